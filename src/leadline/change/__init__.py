@@ -1,0 +1,1 @@
+"""Scour holes and differences between surveys."""

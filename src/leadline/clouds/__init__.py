@@ -1,0 +1,1 @@
+"""Operations on point clouds: splitting bed from objects, registration."""

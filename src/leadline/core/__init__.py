@@ -1,0 +1,1 @@
+"""Types, protocols, errors and geometry that every other package shares."""

@@ -1,0 +1,74 @@
+"""Regular grids of square cells."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leadline.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Square cells in metres. Arrays on it are indexed [row, column], with row 0 in the south.
+
+    `west` and `south` are outer edges; a cell's value belongs to its centre.
+    """
+
+    west: float
+    south: float
+    cell: float
+    rows: int
+    columns: int
+
+    @classmethod
+    def covering(cls, xy: Array, cell: float, margin: float = 0.0) -> Grid:
+        """The smallest grid that holds every point, with `margin` metres to spare on each side."""
+        x, y = xy[:, 0], xy[:, 1]
+        west, south = float(x.min() - margin), float(y.min() - margin)
+        rows, columns = (y.max() + margin - south) / cell, (x.max() + margin - west) / cell
+        return cls(west, south, cell, int(rows) + 1, int(columns) + 1)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
+    @property
+    def size(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def x(self) -> Array:
+        """The centre of each column."""
+        return self.west + (np.arange(self.columns) + 0.5) * self.cell
+
+    @property
+    def y(self) -> Array:
+        """The centre of each row."""
+        return self.south + (np.arange(self.rows) + 0.5) * self.cell
+
+    def centres(self) -> Array:
+        """(size, 2) cell centres, in the order of a flattened array."""
+        return np.stack(np.meshgrid(self.x, self.y), axis=-1).reshape(-1, 2)
+
+    def index(self, xy: Array) -> Array:
+        """The flat index of each point's cell. A point outside goes to the nearest cell."""
+        column = ((xy[:, 0] - self.west) / self.cell).astype(np.intp).clip(0, self.columns - 1)
+        row = ((xy[:, 1] - self.south) / self.cell).astype(np.intp).clip(0, self.rows - 1)
+        return row * self.columns + column
+
+    def sample(self, values: Array, xy: Array) -> Array:
+        """Interpolate `values` bilinearly at points, holding the edge value outside."""
+        padded = np.pad(values, ((0, 1), (0, 1)), mode="edge").ravel()
+        u = ((xy[:, 0] - self.west) / self.cell - 0.5).clip(0, self.columns - 1)
+        v = ((xy[:, 1] - self.south) / self.cell - 0.5).clip(0, self.rows - 1)
+        column, row = u.astype(np.intp), v.astype(np.intp)
+        u -= column
+        v -= row
+        stride = self.columns + 1
+        at = row * stride + column
+        south, north = padded[at], padded[stride:][at]
+        south = south + u * (padded[1:][at] - south)
+        north = north + u * (padded[stride + 1 :][at] - north)
+        return south + v * (north - south)

@@ -1,0 +1,75 @@
+"""Pings, and the scanners that make them.
+
+In the scanner frame the head is at the origin, pan runs anticlockwise from +x, and tilt is
+measured from straight down.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leadline.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Ping:
+    """One measurement in the scanner frame.
+
+    Attributes:
+        pan_deg, tilt_deg: the aim as measured, which may differ from the aim asked for.
+        range_m: from the transducer to the echo, or None when there was none.
+        seconds: the rig time that this ping took, servo travel included.
+        origin: where the transducer was.
+    """
+
+    pan_deg: float
+    tilt_deg: float
+    range_m: float | None
+    seconds: float = 0.0
+    origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Where a rig can aim, and what moving costs.
+
+    Attributes:
+        pan_min_deg, pan_max_deg: the anticlockwise sector that can be reached.
+        slew_deg_s: the servos' speed, or None when travel is free.
+        ping_s: the time to settle and ping once.
+    """
+
+    tilt_max_deg: float = 80.0
+    pan_min_deg: float = -180.0
+    pan_max_deg: float = 180.0
+    slew_deg_s: float | None = None
+    ping_s: float = 0.3
+
+
+class Scanner(Protocol):
+    """A pan-and-tilt echosounder, real or simulated."""
+
+    @property
+    def reach(self) -> Reach: ...
+
+    def ping(self, pan_deg: float, tilt_deg: float) -> Ping:
+        """Aim, wait until still, and measure once."""
+        ...
+
+    def close(self) -> None:
+        """Leave the rig safe. May be called twice."""
+        ...
+
+
+def direction(pan_deg: ArrayLike, tilt_deg: ArrayLike) -> Array:
+    """(..., 3) unit vectors along which pings point."""
+    pan, tilt = np.broadcast_arrays(np.radians(pan_deg), np.radians(tilt_deg))
+    return np.stack([np.sin(tilt) * np.cos(pan), np.sin(tilt) * np.sin(pan), -np.cos(tilt)], -1)
+
+
+def aim(vector: ArrayLike) -> tuple[Array, Array]:
+    """Pan and tilt in degrees of (..., 3) vectors: the inverse of `direction`."""
+    x, y, z = np.moveaxis(np.asarray(vector, dtype=float), -1, 0)
+    return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(np.hypot(x, y), -z))

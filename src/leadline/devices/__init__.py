@@ -1,0 +1,1 @@
+"""Servo and echosounder drivers, and their emulators."""

@@ -1,0 +1,1 @@
+"""The planner, its strategies and the acquisition loop."""

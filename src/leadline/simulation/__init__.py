@@ -1,0 +1,1 @@
+"""Beds, objects and sensors with known truth."""

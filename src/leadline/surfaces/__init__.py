@@ -1,0 +1,1 @@
+"""Surfaces that predict the bed's height and its uncertainty."""

@@ -1,0 +1,1 @@
+"""Training and export of networks. The only importer of PyTorch."""
