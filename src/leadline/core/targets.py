@@ -1,8 +1,10 @@
 """What a detection run finds."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import IntEnum
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum, StrEnum
+
+import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
@@ -21,6 +23,24 @@ class PointClass(IntEnum):
     STRUCTURE = 64
 
 
+class Review(StrEnum):
+    """What a person decided about a target."""
+
+    UNREVIEWED = "unreviewed"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+
+
+class Resurvey(StrEnum):
+    """How a target compares with an earlier survey's list."""
+
+    NOT_COMPARED = ""
+    NEW = "new"
+    REMAINING = "remaining"
+    REMOVED = "removed"
+    NOT_SEEN = "not seen"
+
+
 @dataclass(frozen=True)
 class Target:
     """One object on the bed, in metres, z up.
@@ -31,6 +51,11 @@ class Target:
         heading_deg: of the long axis, clockwise from +y (grid north), from 0 to 180.
         points: how many soundings lie on it.
         position_sigma: one standard deviation of x and of y within the cloud's own frame.
+        detected_label: what the detector called it, and what `score` refers to, in a list that
+            people may relabel. Empty if the detector did not report it in this run.
+        source: the survey files in which it was measured.
+        run: a fingerprint of the detection run that listed it.
+        extras: the columns that a person added to the list, by heading.
     """
 
     id: str
@@ -46,6 +71,18 @@ class Target:
     heading_deg: float
     points: int
     position_sigma: float = 0.0
+    review: Review = Review.UNREVIEWED
+    note: str = ""
+    resurvey: Resurvey = Resurvey.NOT_COMPARED
+    detected_label: str = ""
+    source: str = ""
+    run: str = ""
+    extras: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    @property
+    def stands(self) -> bool:
+        """Whether it may be on the bed: no reviewer rejected it and no resurvey found it gone."""
+        return self.review != Review.REJECTED and self.resurvey != Resurvey.REMOVED
 
 
 @dataclass(frozen=True)
@@ -63,6 +100,15 @@ class Targets:
 
     def __getitem__(self, index: int) -> Target:
         return self.rows[index]
+
+    @property
+    def xy(self) -> Array:
+        """(n, 2) centres."""
+        return np.array([(target.x, target.y) for target in self.rows]).reshape(-1, 2)
+
+    def standing(self) -> "Targets":
+        """Those that a diver should visit, and that a model should learn from."""
+        return replace(self, rows=tuple(target for target in self.rows if target.stands))
 
 
 @dataclass(frozen=True, eq=False)
