@@ -14,6 +14,20 @@ from leadline.core.arrays import Array
 
 
 @dataclass(frozen=True)
+class Reading:
+    """What a rig's devices reported for one ping, before its geometry and calibration.
+
+    Attributes:
+        pan_servo_deg, tilt_servo_deg: each shaft's angle from the middle of its travel.
+        range_m: at the water's sound speed, or None when there was no echo.
+    """
+
+    pan_servo_deg: float
+    tilt_servo_deg: float
+    range_m: float | None
+
+
+@dataclass(frozen=True)
 class Ping:
     """One measurement in the scanner frame.
 
@@ -22,6 +36,7 @@ class Ping:
         range_m: from the transducer to the echo, or None when there was none.
         seconds: the rig time that this ping took, servo travel included.
         origin: where the transducer was.
+        reading: what the devices reported, to which a later calibration can be applied.
     """
 
     pan_deg: float
@@ -29,6 +44,7 @@ class Ping:
     range_m: float | None
     seconds: float = 0.0
     origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    reading: Reading | None = None
 
 
 @dataclass(frozen=True)
