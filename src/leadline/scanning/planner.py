@@ -1,0 +1,190 @@
+"""Where to ping next, and the bed that the pings so far describe."""
+
+import math
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from functools import cache
+from numbers import Real
+from typing import Protocol
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from leadline.core.arrays import Array
+from leadline.core.errors import LeadlineError
+from leadline.core.ping import Ping, Reach
+from leadline.core.surface import Surface
+from leadline.scanning.baselines import MaxSigma, Random, Sobol, Sweep
+
+MAX_BEAM_DEG = 60.0
+# A scan stops when this many times its estimated error is within the tolerance, since the
+# estimate is right on average and the tolerance is to be met 9 times in 10.
+STOP_MARGIN = 1.3
+LEAST_PINGS = 50  # fewer could step over a hole a quarter as wide as the disc
+
+
+class Strategy(Protocol):
+    """A way to choose aims, with the model of the bed that goes with it."""
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether it has no more aims to offer."""
+
+    @property
+    def settled(self) -> bool:
+        """Whether its estimated error may be acted on."""
+
+    def ask(self) -> tuple[float, float]: ...
+    def tell(self, pings: list[Ping]) -> None: ...
+    def surface(self) -> Surface: ...
+    def echoes(self) -> Array: ...
+    def estimated_error(self) -> float: ...
+
+
+STRATEGIES: dict[str, Callable[[float, float, int, Reach], Strategy]] = {
+    "adaptive": MaxSigma,
+    "max-sigma": MaxSigma,
+    "sweep": Sweep,
+    "sobol": Sobol,
+    "random": Random,
+}
+
+
+class Planner:
+    """Chooses where a pan-and-tilt echosounder pings, and maps the bed from its ranges.
+
+    It is told neither the depth nor the noise: it learns both.
+
+    Args:
+        radius: of the disc of bed below the head, in metres.
+        beam_deg: the full width of the cone in which the sounder reports the nearest bed.
+        strategy: a key of `STRATEGIES`.
+        reach: where the rig can aim, and what moving costs.
+        tolerance: the RMS error, in metres, at which the scan is `done`.
+
+    Attributes:
+        pings: all that it has been told, in order.
+        history: `estimated_error` by number of pings, for each time that it was read.
+    """
+
+    def __init__(
+        self,
+        radius: float,
+        beam_deg: float = 0.0,
+        seed: int = 0,
+        *,
+        strategy: str = "adaptive",
+        reach: Reach = Reach(),  # noqa: B008 (frozen)
+        tolerance: float | None = None,
+    ) -> None:
+        _check_settings(radius, beam_deg, seed, strategy, reach, tolerance)
+        self.radius, self.beam_deg, self.strategy = float(radius), float(beam_deg), strategy
+        self.reach, self.tolerance = reach, tolerance
+        self.pings: list[Ping] = []
+        self.history: dict[int, float] = {}
+        self._strategy = STRATEGIES[strategy](self.radius, self.beam_deg, seed, reach)
+        self._asked: tuple[float, float] | None = None
+
+    def ask(self) -> tuple[float, float]:
+        """The pan and tilt, in degrees, of the next ping. It stays the same until `tell`."""
+        if self._asked is None:
+            with _one_thread():
+                self._asked = self._strategy.ask()
+        return self._asked
+
+    def tell(
+        self,
+        pan_deg: float,
+        tilt_deg: float,
+        range_m: float | None,
+        origin: tuple[float, float, float] = (0.0, 0.0, 0.0),
+    ) -> None:
+        """Report a ping at any aim. A range of None, NaN, infinity or 0 means no echo."""
+        self.tell_many([Ping(pan_deg, tilt_deg, range_m, origin=origin)])
+
+    def tell_many(self, pings: Iterable[Ping]) -> None:
+        """Report any number of pings, such as a whole log, in far less time than one by one."""
+        checked = [_checked(ping) for ping in pings]
+        self.pings += checked
+        self._asked = None
+        with _one_thread():
+            self._strategy.tell(checked)
+
+    def surface(self) -> Surface:
+        """The bed in the scanner frame. Later pings do not change the object returned."""
+        with _one_thread():
+            return self._strategy.surface()
+
+    def echoes(self) -> Array:
+        """Where each ping met the bed, (pings, 3); NaN if it had no echo or was not believed."""
+        with _one_thread():
+            return self._strategy.echoes()
+
+    @property
+    def estimated_error(self) -> float:
+        """The expected RMS error in metres over the bed within reach; infinite at first."""
+        with _one_thread():
+            self.history[len(self.pings)] = self._strategy.estimated_error()
+        return self.history[len(self.pings)]
+
+    @property
+    def tolerance_met(self) -> bool:
+        """Whether the RMS error is, with 90% confidence, within the tolerance."""
+        return (
+            self.tolerance is not None
+            and len(self.pings) >= LEAST_PINGS
+            and STOP_MARGIN * self.estimated_error <= self.tolerance
+            and self._strategy.settled
+        )
+
+    @property
+    def done(self) -> bool:
+        """Whether the tolerance is met, or the strategy has no more aims to offer."""
+        return self._strategy.exhausted or self.tolerance_met
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """Rounding that varied with the thread count would change the aims, and so the whole scan."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+def _is_finite(value: object) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
+
+
+def _check_settings(
+    radius: float, beam_deg: float, seed: int, strategy: str, reach: Reach, tolerance: float | None
+) -> None:
+    if not (_is_finite(radius) and radius > 0):
+        raise LeadlineError(f"radius: is {radius!r}; give the disc's radius in metres, above 0.")
+    if not (_is_finite(beam_deg) and 0 <= beam_deg <= MAX_BEAM_DEG):
+        raise LeadlineError(f"beam_deg: is {beam_deg!r}; give 0 to {MAX_BEAM_DEG:g} degrees.")
+    if not (isinstance(seed, int | np.integer) and seed >= 0):
+        raise LeadlineError(f"seed: is {seed!r}; give a whole number, 0 or more.")
+    if strategy not in STRATEGIES:
+        raise LeadlineError(f"strategy: {strategy!r} is unknown; use {', '.join(STRATEGIES)}.")
+    if not (reach.tilt_max_deg > 0 and reach.pan_max_deg > reach.pan_min_deg):
+        raise LeadlineError("reach: holds no area; widen its pan or tilt limits.")
+    if tolerance is not None and not (_is_finite(tolerance) and tolerance > 0):
+        raise LeadlineError(f"tolerance: is {tolerance!r}; give an RMS error in metres, above 0.")
+
+
+def _checked(ping: Ping) -> Ping:
+    """The ping in plain floats, with None for every way of saying that there was no echo."""
+    try:
+        pan, tilt, x, y, z = map(float, (ping.pan_deg, ping.tilt_deg, *ping.origin))
+        range_m = math.nan if ping.range_m is None else float(ping.range_m)
+    except (TypeError, ValueError) as error:
+        raise LeadlineError(f"ping: {error}; give numbers, and an origin of three.") from error
+    if not all(map(math.isfinite, (pan, tilt, x, y, z))):
+        raise LeadlineError(
+            f"ping: pan {pan}, tilt {tilt} or origin {(x, y, z)} is not finite; give its real aim."
+        )
+    if range_m < 0:
+        raise LeadlineError(f"ping: its range is {range_m} m; give metres, or None for no echo.")
+    return Ping(pan, tilt, range_m if 0 < range_m < math.inf else None, ping.seconds, (x, y, z))

@@ -1,0 +1,91 @@
+"""Beds of known shape to scan: the test tank's three targets, or any GeoTIFF."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from leadline.core.arrays import Array
+from leadline.core.errors import LeadlineError
+from leadline.core.grid import Grid
+
+TANK_RADIUS = 0.4
+TANK_DEPTH = 0.5
+
+
+@dataclass(frozen=True)
+class Bed:
+    """The true bed in the scanner frame.
+
+    Attributes:
+        height: from (n, 2) positions to heights, which are negative. It goes on past the disc.
+        radius: of the disc below the head that is to be mapped.
+    """
+
+    name: str
+    height: Callable[[Array], Array]
+    radius: float = TANK_RADIUS
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """Heights that the bed stays between, on the disc and well beyond it."""
+        corners = np.array([[-2.0, -2.0], [2.0, 2.0]]) * self.radius
+        heights = self.height(Grid.covering(corners, self.radius / 50).centres())
+        margin = 0.1 * np.ptp(heights) + 0.01 * self.radius
+        return float(heights.min() - margin), float(heights.max() + margin)
+
+
+def _flat(xy: Array) -> Array:
+    return np.full(len(xy), -TANK_DEPTH)
+
+
+def _hole(xy: Array) -> Array:
+    """A cone 0.4 m wide and 0.1 m deep."""
+    return -TANK_DEPTH - 0.1 * (1 - np.hypot(xy[:, 0], xy[:, 1]) / 0.2).clip(min=0)
+
+
+def _wave(xy: Array) -> Array:
+    """Gently curved ripples, 0.35 m long and 6 cm from trough to crest."""
+    return -TANK_DEPTH + 0.03 * np.sin(2 * np.pi * (xy[:, 0] + 0.4 * xy[:, 1] ** 2) / 0.35)
+
+
+TARGETS = {"flat": _flat, "hole": _hole, "wave": _wave}
+
+
+def load_bed(name: str | Path) -> Bed:
+    """A tank target ("flat", "hole" or "wave"), or the bed in a GeoTIFF."""
+    if str(name) in TARGETS:
+        return Bed(str(name), TARGETS[str(name)])
+    path = Path(name)
+    if not path.is_file():
+        raise LeadlineError(f"{name}: is no file or target; name flat, hole, wave or a GeoTIFF.")
+    from leadline.io.raster import read_grid
+
+    grid, elevation, _ = read_grid(path)
+    return bed_from_grid(path.name, grid, elevation)
+
+
+def bed_from_grid(name: str, grid: Grid, elevation: Array) -> Bed:
+    """Hang the head over the middle of a grid, in the tank's proportions.
+
+    The disc is 90% of the widest that fits. Empty cells take the nearest height.
+    """
+    from scipy.ndimage import distance_transform_edt, map_coordinates
+
+    empty = np.isnan(elevation)
+    if empty.all():
+        raise LeadlineError(f"{name}: has no heights; give a grid of the bed's elevation.")
+    nearest = distance_transform_edt(empty, return_distances=False, return_indices=True)
+    filled = elevation[tuple(nearest)].astype(float)
+    radius = 0.45 * min(grid.shape) * grid.cell
+    depth = radius * TANK_DEPTH / TANK_RADIUS
+    filled -= max(np.median(filled) + depth, filled.max() + depth / 2)
+    west, south = -grid.columns * grid.cell / 2, -grid.rows * grid.cell / 2
+
+    def height(xy: Array) -> Array:
+        cells = (xy[:, ::-1] - (south, west)) / grid.cell - 0.5
+        return map_coordinates(filled, cells.T, order=1, mode="nearest")
+
+    return Bed(name, height, radius)

@@ -1,0 +1,252 @@
+"""Exact Gaussian-process regression (Rasmussen and Williams, 2006), for up to thousands of points."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import cho_solve, lapack, solve_triangular
+from scipy.spatial.distance import cdist
+
+from leadline.core.arrays import Array
+from leadline.core.errors import LeadlineError
+from leadline.surfaces.kernels import CORRELATIONS, Covariance, Kernel
+
+MAX_POINTS = 10_000  # the kernel matrix alone then takes 800 MB
+BLOCK_ENTRIES = 100_000  # kernel entries made at once: temporaries stay in the cache
+MAX_ANCHORS = 2_500  # positions drawn exactly; more are conditioned on these
+MAX_FITTED = 600  # soundings that choose the hyperparameters; more change them little
+LEAST_RELIEF = 1e-6  # metres; stands in for the spread of constant data
+
+
+class GaussianProcess:
+    """The bed given soundings `z` at `xy`, a kernel, and the soundings' noise.
+
+    Args:
+        noise: one standard deviation in metres, for all soundings or for each.
+        mean: the height far from any sounding; by default the mean of `z`.
+    """
+
+    def __init__(
+        self,
+        xy: ArrayLike,
+        z: ArrayLike,
+        kernel: Covariance,
+        noise: ArrayLike,
+        mean: float | None = None,
+    ) -> None:
+        self.xy, self.z = checked_soundings(xy, z)
+        self.kernel = kernel
+        self.mean = float(self.z.mean()) if mean is None else mean
+        self.noise = float(np.median(np.asarray(noise)))
+        self.features = kernel.embed(self.xy)
+        matrix = self.prior(self.features, self.features)
+        matrix[np.diag_indices_from(matrix)] += np.square(noise)
+        self.factor = cholesky(matrix)
+        self.weights = cho_solve((self.factor, True), self.z - self.mean, check_finite=False)
+
+    def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
+        """Height and sigma of the bed or, with `noise`, of a new sounding of it."""
+        at = as_positions(xy)
+        height, variance = np.empty(len(at)), np.empty(len(at))
+        for rows in blocks(len(at), max(512, BLOCK_ENTRIES // len(self.z))):
+            features, height[rows], explained = self.explain(at[rows])
+            variance[rows] = self.kernel.variance(features) - np.square(explained).sum(axis=0)
+        return height, np.sqrt(variance.clip(min=0) + noise * self.noise**2)
+
+    def height(self, xy: ArrayLike) -> Array:
+        """The height alone, which is quicker."""
+        at = as_positions(xy)
+        height = np.empty(len(at))
+        for rows in blocks(len(at), 1024):
+            height[rows] = self.prior(self.kernel.embed(at[rows]), self.features) @ self.weights
+        return height + self.mean
+
+    def joint(self, xy: ArrayLike) -> tuple[Array, Array]:
+        """Heights and their (m, m) covariance."""
+        features, height, explained = self.explain(as_positions(xy))
+        return height, self.prior(features, features) - explained.T @ explained
+
+    def sample(self, xy: ArrayLike, count: int, seed: int = 0) -> Array:
+        """(count, m) joint draws of the bed.
+
+        Past `MAX_ANCHORS` positions, what the anchors leave open is drawn independently.
+        """
+        at, rng = as_positions(xy), np.random.default_rng(seed)
+        draws = np.empty((count, len(at)))
+        if len(at) == 0:
+            return draws
+        anchors = at[np.sort(rng.permutation(len(at))[:MAX_ANCHORS])]
+        root, pivots = _pivoted_root(self.joint(anchors)[1])
+        anchor_features, _, anchor_explained = self.explain(anchors[pivots])
+        normals = rng.standard_normal((count, len(pivots)))
+        for rows in blocks(len(at), 1024):
+            features, height, explained = self.explain(at[rows])
+            shared = self.prior(anchor_features, features) - anchor_explained.T @ explained
+            loads = solve_triangular(root, shared, lower=True, check_finite=False)
+            left = self.kernel.variance(features) - (explained**2).sum(0) - (loads**2).sum(0)
+            own = np.sqrt(left.clip(min=0)) * rng.standard_normal((count, len(height)))
+            draws[:, rows] = height + normals @ loads + own
+        return draws
+
+    def explain(self, xy: Array) -> tuple[Array, Array, Array]:
+        """Features, heights, and the (n, m) matrix E such that covariance = prior − EᵀE."""
+        features = self.kernel.embed(xy)
+        cross = self.prior(features, self.features)
+        height = self.mean + cross @ self.weights
+        return (
+            features,
+            height,
+            solve_triangular(
+                self.factor, cross.T, lower=True, overwrite_b=True, check_finite=False
+            ),
+        )
+
+    def prior(self, a: Array, b: Array) -> Array:
+        """The kernel between rows of features."""
+        matrix = np.empty((len(a), len(b)))
+        for rows in blocks(len(a), max(1, BLOCK_ENTRIES // 4 // max(1, len(b)))):
+            matrix[rows] = self.kernel.between(a[rows], b)
+        return matrix
+
+    def leave_one_out(self) -> tuple[Array, Array]:
+        """Each sounding less its prediction from the others, and that difference's sigma."""
+        precision = np.square(lapack.dtrtri(self.factor, lower=True)[0]).sum(axis=0)
+        return self.weights / precision, precision**-0.5
+
+    @cached_property
+    def log_evidence(self) -> float:
+        """The log marginal likelihood of the soundings."""
+        misfit = (self.z - self.mean) @ self.weights + len(self.z) * np.log(2 * np.pi)
+        return float(-0.5 * misfit - np.log(self.factor.diagonal()).sum())
+
+
+def fit_gp(
+    xy: ArrayLike,
+    z: ArrayLike,
+    kernel: str = "matern52",
+    *,
+    anisotropic: bool = False,
+    noise: float | None = None,
+) -> GaussianProcess:
+    """Fit a stationary process, choosing its hyperparameters by marginal likelihood.
+
+    Args:
+        kernel: "squared-exponential", "matern12", "matern32" or "matern52".
+        anisotropic: also learn a direction along which the bed changes more slowly.
+        noise: the soundings' standard deviation in metres; learnt if not given.
+    """
+    from scipy.optimize import minimize
+
+    xy, z = checked_soundings(xy, z)
+    order = np.lexsort((z, xy[:, 1], xy[:, 0]))
+    chosen = order[np.random.default_rng(0).permutation(len(z))[:MAX_FITTED]]
+    likelihood = _Likelihood(xy[chosen], z[chosen] - z[order].mean(), kernel, noise)
+    start = min(likelihood.starts(), key=likelihood.cost)
+    stretch = 2.0 if anisotropic else 0.0
+    bounds = [(-5, 5), (-6, 4), (-9, 1), (-stretch, stretch), (-stretch, stretch)]
+    best = minimize(likelihood.cost_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds)
+    return GaussianProcess(xy, z, *likelihood.unpack(best.x))
+
+
+class _Likelihood:
+    """Of log amplitude, log length and log noise, each against the data's spread, and stretch."""
+
+    def __init__(self, xy: Array, z: Array, shape: str, noise: float | None) -> None:
+        self.xy, self.z, self.shape, self.noise = xy - xy.mean(axis=0), z, shape, noise
+        self.relief = max(float(z.std()), LEAST_RELIEF)
+        self.extent = float(np.ptp(xy, axis=0).max()) or 1.0
+
+    def starts(self) -> list[Array]:
+        return [
+            np.array([0, np.log(length), np.log(noise), 0, 0])
+            for length in (0.04, 0.12, 0.4)
+            for noise in (0.03, 0.3)
+        ]
+
+    def unpack(self, theta: Array) -> tuple[Kernel, float]:
+        amplitude, length, noise = np.exp(theta[:3]) * (self.relief, self.extent, self.relief)
+        kernel = Kernel(self.shape, amplitude, length, (theta[3], theta[4]))
+        return kernel, noise if self.noise is None else self.noise
+
+    def cost(self, theta: Array) -> float:
+        return -GaussianProcess(self.xy, self.z, *self.unpack(theta), mean=0.0).log_evidence
+
+    def cost_and_gradient(self, theta: Array) -> tuple[float, Array]:
+        kernel, noise = self.unpack(theta)
+        scaled = kernel.embed(self.xy)
+        correlation, decay = CORRELATIONS[self.shape](cdist(scaled, scaled, "sqeuclidean"))
+        signal = kernel.amplitude**2 * correlation
+        factor = cholesky(signal + noise**2 * np.eye(len(self.z)))
+        weights = cho_solve((factor, True), self.z, check_finite=False)
+        slack = inverse(factor) - np.outer(weights, weights)
+        pull = kernel.amplitude**2 * slack * decay
+        by_position = pull @ scaled - pull.sum(axis=1)[:, None] * scaled
+        gradient = np.zeros(5)
+        gradient[0] = np.vdot(slack, signal)
+        gradient[2] = noise**2 * slack.trace() * (self.noise is None)
+        for index in (1, 3, 4):
+            moved = self.unpack(theta + 1e-7 * np.eye(5)[index])[0].embed(self.xy)
+            gradient[index] = np.vdot(by_position, moved - scaled) / 1e-7
+        return 0.5 * self.z @ weights + np.log(factor.diagonal()).sum(), gradient
+
+
+def cholesky(matrix: Array) -> Array:
+    """The lower factor of a covariance, adding the least jitter that repeated points call for."""
+    factor, failed = lapack.dpotrf(matrix, lower=True)
+    for jitter in (1e-12, 1e-9, 1e-6):
+        if failed:
+            ridge = jitter * matrix.diagonal().max() * np.eye(len(matrix))
+            factor, failed = lapack.dpotrf(matrix + ridge, lower=True)
+    if failed:
+        raise LeadlineError("kernel: its matrix is not a covariance; check its parameters.")
+    return factor
+
+
+def inverse(factor: Array) -> Array:
+    """The inverse of the matrix whose lower Cholesky factor is given."""
+    lower = lapack.dpotri(factor, lower=True)[0]
+    full = lower + lower.T
+    full[np.diag_indices_from(full)] /= 2
+    return full
+
+
+def _pivoted_root(covariance: Array) -> tuple[Array, Array]:
+    """The Cholesky factor over the rows that carry the covariance, and those rows."""
+    largest = covariance.diagonal().max()
+    if largest <= 0:
+        return np.ones((1, 1)), np.zeros(1, dtype=int)
+    factor, pivots, rank, _ = lapack.dpstrf(covariance, tol=1e-5 * largest, lower=True)
+    return np.tril(factor[:rank, :rank]), pivots[:rank] - 1
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Slices of at most `size` that cover `count` rows."""
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def as_positions(xy: ArrayLike) -> Array:
+    """Check (m, 2) positions; one position may come alone."""
+    at = np.atleast_2d(np.asarray(xy, dtype=float))
+    if at.ndim != 2 or at.shape[1] != 2:
+        raise LeadlineError(f"positions: shape is {np.shape(xy)}; give an (m, 2) array of x, y.")
+    if not np.isfinite(at).all():
+        raise LeadlineError("positions: some are NaN or infinite; drop those rows.")
+    return at
+
+
+def checked_soundings(xy: ArrayLike, z: ArrayLike) -> tuple[Array, Array]:
+    """Check that there is one finite height for each position, and not too many."""
+    at, heights = as_positions(xy), np.asarray(z, dtype=float)
+    if heights.shape != (len(at),) or len(at) == 0 or not np.isfinite(heights).all():
+        raise LeadlineError(
+            f"soundings: {len(at)} positions have heights of shape {heights.shape}; "
+            "give one finite height for each of one or more positions."
+        )
+    if len(at) > MAX_POINTS:
+        raise LeadlineError(
+            f"soundings: {len(at):,} are too many for an exact Gaussian process "
+            f"(at most {MAX_POINTS:,}); use leadline.fit_surface."
+        )
+    return at, heights
