@@ -1,0 +1,1 @@
+"""One module for each point format. Its `read` gives a `Recorded`; its `write` takes one."""

@@ -1,0 +1,206 @@
+"""Finding how a text table is laid out: its separator, decimal mark, header and first row."""
+
+from __future__ import annotations
+
+import csv
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from leadline.core.errors import LeadlineError
+
+SPACES = " "  # stands for any run of spaces and tabs
+SEPARATORS = ("\t", ";", "|", ",", SPACES)  # in order of preference
+COMMENT_MARKS = ("#", "//", "%", "!", "*", ">")
+SAMPLE_ROWS = 150
+
+_NO_VALUE = {"", "-", "--", "?", "na", "n/a", "#n/a", "null", "none", "-nan(ind)", "1.#qnan"}
+_PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
+_GROUPED = re.compile(
+    r"[-+]?[1-9]\d{0,2}(?P<group>[., '])\d{3}((?P=group)\d{3})*(?P<rest>[.,]\d+)?"
+)
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is a thousand, or a bit over one
+_UNIT_CELL = re.compile(
+    r"[(\[]?(|-|[mc]?m|met(er|re)s?|(us.?)?(survey.?)?(ft|feet|foot)|deg(rees?)?|°.?|s|db|units?)[)\]]?",
+    re.I,
+)
+_TYPOGRAPHY = str.maketrans("−–’\xa0\u202f\u2009", "--'   ")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read a table's rows.
+
+    Attributes:
+        preamble: the lines above the first row, header included.
+        names: the header's cells, with any row of units joined on; empty without a header.
+        width: the usual number of cells in a row.
+        numeric: the columns that hold numbers.
+        decimal: the decimal mark, or "" if the first rows hold only whole numbers.
+        sample: the first rows, as they stand in the file.
+    """
+
+    separator: str
+    preamble: tuple[str, ...]
+    names: tuple[str, ...]
+    width: int
+    numeric: tuple[int, ...]
+    decimal: str
+    sample: tuple[str, ...]
+
+
+def find_layout(lines: Sequence[str], is_name: Callable[[str], bool], source: str) -> Layout:
+    """Work out the layout from a file's first lines. `is_name` knows the expected column names."""
+    numbered = [(at, line) for at, line in enumerate(lines) if not is_remark(line)][:SAMPLE_ROWS]
+    separator = _find_separator([line for _, line in numbered])
+    rows = {at: split(line, separator) for at, line in numbered}
+    start = _first_row(rows)
+    if start is None:
+        return _layout_without_numbers(lines, is_name)
+    body = [cells for at, cells in rows.items() if at >= start and any(cells)]
+    width = Counter(map(len, body)).most_common(1)[0][0]
+    columns = [[cells[at] for cells in body if at < len(cells)] for at in range(width)]
+    numeric = tuple(at for at, cells in enumerate(columns) if _holds_numbers(cells))
+    return Layout(
+        separator=separator,
+        preamble=tuple(lines[:start]),
+        names=_find_header(lines[:start], separator, width, is_name),
+        width=width,
+        numeric=numeric,
+        decimal=_find_decimal([cell for at in numeric for cell in columns[at]], source),
+        sample=tuple(line for at, line in numbered if at >= start),
+    )
+
+
+def is_remark(line: str) -> bool:
+    """Whether a line is blank or a comment."""
+    line = line.strip()
+    return not line or (line.startswith(COMMENT_MARKS) and not line.startswith("#N/A"))
+
+
+def split(line: str, separator: str) -> list[str]:
+    """A line's cells, unquoted and trimmed."""
+    if '"' in line:
+        line = line.strip().replace("\t", " ") if separator == SPACES else line
+        cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = line.split(None if separator == SPACES else separator)
+    return [cell.strip() for cell in cells]
+
+
+def to_number(cell: str, decimal: str = "") -> float | None:
+    """A cell's value: NaN if it is empty or says that it has none, and None if it is other text."""
+    if not cell.isascii():
+        cell = cell.translate(_TYPOGRAPHY)
+    if _PLAIN.fullmatch(cell):
+        if decimal and decimal not in cell and _EITHER_WAY.fullmatch(cell):
+            return float(cell[:-4] + cell[-3:])
+        return float(cell.replace(",", "."))
+    grouped = _GROUPED.fullmatch(cell)
+    if grouped and (grouped["rest"] or grouped["group"] != " " or decimal):
+        return float(cell.replace(grouped["group"], "").replace(",", "."))
+    return math.nan if cell.lower() in _NO_VALUE else None
+
+
+def _is_number(cell: str) -> bool:
+    return cell.lower() not in _NO_VALUE and to_number(cell) is not None
+
+
+def _holds_numbers(cells: list[str]) -> bool:
+    return sum(map(_is_number, cells)) > sum(to_number(cell, ".") is None for cell in cells)
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The first separator that leaves nearly as many digits in whole numbers as any does."""
+
+    def digits(separator: str) -> int:
+        rows = (split(line, separator) for line in lines)
+        cells = (cell for row in rows if len(row) > 1 for cell in row if _is_number(cell))
+        return sum(len(re.sub(r"\W", "", cell)) for cell in cells)
+
+    scores = {separator: digits(separator) for separator in SEPARATORS}
+    return next(each for each in SEPARATORS if scores[each] >= 0.75 * max(scores.values()))
+
+
+def _first_row(rows: dict[int, list[str]]) -> int | None:
+    """The first line with numbers in most of the columns where the table's rows have them."""
+    places = {
+        at: frozenset(column for column, cell in enumerate(cells) if _is_number(cell))
+        for at, cells in rows.items()
+        if len(cells) > 1
+    }
+    counts = Counter(filter(None, places.values()))
+    if not counts:
+        return None
+    # Full rows outweigh a longer run of "name, value" lines above them.
+    usual = max(counts, key=lambda columns: counts[columns] * len(columns) ** 3)
+    leading = sorted(usual)[:3]
+
+    def is_row(at: int) -> bool:
+        cells = rows[at]
+        readable = all(c < len(cells) and to_number(cells[c]) is not None for c in leading)
+        found = len(places[at] & usual)
+        return found > 0.7 * len(usual) or (readable and found > 0)
+
+    return next(at for at in places if is_row(at))
+
+
+def _find_decimal(cells: list[str], source: str) -> str:
+    marked: dict[str, list[str]] = {".": [], ",": []}
+    for cell in filter(_is_number, cells):
+        marks = re.sub(r"[^.,]", "", cell)
+        if marks and marks.count(marks[-1]) == 1:
+            marked[marks[-1]].append(cell)
+    winner, loser = sorted(marked, key=lambda mark: -len(marked[mark]))
+    proved = {mark: not all(map(_EITHER_WAY.fullmatch, marked[mark])) for mark in marked}
+    if proved[loser] and not proved[winner]:
+        raise LeadlineError(
+            f"{source}: beside numbers such as {marked[loser][0]}, the {winner!r} in "
+            f"{marked[winner][0]} could mark decimals or thousands; "
+            "save it with one decimal mark and no thousands separators."
+        )
+    return winner if marked[winner] else ""
+
+
+def _header_cells(line: str, separator: str) -> list[str]:
+    line = line.strip(" \r\n").lstrip("".join(COMMENT_MARKS) + " ")
+    line = re.sub(r"^(columns|fields|format)\s*[:=]\s*", "", line, flags=re.I)
+    if separator == SPACES:  # keep "Depth (m)" and "Depth in feet" whole
+        line = re.sub(r"\s*[(\[]([^)\]]*)[)\]]", lambda unit: "_" + "_".join(unit[1].split()), line)
+        line = re.sub(r"\s+in\s+", "_in_", line, flags=re.I)
+    return split(line, separator)
+
+
+def _find_header(
+    preamble: Sequence[str], separator: str, width: int, is_name: Callable[[str], bool]
+) -> tuple[str, ...]:
+    """The line that has most of the expected names, or else a full row of words above the data."""
+    lines = [line for line in preamble if re.search(r"\w", line)][-SAMPLE_ROWS:]
+    best, best_score, below = [], 0.0, []
+    for at, line in enumerate(lines):
+        for each in (separator, *SEPARATORS):
+            cells = _header_cells(line, each)
+            known, fits = sum(map(is_name, cells)), len(cells) == width
+            plain_row = fits and each == separator and all(cells[1:]) and not is_remark(line)
+            if known > 1 and (fits or known > len(cells) / 2 or each != SPACES):
+                score = known + 0.5 * fits
+            else:
+                score = 0.5 * (plain_row and not any(map(_is_number, cells)))
+            if score and score + at * 1e-6 > best_score:  # of equals, the nearest to the data
+                best, best_score, below = cells, score + at * 1e-6, lines[at + 1 : at + 2]
+    units = split(below[0].lstrip("".join(COMMENT_MARKS)), separator) if below else []
+    if 2 * sum(bool(cell and _UNIT_CELL.fullmatch(cell)) for cell in units) >= min(len(units), 3):
+        best[: len(units)] = [f"{a} {b}".strip() for a, b in zip(best, units, strict=False)]
+    return tuple(best)
+
+
+def _layout_without_numbers(lines: Sequence[str], is_name: Callable[[str], bool]) -> Layout:
+    """A table of words, or one with no rows, can only be known by its header."""
+    for at, line in enumerate(lines[:SAMPLE_ROWS]):
+        for separator in SEPARATORS:
+            names = tuple(_header_cells(line, separator))
+            if sum(map(is_name, names)) > 1:
+                return Layout(separator, tuple(lines[: at + 1]), names, len(names), (), "", ())
+    return Layout(",", tuple(lines), (), 0, (), "", ())
