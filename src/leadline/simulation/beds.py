@@ -1,0 +1,85 @@
+"""Beds from flat mud to rugged ground, as height grids."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from leadline.core.arrays import Array, Rng
+from leadline.core.grid import Grid
+from leadline.simulation.debris import log_uniform
+
+CELL = 0.04
+BED_KINDS = ("flat", "rippled", "dunes", "rugged", "bank")
+
+
+@dataclass(frozen=True, eq=False)
+class Terrain:
+    grid: Grid
+    z: Array
+
+    def height(self, xy: Array) -> Array:
+        return self.grid.sample(self.z, xy)
+
+
+def make_terrain(rng: Rng, kind: str, side: float) -> Terrain:
+    """A square bed about the origin, of one of `BED_KINDS`."""
+    cells = fft.next_fast_len(int(side / CELL) + 1, real=True)
+    grid = Grid(-cells * CELL / 2, -cells * CELL / 2, CELL, cells, cells)
+    z = _along(rng, grid) * abs(rng.normal(0, 0.02 if kind == "flat" else 0.07))
+    z += _hummocks(rng, grid, rng.uniform(2, 6)) * rng.uniform(0, 0.03 if kind == "flat" else 0.12)
+    if kind == "rippled" or (kind != "flat" and rng.random() < 0.5):
+        wavelength = log_uniform(rng, 0.2, 1.2)
+        z += _waves(rng, grid, wavelength) * wavelength * rng.uniform(0.03, 0.12)
+    if kind == "dunes" or (kind in ("rugged", "bank") and rng.random() < 0.4):
+        wavelength = log_uniform(rng, 1.8, 8)
+        z += _waves(rng, grid, wavelength) * wavelength * rng.uniform(0.04, 0.11)
+    if kind == "rugged" or (kind != "flat" and rng.random() < 0.3):
+        for scale in (0.12, 0.35, 1.0):
+            z += _hummocks(rng, grid, scale) * scale * rng.uniform(0.025, 0.085)
+    if kind == "bank":
+        across = _along(rng, grid) + _hummocks(rng, grid, 2.5) * 0.5 - rng.uniform(1, side / 3)
+        z += np.clip(across * rng.uniform(0.25, 0.9), 0, log_uniform(rng, 0.4, 4))
+    if kind != "flat":
+        z += _hollows(rng, grid)
+    return Terrain(grid, z.astype(np.float32))
+
+
+def _along(rng: Rng, grid: Grid) -> Array:
+    """Distance from the origin in a random direction."""
+    angle = rng.uniform(0, 2 * np.pi)
+    return np.float32(np.cos(angle) * grid.x + np.sin(angle) * grid.y[:, None])  # type: ignore[return-value]
+
+
+def _hummocks(rng: Rng, grid: Grid, scale: float) -> Array:
+    """Smooth noise of unit variance, correlated over about `scale` metres."""
+    modes = min(grid.rows // 2, int(0.8 * grid.rows * CELL / scale) + 2)
+    rows, columns = np.arange(-modes + 1, modes), np.arange(modes)
+    frequency2 = (rows[:, None] ** 2 + columns**2) / (grid.rows * CELL) ** 2
+    noise = rng.normal(size=(*frequency2.shape, 2)) @ np.array([1, 1j])
+    spectrum = np.zeros((grid.rows, modes), dtype=np.complex64)
+    spectrum[rows] = noise * np.exp(-frequency2 * (np.pi * scale) ** 2) * (frequency2 > 0)
+    field = fft.irfft2(spectrum, s=grid.shape)
+    return field / field.std()
+
+
+def _waves(rng: Rng, grid: Grid, wavelength: float) -> Array:
+    """Wandering crests of about unit height, rounded or with a steep lee side."""
+    wander = _hummocks(rng, grid, wavelength * rng.uniform(0.7, 3)) * rng.uniform(0, 0.35)
+    phase, crest = (_along(rng, grid) / wavelength + wander) % 1, rng.uniform(0.5, 0.85)
+    saw = np.minimum(phase / crest, (1 - phase) / (1 - crest))
+    profile = saw if rng.random() < 0.5 else (1 - np.cos(np.pi * saw)) / 2
+    return (profile - 0.5) * (1 + _hummocks(rng, grid, wavelength * 1.5) * rng.uniform(0, 0.35))
+
+
+def _hollows(rng: Rng, grid: Grid) -> Array:
+    """Scour pits, gentle mounds and trawl furrows."""
+    z = np.zeros(grid.shape, dtype=np.float32)
+    for _ in range(rng.poisson(2)):
+        radius, (x, y) = log_uniform(rng, 0.3, 2.5), rng.uniform(grid.west, -grid.west, 2)
+        rise = radius * rng.uniform(-0.5, 0.15)
+        z += rise * np.outer(*(np.exp(-((d / radius) ** 2)) for d in (grid.y - y, grid.x - x)))
+    for _ in range(rng.poisson(0.4)):
+        across = ((_along(rng, grid) - rng.normal(0, 4)) / rng.uniform(0.12, 0.4)) ** 2
+        z -= rng.uniform(0.04, 0.15) * (1 - 1.5 * across) * np.exp(-np.minimum(across, 30))
+    return z

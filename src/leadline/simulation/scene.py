@@ -1,0 +1,164 @@
+"""A bed with debris, boulders, piles and a quay wall on it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from leadline.core.arrays import Array, Rng
+from leadline.core.targets import PointClass
+from leadline.simulation import debris
+from leadline.simulation.beds import Terrain, make_terrain
+from leadline.simulation.solids import Box, Placed, Ring, Rods, Solid, rotation
+
+MIX = {
+    "tire": 0.31,
+    "boulder": 0.21,
+    "drum": 0.09,
+    "pipe": 0.07,
+    "block": 0.10,
+    "anchor": 0.07,
+    "bicycle": 0.07,
+    "unknown": 0.08,
+}
+CLEAR_RADIUS = 1.0  # round the origin, where a tripod stands
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """A solid in the scene. Stones and ropes too small to be targets count as bed."""
+
+    solid: Placed
+    point_class: PointClass
+    label: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A square of `side` metres about the origin."""
+
+    terrain: Terrain
+    items: tuple[Item, ...]
+    side: float
+
+
+def make_scene(rng: Rng, bed: str = "rugged", objects: int = 20, side: float = 15.0) -> Scene:
+    """Scatter about `objects` things on a bed, with structures and clutter at random."""
+    terrain = make_terrain(rng, bed, side + 1)
+    structures = _structures(rng, terrain, side)
+    items = [Item(solid, PointClass.STRUCTURE) for solid in structures]
+    taken = np.array([[0, 0, CLEAR_RADIUS]])
+    if bed == "bank" and rng.random() < 0.7:
+        items += _riprap(rng, terrain, side)
+        taken = np.vstack([taken, *(_disc(item.solid) for item in items[len(structures) :])])
+    for label in rng.choice(list(MIX), objects, p=list(MIX.values())):
+        solid = debris.MAKERS[label](rng)
+        xy = _free_spot(rng, side, _radius(solid), taken, structures)
+        if xy is None:
+            continue
+        thin = label in ("anchor", "bicycle")
+        burial = rng.uniform(0, 0.12 if thin or rng.random() < 0.6 else 0.5)
+        laid = [lay(rng, terrain, solid, xy, burial + 0.15 * (label == "boulder"))]
+        if isinstance(solid, Ring) and label == "tire" and rng.random() < 0.12:
+            laid.append(_tire_leaning_on(rng, laid[0], solid))
+        items += [Item(each, PointClass.OBJECT, str(label)) for each in laid]
+        taken = np.vstack([taken, *map(_disc, laid)])
+    if bed != "flat":
+        items += _clutter(rng, terrain, side)
+    return Scene(terrain, tuple(items), side)
+
+
+def lay(rng: Rng, terrain: Terrain, solid: Solid, xy: Array, burial: float) -> Placed:
+    """Rest a solid on the slope at `xy`, turned at random, with a share of its height buried."""
+    outline, yaw = solid.outline(), rng.uniform(0, 2 * np.pi)
+    steps = rotation(yaw)[:2, :2].T * (arm := max(_radius(solid) * 0.8, 0.1))
+    ahead, left, behind, right = terrain.height(xy + np.concatenate([steps, -steps]))
+    pitch, roll = np.arctan(np.array([behind - ahead, left - right]) / (2 * arm))
+    wobble = rng.normal(0, 0.025 / max(arm, 0.4), 2)
+    placed = Placed(solid, (*xy, 0), rotation(yaw, pitch + wobble[0], roll + wobble[1]))
+    points = placed.outline()
+    ground = terrain.height(points)
+    clearance = points[:, 2] - ground
+    depth = burial * min(np.ptp(outline[:, 2]), np.ptp(clearance))
+    return replace(placed, at=(*xy, -clearance.min() - depth))
+
+
+def _radius(solid: Solid) -> float:
+    return float(np.hypot(*solid.outline()[:, :2].T).max())
+
+
+def _disc(placed: Placed) -> Array:
+    return np.array([*np.asarray(placed.at)[:2], _radius(placed.solid)])
+
+
+def _free_spot(
+    rng: Rng, side: float, radius: float, taken: Array, structures: list[Placed]
+) -> Array | None:
+    """A place where the thing at most touches others. Debris gathers, so some lie side by side."""
+    limit = max(side / 2 - radius, 0.1)
+    spots = rng.uniform(-limit, limit, (30, 2))
+    if rng.random() < 0.15:
+        *centre, other = taken[rng.integers(len(taken))]
+        away = spots[:5] / np.hypot(*spots[:5].T)[:, None]
+        spots[:5] = centre + away * (radius + other + rng.uniform(0, 0.25))
+    gaps = np.linalg.norm(spots[:, None] - taken[:, :2], axis=2) - taken[:, 2]
+    free = (gaps.min(axis=1) >= radius * 0.95) & (np.abs(spots).max(axis=1) <= limit)
+    for structure in structures:
+        free &= structure.distance(np.pad(spots, ((0, 0), (0, 1)))) > radius
+    return spots[free.argmax()] if free.any() else None
+
+
+def _tire_leaning_on(rng: Rng, lower: Placed, ring: Ring) -> Placed:
+    upper, yaw = debris.flat_tire(rng), rng.uniform(0, 2 * np.pi)
+    offset = (ring.outer + upper.outer) * rng.uniform(0.5, 0.8)
+    lean = np.arctan2(ring.height, offset + upper.outer - ring.outer)
+    lift = upper.outer * np.sin(lean) + (upper.height - ring.height) / 2
+    at = np.asarray(lower.at) + np.array([offset * np.cos(yaw), offset * np.sin(yaw), lift])
+    return Placed(upper, at, rotation(yaw, lean))
+
+
+def _structures(rng: Rng, terrain: Terrain, side: float) -> list[Placed]:
+    """Perhaps a quay wall, plain or with fenders, and a few piles, some of them leaning."""
+    found, turn = [], rotation(rng.uniform(0, 2 * np.pi))
+    top = float(terrain.z.max()) + rng.uniform(2.5, 6)
+    if rng.random() < 0.35:
+        face = rng.uniform(0.25, 0.48) * side
+        found.append(Placed(Box((20, 2 * side, 2 * top + 8)), turn @ (face + 10, 0, -4), turn))
+        if rng.random() < 0.4:
+            fender = Box((rng.uniform(0.3, 0.7), rng.uniform(0.25, 0.6), 2 * top))
+            spots = np.arange(-side / 2, side / 2, rng.uniform(1.2, 4))
+            found += [Placed(fender, turn @ (face, y, 0), turn) for y in spots]
+    for _ in range(rng.integers(1, 5) if rng.random() < 0.45 else 0):
+        radius, xy = debris.log_uniform(rng, 0.12, 0.9), rng.uniform(-side / 2, side / 2, 2)
+        round_pile = rng.random() < 0.8
+        pile = Ring(radius, 0, 2 * top) if round_pile else Box((2 * radius, 2 * radius, 2 * top))
+        lean = rotation(rng.uniform(0, 2 * np.pi), rng.choice([0, rng.uniform(0, 0.3)]))
+        if np.hypot(*xy) > CLEAR_RADIUS + 2 * radius:
+            found.append(Placed(pile, (*xy, 0), lean))
+    return found
+
+
+def _riprap(rng: Rng, terrain: Terrain, side: float) -> list[Item]:
+    """Boulders packed against one another on the highest ground."""
+    spots = rng.uniform(-side / 2, side / 2, (300, 2))
+    spots = spots[np.hypot(*spots.T) > CLEAR_RADIUS + 1.5]
+    size, items, discs = rng.uniform(0.6, 1.7), [], np.empty((0, 3))
+    for xy in spots[np.argsort(-terrain.height(spots))[: rng.integers(20, 80)]]:
+        length = size * rng.uniform(0.5, 1.5)
+        if (np.hypot(*(discs[:, :2] - xy).T) > 0.65 * (discs[:, 2] + length / 2)).all():
+            stone = lay(rng, terrain, debris.rock(rng, length), xy, rng.uniform(0.1, 0.45))
+            items.append(Item(stone, PointClass.OBJECT, "boulder"))
+            discs = np.vstack([discs, (*xy, length / 2)])
+    return items
+
+
+def _clutter(rng: Rng, terrain: Terrain, side: float) -> list[Item]:
+    """Cobbles and slack ropes, which no diver is sent for."""
+    spots = rng.uniform(-side / 2, side / 2, (rng.choice([0, 4, 16]), 2))
+    solids = [lay(rng, terrain, debris.rock(rng, rng.uniform(0.08, 0.18)), s, 0.3) for s in spots]
+    if rng.random() < 0.2:
+        bearing = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, 0.45, 10))
+        path = np.cumsum(0.4 * np.stack([np.cos(bearing), np.sin(bearing)], axis=1), axis=0)
+        path += rng.uniform(-side / 3, side / 3, 2)
+        knots = np.column_stack([path, terrain.height(path) + 0.01])
+        solids.append(Placed(Rods(np.stack([knots[:-1], knots[1:]], axis=1), 0.015)))
+    return [Item(solid, PointClass.BED) for solid in solids]

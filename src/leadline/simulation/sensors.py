@@ -1,0 +1,41 @@
+"""The beam layouts of a tripod fan sonar and an overhead multibeam."""
+
+import numpy as np
+
+from leadline.core.arrays import Array
+from leadline.simulation.rays import Fans
+
+BV5000_TILTS_DEG = (-45.0, -15.0, 15.0, 45.0)
+BV5000_FAN_DEG = 42.0
+
+
+def tripod(
+    head: Array,
+    pan_step_deg: float = 0.15,
+    beam_step_deg: float = 0.17,
+    tilts_deg: tuple[float, ...] = BV5000_TILTS_DEG,
+) -> list[Fans]:
+    """A full turn at each tilt above the horizontal. The defaults are a BV5000's."""
+    azimuths = np.radians(np.arange(0, 360, pan_step_deg))
+    origins = np.broadcast_to(head, (len(azimuths), 3))
+    fan = np.arange(-BV5000_FAN_DEG / 2, BV5000_FAN_DEG / 2, beam_step_deg)
+    return [
+        Fans(origins, azimuths + number * azimuths[1] / 3, np.radians(90 + tilt + fan))
+        for number, tilt in enumerate(tilts_deg)
+    ]
+
+
+def multibeam(
+    middle: Array, course: float, length: float, ping_step: float, beam_step: float
+) -> list[Fans]:
+    """One line through `middle`, to port and starboard, with beams evenly spread on the bed.
+
+    The bed is taken to lie near z = 0, and the swath spans 65° each side.
+    """
+    along = np.arange(-length / 2, length / 2, ping_step)
+    origins = middle + along[:, None] * np.array([np.cos(course), np.sin(course), 0])
+    swath = min(middle[2] * np.tan(np.radians(65)), length)
+    angles = np.arctan2(np.arange(beam_step / 2, swath, beam_step), middle[2])
+    return [
+        Fans(origins, np.full(len(along), course + side * np.pi / 2), angles) for side in (1, -1)
+    ]
