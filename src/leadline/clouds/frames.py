@@ -51,7 +51,7 @@ def to_frame(cloud: PointCloud, frame: Frame) -> PointCloud:
 def merge(clouds: Sequence[PointCloud]) -> PointCloud:
     """All the points, in order, in the first cloud's frame.
 
-    The field `point_source_id` numbers the clouds from 1; a lone cloud keeps its own, if it has one.
+    The field `point_source_id` numbers the clouds from 1; a lone cloud keeps any of its own.
     A field that only some clouds have is 0 in the others, or NaN if it is not a whole number.
     """
     if not clouds:

@@ -91,7 +91,7 @@ def _valid_rows(
         valid = (np.abs(xyz) < LARGEST_COORDINATE).all(axis=1) & ~np.isin(
             xyz[:, 2], NO_DATA_HEIGHTS
         )
-        _note_dropped(len(xyz) - valid.sum(), "with NaN, empty or no-data coordinates", notes)
+        _note_dropped(len(xyz) - valid.sum(), "with NaN, missing or invalid coordinates", notes)
     if (zero := valid & (xyz[:, 0] == 0) & (xyz[:, 1] == 0)).any():
         others = np.abs(xyz[valid & ~zero, :2]).max(axis=1)
         if geographic or (len(others) and others.min() > NO_FIX_DISTANCE):
@@ -202,8 +202,8 @@ def _project(xy: Array, crs: CRS, source: str, notes: list[str]) -> tuple[Array,
     if np.abs(latitude).max() > 90 or np.abs(longitude).max() > 360:
         at = np.argmax((np.abs(latitude) > 90) | (np.abs(longitude) > 360))
         raise LeadlineError(
-            f"{source}: longitude {longitude[at]:.9g}, latitude {latitude[at]:.9g} is not on Earth; "
-            "check --crs, and the order of the columns (--columns lat,lon,depth)."
+            f"{source}: longitude {longitude[at]:.9g}, latitude {latitude[at]:.9g} is not on "
+            "Earth; check --crs, and the order of the columns (--columns lat,lon,depth)."
         )
     if np.ptp(longitude) > 180:  # across the date line, or across Greenwich in 0 to 360
         longitude = longitude % 360 if longitude.min() < 0 else (longitude + 180) % 360 - 180

@@ -9,6 +9,7 @@ import rasterio
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.grid import Grid
+from leadline.io.crs import horizontal_part, vertical_part
 from leadline.io.staging import staged_file
 
 
@@ -29,7 +30,7 @@ def write_geotiff(
             count=len(bands),
             dtype="float32",
             nodata=np.nan,
-            crs=frame.crs.to_wkt() if frame.crs else None,
+            crs=horizontal_part(frame.crs).to_wkt() if frame.crs else None,
             transform=rasterio.Affine(cell, 0, grid.west / unit, 0, -cell, north),
             compress="deflate",
         ) as file,
@@ -37,4 +38,6 @@ def write_geotiff(
         for number, (name, values) in enumerate(bands.items(), start=1):
             file.write(values.reshape(grid.shape)[::-1].astype(np.float32), number)
             file.set_band_description(number, name)
-        file.update_tags(**tags)
+        if datum := vertical_part(frame.crs):  # as a tag, since its own unit may be feet
+            file.update_tags(VERTICAL_DATUM=datum.datum.name if datum.datum else datum.name)
+        file.update_tags(HEIGHT_UNIT="metre", **tags)

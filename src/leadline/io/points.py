@@ -8,16 +8,17 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
-from leadline.io.crs import crs_to_store, stored_scale
+from leadline.io.crs import crs_label, crs_to_store, stored_scale
 from leadline.io.georeference import Told, to_cloud
 from leadline.io.pinglog import is_ping_log, read_echoes
 from leadline.io.recorded import Recorded
 from leadline.io.staging import staged_file
 from leadline.io.table import open_text
+from leadline.io.units import unit_name
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -122,6 +123,23 @@ def convert(
     return len(cloud), [*cloud.notes, *write(cloud, target)]
 
 
+def describe(cloud: PointCloud) -> dict[str, Any]:
+    """A cloud's facts, ready for JSON: x and y in the file's own unit, and z in metres, up."""
+    crs, unit = cloud.frame.crs, cloud.frame.metres_per_unit
+    axes = list(zip(cloud.xyz.T, (unit, unit, 1.0), strict=True))
+    return {
+        "file": cloud.source,
+        "points": len(cloud),
+        "min": [round(float(values.min() / size), 7) + 0.0 for values, size in axes],
+        "max": [round(float(values.max() / size), 7) + 0.0 for values, size in axes],
+        "crs": crs_label(crs) if crs else None,
+        "crs_name": crs.name if crs else None,
+        "units": unit_name(unit),
+        "fields": list(cloud.fields),
+        "notes": list(cloud.notes),
+    }
+
+
 def writer_for(path: Path) -> str:
     """The module that writes this suffix. Call it before long work, to refuse a bad name early."""
     if path.name.lower().endswith(".copc.laz"):
@@ -174,6 +192,8 @@ def _format_of(path: Path) -> str:
 
 def _read_ping_log(path: Path, told: Told) -> PointCloud:
     echoes = read_echoes(path)
+    if not len(echoes):
+        raise LeadlineError(f"{path}: no ping heard an echo; check the sounder and scan again.")
     if told == Told():
         return echoes
     note = "A ping log holds its own units, CRS and z direction; the options were not applied."

@@ -86,7 +86,7 @@ def flat_fields(fields: Mapping[str, Array]) -> dict[str, Array]:
 def check_count(count: int, path: Path) -> None:
     if count > MAX_POINTS:
         raise LeadlineError(
-            f"{path}: holds {count:,} points, over the limit of {MAX_POINTS:,}; split it into tiles."
+            f"{path}: holds {count:,} points, over the limit of {MAX_POINTS:,}; tile it."
         )
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # A field whose values do not fit the LAS slot of its name is stored whole under this prefix.
 EXACT = "exact_"
+COLOURS = {"red", "green", "blue"}
 SCALES = (1e-3, 1e-4, 1e-5, 1e-6)
 SCAN_ANGLE_STEP_DEG = 0.006
 SECONDS_IN_WEEK = 604_800
@@ -89,11 +90,10 @@ def _load(path: Path) -> laspy.LasData:
 
 def _read_fields(las: laspy.LasData) -> dict[str, Array]:
     """Every extra field, and the standard ones that are in use."""
-    fields = {
-        name: values
-        for name in list(las.point_format.standard_dimension_names)[3:]
-        if (values := np.array(las[name])).any()
-    }
+    standard = {name: np.array(las[name]) for name in las.point_format.standard_dimension_names}
+    used = {name for name, values in standard.items() if values.any()} - {"X", "Y", "Z"}
+    used |= COLOURS if used & COLOURS else set()
+    fields = {name: values for name, values in standard.items() if name in used}
     if "scan_angle_rank" in fields:
         steps = fields.pop("scan_angle_rank") / SCAN_ANGLE_STEP_DEG
         fields["scan_angle"] = steps.round().astype(np.int16)

@@ -41,7 +41,7 @@ def read(path: Path, told: Told, columns: str | Sequence[str] | None) -> Recorde
     recorded.notes += _notes_on_columns(names, axes, layout, columns is None)
     recorded.notes += _notes_on_rows(numbers, len(xyz), layout, path)
     if columns is None:
-        _refuse_row_numbers(xyz, names, layout, path)
+        _refuse_row_numbers(xyz, layout, path)
         if recorded.z_down and told.z_down is None:
             _refuse_negative_depths(recorded, names[axes[2].at], path)
     for at, values in numbers.columns.items():
@@ -174,14 +174,15 @@ def _refuse_split_decimals(layout: Layout, path: Path) -> None:
         )
 
 
-def _refuse_row_numbers(xyz: Array, names: list[str], layout: Layout, path: Path) -> None:
+def _refuse_row_numbers(xyz: Array, layout: Layout, path: Path) -> None:
     named = len(layout.names) >= layout.width and any(map(describe, layout.names))
-    if not named and len(layout.numeric) > 3 and len(xyz) > 4 and xyz[1, 0] - xyz[0, 0] == 1:
-        if (np.diff(xyz[:, 0]) == 1).all():
-            raise LeadlineError(
-                f"{path}: the first column counts the rows, so it is hardly {names[0]}; name the "
-                "columns, as in --columns id,x,y,z or id,northing,easting,z."
-            )
+    if named or len(layout.numeric) < 4 or len(xyz) < 5:
+        return
+    if xyz[1, 0] - xyz[0, 0] == 1 and (np.diff(xyz[:, 0]) == 1).all():
+        raise LeadlineError(
+            f"{path}: the first column counts the rows, so it is hardly x; name the "
+            "columns, as in --columns id,x,y,z or id,northing,easting,z."
+        )
 
 
 def _refuse_negative_depths(recorded: Recorded, name: str, path: Path) -> None:

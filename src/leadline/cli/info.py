@@ -1,0 +1,35 @@
+"""`leadline info`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leadline.cli.options import Columns, Crs, Json, Units, ZDown
+
+
+def info(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A point file, grid or ping log.")],
+    as_json: Json = False,
+    z_down: ZDown = None,
+    units: Units = None,
+    crs: Crs = None,
+    columns: Columns = None,
+) -> None:
+    """Show what a file holds, and what was assumed in reading it."""
+    from leadline.io.points import describe, read
+
+    facts = describe(read(file, z_down=z_down, units=units, crs=crs, columns=columns))
+    if as_json:
+        print(json.dumps(facts, indent=2))
+        return
+    print(f"{facts['file']}: {facts['points']:,} points")
+    units_by_axis = (facts["units"], facts["units"], "m, up")
+    for axis, low, high, unit in zip("xyz", facts["min"], facts["max"], units_by_axis, strict=True):
+        print(f"  {axis:7}{low:.3f} to {high:.3f}, a span of {high - low:.3f} {unit}")
+    code = f" ({facts['crs']})" if facts["crs"] and "[" not in facts["crs"] else ""
+    print(f"  CRS    {facts['crs_name'] or 'none'}{code}")
+    print(f"  fields {', '.join(facts['fields']) or 'none'}")
+    for note in facts["notes"]:
+        print(note)
