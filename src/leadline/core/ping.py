@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leadline.core.arrays import Array
+from leadline.core.errors import LeadlineError
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,18 @@ class Reach:
     pan_max_deg: float = 180.0
     slew_deg_s: float | None = None
     ping_s: float = 0.3
+
+    def check(self, pan_deg: float, tilt_deg: float) -> None:
+        """Refuse an aim that is out of reach."""
+        slack = 1e-6
+        turned = (pan_deg - self.pan_min_deg + slack) % 360
+        sector = self.pan_max_deg - self.pan_min_deg + 2 * slack
+        if not (turned <= sector and abs(tilt_deg) <= self.tilt_max_deg + slack):
+            raise LeadlineError(
+                f"aim: pan {pan_deg:g}°, tilt {tilt_deg:g}° is out of reach; keep pan from "
+                f"{self.pan_min_deg:g}° to {self.pan_max_deg:g}° "
+                f"and tilt within {self.tilt_max_deg:g}°."
+            )
 
 
 class Scanner(Protocol):

@@ -1,0 +1,1 @@
+"""Devices in software, for rehearsing a scan through the real drivers."""

@@ -1,0 +1,1 @@
+"""Echosounder drivers."""

@@ -1,0 +1,119 @@
+"""The bed that a ping log describes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leadline.core.arrays import Array
+from leadline.core.cloud import Frame
+from leadline.core.errors import LeadlineError
+from leadline.core.grid import Grid
+from leadline.core.ping import Ping
+from leadline.core.surface import Surface
+from leadline.io.pinglog import PingLog, read_log
+from leadline.io.rigfile import RigFile, read_rig
+from leadline.io.site import Site
+from leadline.scanning.planner import Planner
+
+CELLS_ACROSS = 200
+
+
+@dataclass(frozen=True)
+class PlacedSurface:
+    """A surface in the scanner frame, seen from the site's."""
+
+    local: Surface
+    site: Site
+
+    def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
+        height, sigma = self.local.predict(self._to_scanner(xy), noise)
+        return height + self.site.z, sigma
+
+    def sample(self, xy: ArrayLike, count: int, seed: int = 0) -> Array:
+        return self.local.sample(self._to_scanner(xy), count, seed) + self.site.z
+
+    def _to_scanner(self, xy: ArrayLike) -> Array:
+        return self.site.to_scanner(np.atleast_2d(np.asarray(xy, dtype=float)))
+
+
+@dataclass(frozen=True, eq=False)
+class ScannedBed:
+    """A scan's result in metres: in the site's frame if it has one, or else the scanner's.
+
+    Attributes:
+        echoes: (n, 3) points where the pings that were believed met the bed.
+        centre, radius: the disc that was scanned.
+        notes: sentences on what was assumed or left out.
+    """
+
+    surface: Surface
+    frame: Frame
+    echoes: Array
+    centre: tuple[float, float]
+    radius: float
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, planner: Planner, site: Site, notes: tuple[str, ...] = ()) -> ScannedBed:
+        surface, echoes = PlacedSurface(planner.surface(), site), planner.echoes()
+        believed = site.to_site(echoes[np.isfinite(echoes[:, 0])])
+        east, north, _ = site.head.tolist()
+        return cls(surface, site.frame, believed, (east, north), planner.radius, notes)
+
+    def rasterise(self, cell: float | None = None) -> tuple[Grid, Array, Array]:
+        """A grid over the disc, with its elevation and sigma: NaN outside the disc."""
+        cell = cell or 2 * self.radius / CELLS_ACROSS
+        across = int(np.ceil(2 * self.radius / cell - 1e-9))
+        west, south = (middle - across * cell / 2 for middle in self.centre)
+        grid = Grid(west, south, cell, across, across)
+        xy = grid.centres()
+        inside = np.hypot(*(xy - self.centre).T) <= self.radius + cell / np.sqrt(2)
+        elevation, sigma = np.full((2, grid.size), np.nan)
+        elevation[inside], sigma[inside] = self.surface.predict(xy[inside])
+        return grid, elevation.reshape(grid.shape), sigma.reshape(grid.shape)
+
+
+def surface_from_log(path: str | Path, rig_file: str | Path | None = None) -> ScannedBed:
+    """Rebuild a scan's surface from its log alone.
+
+    With `rig_file`, the logged shaft angles go through that rig's geometry and calibration. The
+    site and the sound speed stay as logged, since the rig may have moved since.
+    """
+    log = read_log(path)
+    settings, notes = log.settings, log.notes
+    pings, beam_deg = log.pings, settings.beam_deg
+    if all(ping.range_m is None for ping in pings):
+        raise LeadlineError(f"{path}: none of its pings had an echo; scan again, facing the bed.")
+    if rig_file is not None:
+        rig = read_rig(rig_file, needs_feedback=False)
+        pings, beam_deg = recalibrated(log, rig), rig.beam_deg
+        notes += _notes_on(rig, log)
+    planner = Planner(settings.radius, beam_deg, settings.seed, strategy=settings.strategy)
+    planner.tell_many(pings)
+    return ScannedBed.of(planner, settings.site, notes)
+
+
+def recalibrated(log: PingLog, rig: RigFile) -> list[Ping]:
+    """A log's pings, placed again by a rig's present geometry."""
+    pings = [rig.config.geometry.ping(p.reading, p.seconds) for p in log.pings if p.reading]
+    if len(pings) < len(log.pings):
+        raise LeadlineError(
+            f"{log.path}: has no servo readings to calibrate, as it did not come from a rig; "
+            "leave out --rig."
+        )
+    return pings
+
+
+def _notes_on(rig: RigFile, log: PingLog) -> tuple[str, ...]:
+    used = "geometry and calibration" if rig.corrections else "geometry (it has no calibration)"
+    notes = [f"Applied the {used} of {rig.path.name}."]
+    logged, now = log.settings.sound_speed, rig.config.sounder.sound_speed
+    if logged and abs(logged - now) > 0.01:
+        notes.append(f"Kept the scan's sound speed, {logged:g} m/s, not the rig file's {now:g}.")
+    if not log.settings.site.matches(rig.site):
+        notes.append("Kept the scan's head position and heading, not the rig file's.")
+    return tuple(notes)
