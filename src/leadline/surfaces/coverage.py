@@ -1,0 +1,42 @@
+"""Which bed was measured: near enough to soundings, for the survey's own spacing."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from leadline.core.arrays import Array
+from leadline.surfaces.neighbours import in_batches, nearest, plan_tree
+
+_REACH = 1.5  # spacings; soundings scattered at random leave a thousandth of the bed further off
+_CIRCLE = 12  # neighbours whose distance gives a sounding's own reach
+
+
+class Coverage:
+    """The area that soundings stand for. `reach`, in metres, overrides the survey's own."""
+
+    def __init__(self, soundings: Array, spacing: float, reach: float | None = None) -> None:
+        self._xy, self._fixed = soundings[:, :2], reach is not None
+        self.reach = _REACH * spacing if reach is None else reach
+
+    def __call__(self, xy: Array, slack: float = 0.0) -> Array:
+        """Whether each position is measured, or within `slack` metres of measured bed."""
+        return in_batches(lambda batch: self._covers(batch, slack), xy)
+
+    @cached_property
+    def _tree(self) -> cKDTree:
+        return plan_tree(self._xy)
+
+    def _covers(self, xy: Array, slack: float) -> Array:
+        distance, row = self._tree.query(xy)
+        covered = distance <= self.reach + slack
+        if not self._fixed and not covered.all():
+            soundings, which = np.unique(row[~covered], return_inverse=True)
+            covered[~covered] = distance[~covered] <= self._own_reach(soundings)[which] + slack
+        return covered
+
+    def _own_reach(self, soundings: Array) -> Array:
+        """Longer where a whole neighbourhood is sparse, but not for one lonely sounding."""
+        own, circle = nearest(self._tree, self._xy[soundings], _CIRCLE + 1)
+        theirs, _ = nearest(self._tree, self._xy[circle[:, -1]], _CIRCLE + 1)
+        return 0.7 * np.minimum(own[:, -1], theirs[:, -1])

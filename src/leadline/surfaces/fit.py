@@ -1,0 +1,97 @@
+"""Fitting the bed to soundings, however many there are."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leadline.core.arrays import Array
+from leadline.core.cloud import Frame, PointCloud, as_cloud
+from leadline.core.errors import LeadlineError
+from leadline.core.surface import Surface
+from leadline.core.targets import PointClass
+from leadline.surfaces.coverage import Coverage
+from leadline.surfaces.gp import fit_gp
+from leadline.surfaces.local import LocalSurface
+from leadline.surfaces.screening import screen
+from leadline.surfaces.zorder import ZOrder, run_means
+
+EXACT_LIMIT = 300  # positions; from here on there are enough to learn roughness locally
+_NOT_BED = (PointClass.LOW_NOISE, PointClass.HIGH_NOISE)
+
+
+@dataclass(frozen=True, eq=False)
+class Bed:
+    """A `Surface` with the evidence for it.
+
+    Attributes:
+        soundings: the (n, 3) points that it was fitted to.
+        spacing: the typical distance between them.
+        measured: tells which (m, 2) positions lie near enough to them to count as measured.
+        structure: points that were set aside as piles or walls.
+        scanned: whether it is a scanner's own surface, which allows for the beam's width.
+    """
+
+    surface: Surface
+    soundings: Array
+    spacing: float
+    measured: Coverage
+    structure: Array = field(default_factory=lambda: np.empty((0, 3)))
+    frame: Frame = field(default_factory=Frame)
+    source: str = "points"
+    notes: tuple[str, ...] = ()
+    scanned: bool = False
+
+    def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
+        """Height and sigma of the bed or, with `noise`, of a new sounding of it."""
+        return self.surface.predict(xy, noise)
+
+    def sample(self, xy: ArrayLike, count: int, seed: int = 0) -> Array:
+        """(count, m) joint draws of the bed."""
+        return self.surface.sample(xy, count, seed)
+
+
+def fit_surface(points: PointCloud | ArrayLike, *, max_gap: float | None = None) -> Bed:
+    """Fit the bed to a cloud or an (n, 3) array, leaving out fliers and structures.
+
+    Args:
+        max_gap: bed further than this many metres from any sounding does not count as measured.
+            By default the distance follows the survey's spacing.
+    """
+    cloud = as_cloud(points)
+    xyz = cloud.xyz
+    if "classification" in cloud.fields:
+        xyz = xyz[~np.isin(cloud.fields["classification"], _NOT_BED)]
+    if len(xyz) < 3:
+        raise LeadlineError(f"{cloud.source}: has {len(xyz)} soundings; a surface needs 3 or more.")
+    if max_gap is not None and not 0 < max_gap < np.inf:
+        raise LeadlineError(f"max gap: is {max_gap}; give a positive number of metres.")
+    screened = screen(xyz)
+    soundings, spacing = screened.bed.xyz, screened.bed.spacing()
+    noise = len(cloud) - len(xyz)
+    classed = (f"Left out {noise:,} soundings that are classed as noise.",) if noise else ()
+    return Bed(
+        interpolate(screened.bed, screened.scatter),
+        soundings,
+        spacing,
+        Coverage(soundings, spacing, max_gap),
+        screened.structure,
+        cloud.frame,
+        cloud.source,
+        cloud.notes + classed + screened.notes,
+    )
+
+
+def as_bed(survey: Bed | PointCloud | ArrayLike) -> Bed:
+    return survey if isinstance(survey, Bed) else fit_surface(survey)
+
+
+def interpolate(points: ZOrder, scatter: float) -> Surface:
+    """The exact Gaussian process for few positions, and local kriging for many."""
+    starts = points.starts(0)
+    if len(starts) > EXACT_LIMIT:
+        return LocalSurface(points, scatter)
+    xyz = points.xyz if len(points.xyz) <= 2 * EXACT_LIMIT else run_means(points.xyz, starts)
+    kernels = ("matern12", "matern32", "matern52")
+    fits = (fit_gp(xyz[:, :2], xyz[:, 2], kernel) for kernel in kernels)
+    return max(fits, key=lambda fit: fit.log_evidence)

@@ -1,0 +1,121 @@
+"""A surface for surveys of any size: kriging from the nearest nodes, without seams.
+
+A node's weight fades to nothing before it leaves the neighbourhood, so the surface is continuous.
+In a gap, the nearest nodes would all lie on one side. There the surface passes smoothly to
+coarser layers of nodes, whose neighbourhoods span the gap.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leadline.core.arrays import Array
+from leadline.surfaces.errorfield import correlated_normals
+from leadline.surfaces.gp import as_positions
+from leadline.surfaces.kriging import solve
+from leadline.surfaces.neighbours import in_batches, nearest
+from leadline.surfaces.nodes import Nodes, lossless_levels
+from leadline.surfaces.planes import plane_heights, robust_planes
+from leadline.surfaces.roughness import Texture, learn_texture, local_variances
+from leadline.surfaces.zorder import LEVELS, ZOrder
+
+FEWEST_NODES = 32
+_THOROUGH = 60_000  # soundings; smaller surveys can afford the last few percent of accuracy
+_FADE = 0.02
+_ONE_SIDED = 0.45, 0.7  # nearest over furthest neighbour: a coarser layer starts, and takes over
+
+
+class _Layer:
+    """Nodes at one resolution, with the roughness and noise that they show."""
+
+    def __init__(self, nodes: Nodes, texture: Texture, thorough: bool) -> None:
+        self.nodes, self.texture = nodes, texture
+        self.variances = local_variances(nodes, texture, grained=thorough)
+        self.neighbours = 24 if thorough else 14
+
+    def krige(self, xy: Array) -> Array:
+        """(m, 5): height, its variance, a sounding's noise, and the neighbours' radius and
+        one-sidedness."""
+        distance, rows = nearest(self.nodes.tree, xy, self.neighbours + 1)
+        radius, rows = distance[:, -1], np.ascontiguousarray(rows[:, :-1].T)
+        outward = (distance[:, :-1] / radius[:, None]).T.astype(np.float32, order="C")
+        outward = np.clip(outward, 1e-2, 1 - 1e-4)
+        weight = (1 - outward) ** 2
+        weight /= weight.sum(axis=0)
+        variances = np.moveaxis(self.variances.take(rows, axis=0), -1, 0)
+        sounding, roughness, rough, stretch, shear = ((weight * v).sum(axis=0) for v in variances)
+
+        x, y, z = self.nodes.around(xy, rows, self.texture.unit)
+        variogram = replace(self.texture.variogram, rough=rough, stretch=stretch, shear=shear)
+        covariance = variogram.covariance(x, y)
+        own = variances[0] / (self.nodes.counts[rows] * roughness)
+        diagonal = own + np.array([column[0] for column in covariance])
+        fit = solve(covariance, own + _FADE * diagonal * (outward**6 / (1 - outward)) ** 2, z)
+        height = fit.height + self.nodes.xyz[rows[0], 2]
+        return np.c_[height, fit.variance * roughness, sounding, radius, outward[0]]
+
+
+class LocalSurface:
+    """A `Surface` whose cost grows in step with the soundings and with the positions asked for."""
+
+    def __init__(self, points: ZOrder, scatter: float) -> None:
+        self._origin = points.xyz[len(points.xyz) // 2].copy()
+        xyz = points.xyz - self._origin
+        self._plane, _ = robust_planes(xyz[:: len(xyz) // 2000 + 1])
+        xyz[:, 2] -= plane_heights(self._plane, xyz)
+        self._points = replace(points, xyz=xyz)
+        self._levels = lossless_levels(self._points, scatter)
+        nodes = Nodes.of(self._points, self._levels)
+        if len(nodes) < FEWEST_NODES:
+            self._levels[:] = 0
+            nodes = Nodes.of(self._points, self._levels)
+        self._texture, self._thorough = learn_texture(nodes), len(xyz) <= _THOROUGH
+        self._layers = [_Layer(nodes, self._texture, self._thorough)]
+        self._coarser_levels = list(self._plan_layers(nodes))
+
+    def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
+        """Height and sigma of the bed or, with `noise`, of a new sounding of it."""
+        height, variance, sounding, _ = self._estimate(xy)
+        return height, np.sqrt(variance + sounding if noise else variance)
+
+    def sample(self, xy: ArrayLike, count: int, seed: int = 0) -> Array:
+        """(count, m) joint draws, correlated over the neighbourhood behind each estimate."""
+        height, variance, _, radius = self._estimate(xy)
+        xy = np.reshape(xy, (-1, 2)) - self._origin[:2]
+        return height + np.sqrt(variance) * correlated_normals(xy, 0.7 * radius, count, seed)
+
+    def _estimate(self, xy: ArrayLike) -> Array:
+        xy = as_positions(xy) - self._origin[:2]
+        estimate = self._blend(xy, 0).T
+        estimate[0] += plane_heights(self._plane, xy) + self._origin[2]
+        return estimate
+
+    def _blend(self, xy: Array, depth: int) -> Array:
+        """(m, 4) estimates from one layer, and from coarser ones where it is one-sided."""
+        fine = in_batches(self._layer(depth).krige, xy)
+        share = np.interp(fine[:, 4], _ONE_SIDED, (0, 1))
+        rows = np.flatnonzero(share)
+        if len(rows) and depth < len(self._coarser_levels):
+            change = self._blend(xy[rows], depth + 1) - fine[rows, :4]
+            change[:, 2] = 0  # only the finest layer sees single soundings
+            fine[rows, :4] += share[rows, None] * change
+        return fine[:, :4]
+
+    def _layer(self, depth: int) -> _Layer:
+        if depth == len(self._layers):
+            level = np.maximum(self._levels, self._coarser_levels[depth - 1])
+            self._layers.append(
+                _Layer(Nodes.of(self._points, level), self._texture, self._thorough)
+            )
+        return self._layers[depth]
+
+    def _plan_layers(self, nodes: Nodes) -> Iterator[int]:
+        """Levels that each leave at most 40% of the nodes of the layer before."""
+        count = len(nodes)
+        for level in range(LEVELS):
+            left = np.count_nonzero(nodes.parting > level)
+            if FEWEST_NODES <= left <= 0.4 * count:
+                count = left
+                yield level
