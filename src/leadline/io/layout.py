@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from leadline.core.errors import LeadlineError
 
 SPACES = " "  # stands for any run of spaces and tabs
 SEPARATORS = ("\t", ";", "|", ",", SPACES)  # in order of preference
-COMMENT_MARKS = ("#", "//", "%", "!", "*", ">")
+COMMENT_MARKS = "#/%!*>"
+REMARK = re.compile(r'(?i)^\s*([#%!*>]|//|"?(grand |sub)?totals?:?"?([,;|\s]|$))')
 SAMPLE_ROWS = 150
 
 _NO_VALUE = {"", "-", "--", "?", "na", "n/a", "#n/a", "null", "none", "-nan(ind)", "1.#qnan"}
@@ -26,7 +28,8 @@ _UNIT_CELL = re.compile(
     r"[(\[]?(|-|[mc]?m|met(er|re)s?|(us.?)?(survey.?)?(ft|feet|foot)|deg(rees?)?|°.?|s|db|units?)[)\]]?",
     re.I,
 )
-_TYPOGRAPHY = str.maketrans("−–’\xa0\u202f\u2009", "--'   ")
+_SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+_TYPOGRAPHY = str.maketrans("−–’", "--'")
 
 
 @dataclass(frozen=True)
@@ -75,9 +78,8 @@ def find_layout(lines: Sequence[str], is_name: Callable[[str], bool], source: st
 
 
 def is_remark(line: str) -> bool:
-    """Whether a line is blank or a comment."""
-    line = line.strip()
-    return not line or (line.startswith(COMMENT_MARKS) and not line.startswith("#N/A"))
+    """Whether a line is blank, a comment or a spreadsheet's total."""
+    return not line.strip() or bool(REMARK.match(line) and not _SHEET_ERROR.match(line))
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -93,7 +95,7 @@ def split(line: str, separator: str) -> list[str]:
 def to_number(cell: str, decimal: str = "") -> float | None:
     """A cell's value: NaN if it is empty or says that it has none, and None if it is other text."""
     if not cell.isascii():
-        cell = cell.translate(_TYPOGRAPHY)
+        cell = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY)
     if _PLAIN.fullmatch(cell):
         if decimal and decimal not in cell and _EITHER_WAY.fullmatch(cell):
             return float(cell[:-4] + cell[-3:])
@@ -109,7 +111,8 @@ def _is_number(cell: str) -> bool:
 
 
 def _holds_numbers(cells: list[str]) -> bool:
-    return sum(map(_is_number, cells)) > sum(to_number(cell, ".") is None for cell in cells)
+    values = [to_number(cell, ".") for cell in cells if cell.lower() not in _NO_VALUE]
+    return 2 * values.count(None) < len(values)
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -144,7 +147,10 @@ def _first_row(rows: dict[int, list[str]]) -> int | None:
         found = len(places[at] & usual)
         return found > 0.7 * len(usual) or (readable and found > 0)
 
-    return next(at for at in places if is_row(at))
+    start = next(at for at in places if is_row(at))
+    above = start - 1  # a first row with one bad cell is still a row, to be counted
+    spoilt = len(places.get(above, ())) >= max(2, len(usual) - 1)
+    return above if spoilt and len(rows[above]) == len(rows[start]) else start
 
 
 def _find_decimal(cells: list[str], source: str) -> str:
@@ -165,7 +171,7 @@ def _find_decimal(cells: list[str], source: str) -> str:
 
 
 def _header_cells(line: str, separator: str) -> list[str]:
-    line = line.strip(" \r\n").lstrip("".join(COMMENT_MARKS) + " ")
+    line = line.strip(" \r\n").lstrip(COMMENT_MARKS + " ")
     line = re.sub(r"^(columns|fields|format)\s*[:=]\s*", "", line, flags=re.I)
     if separator == SPACES:  # keep "Depth (m)" and "Depth in feet" whole
         line = re.sub(r"\s*[(\[]([^)\]]*)[)\]]", lambda unit: "_" + "_".join(unit[1].split()), line)
@@ -190,7 +196,7 @@ def _find_header(
                 score = 0.5 * (plain_row and not any(map(_is_number, cells)))
             if score and score + at * 1e-6 > best_score:  # of equals, the nearest to the data
                 best, best_score, below = cells, score + at * 1e-6, lines[at + 1 : at + 2]
-    units = split(below[0].lstrip("".join(COMMENT_MARKS)), separator) if below else []
+    units = split(below[0].lstrip(COMMENT_MARKS), separator) if below else []
     if 2 * sum(bool(cell and _UNIT_CELL.fullmatch(cell)) for cell in units) >= min(len(units), 3):
         best[: len(units)] = [f"{a} {b}".strip() for a, b in zip(best, units, strict=False)]
     return tuple(best)

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from leadline.core.arrays import Array
-from leadline.io.layout import SPACES, Layout, is_remark, split, to_number
+from leadline.io.layout import REMARK, SPACES, Layout, is_remark, split, to_number
 from leadline.io.table import open_text
 
 POLARS_BYTES = 6_000_000  # NumPy reads a smaller file in less time than importing Polars takes
@@ -86,11 +86,14 @@ def _read_with_polars(path: Path, layout: Layout, cut: bool) -> list[Array] | No
             schema=types,
             decimal_comma=layout.decimal == ",",
             glob=False,
-        ).select(map(str, layout.numeric))
+        )
     except pl.exceptions.PolarsError:
         return None
     if cut:
         frame = frame.head(-1)
+    if 0 not in layout.numeric:  # a remark would pass for a row with a name
+        frame = frame.filter(~pl.col("0").fill_null("").str.contains(REMARK.pattern))
+    frame = frame.select(map(str, layout.numeric))
     if any(frame.null_count().row(0)):
         frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
         if layout.separator in (SPACES, "\t") and any(frame.null_count().row(0)):
@@ -115,6 +118,8 @@ def _read_in_blocks(path: Path, layout: Layout, needed: Sequence[int], numbers: 
 
 
 def _clean_block(lines: list[str], layout: Layout) -> Array | None:
+    if 0 not in layout.numeric:
+        lines = [line for line in lines if not is_remark(line)]
     if layout.decimal == ",":
         if layout.separator == "," or "." in (text := "".join(lines)):
             return None
