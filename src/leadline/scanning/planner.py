@@ -14,6 +14,7 @@ from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.ping import Ping, Reach
 from leadline.core.surface import Surface
+from leadline.scanning.adaptive import Adaptive
 from leadline.scanning.baselines import MaxSigma, Random, Sobol, Sweep
 
 MAX_BEAM_DEG = 60.0
@@ -42,7 +43,7 @@ class Strategy(Protocol):
 
 
 STRATEGIES: dict[str, Callable[[float, float, int, Reach], Strategy]] = {
-    "adaptive": MaxSigma,
+    "adaptive": Adaptive,
     "max-sigma": MaxSigma,
     "sweep": Sweep,
     "sobol": Sobol,

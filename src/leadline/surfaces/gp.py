@@ -1,8 +1,8 @@
-"""Exact Gaussian-process regression (Rasmussen and Williams, 2006), for up to thousands of points."""
+"""Exact Gaussian-process regression (Rasmussen and Williams, 2006), for thousands of points."""
 
 from __future__ import annotations
 
-from functools import cached_property
+import copy
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,6 +45,19 @@ class GaussianProcess:
         matrix[np.diag_indices_from(matrix)] += np.square(noise)
         self.factor = cholesky(matrix)
         self.weights = cho_solve((self.factor, True), self.z - self.mean, check_finite=False)
+
+    def extended(self, xy: Array, z: Array, noise: Array) -> GaussianProcess:
+        """The same process with more soundings, at a cost of n² rather than n³ for each."""
+        features, _, explained = self.explain(xy)
+        corner = self.prior(features, features) - explained.T @ explained + np.diag(noise**2)
+        more, old = copy.copy(self), len(self.z)
+        more.xy, more.z = np.vstack([self.xy, xy]), np.append(self.z, z)
+        more.features = np.vstack([self.features, features])
+        more.factor = np.zeros((len(more.z), len(more.z)), order="F")
+        more.factor[:old, :old], more.factor[old:, :old] = self.factor, explained.T
+        more.factor[old:, old:] = cholesky(corner)
+        more.weights = cho_solve((more.factor, True), more.z - more.mean, check_finite=False)
+        return more
 
     def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
         """Height and sigma of the bed or, with `noise`, of a new sounding of it."""
@@ -115,7 +128,7 @@ class GaussianProcess:
         precision = np.square(lapack.dtrtri(self.factor, lower=True)[0]).sum(axis=0)
         return self.weights / precision, precision**-0.5
 
-    @cached_property
+    @property
     def log_evidence(self) -> float:
         """The log marginal likelihood of the soundings."""
         misfit = (self.z - self.mean) @ self.weights + len(self.z) * np.log(2 * np.pi)

@@ -1,0 +1,113 @@
+"""The adaptive scan's map of the bed, kept up to date as echoes arrive."""
+
+from __future__ import annotations
+
+import copy
+
+import numpy as np
+
+from leadline.core.arrays import Array
+from leadline.scanning.beam import (
+    Echoes,
+    bed_normals,
+    error_gains,
+    level_touching_points,
+    touching_points,
+)
+from leadline.scanning.evidence import Fit, Relief, Soundings, climb
+from leadline.scanning.relief_kernel import ReliefKernel
+from leadline.scanning.search import merit, search
+from leadline.surfaces.gp import GaussianProcess
+
+MAX_SEARCHED = 220  # soundings on which landforms are sought
+MAX_TUNED = 600  # soundings to which parameters are tuned; the map is conditioned on all
+SLOPE_STEP = 0.01  # radii
+
+
+class BedModel:
+    """Echoes, where they touched the bed, and the surface through them. Never changed in place.
+
+    Attributes:
+        bed: the surface, in metres.
+        soundings: in disc radii, one for each of `echoes`.
+    """
+
+    def __init__(self, echoes: Echoes, radius: float, half_width: float) -> None:
+        self.echoes, self.radius, self.half_width = echoes, radius, half_width
+        points = level_touching_points(echoes, half_width)
+        gains = error_gains(points, echoes.origins, np.tile((0, 0, 1), (len(points), 1)))
+        self.soundings = self._in_radii(points, gains, 0.1 * half_width * echoes.ranges)
+        self._condition(climb(Relief.plain(), self.soundings, steps=5))
+
+    @property
+    def range_noise(self) -> float:
+        """The learnt standard deviation of a range, in metres."""
+        return float(self.radius * np.exp(self.relief.spreads[1]))
+
+    def place(self, echoes: Echoes) -> Soundings:
+        """Where echoes touched the bed, as far as this map can tell."""
+        points, blur = touching_points(echoes, self.half_width, self.bed)
+        normals = bed_normals(self.bed, points[:, :2], SLOPE_STEP * self.radius)
+        return self._in_radii(points, error_gains(points, echoes.origins, normals), blur)
+
+    def misses(self, soundings: Soundings) -> tuple[Array, Array]:
+        """How far above the map new soundings lie, in metres, and the sigma of that."""
+        points = self.radius * soundings.xyz
+        height, sigma = self.bed.predict(points[:, :2])
+        return points[:, 2] - height, np.hypot(sigma, self.radius * self.relief.noise(soundings))
+
+    def extended(self, echoes: Echoes, soundings: Soundings) -> BedModel:
+        """With more echoes, and the kernel as it is."""
+        model = copy.copy(self)
+        model.echoes = Echoes(*_stacked(self.echoes, echoes))
+        model.soundings = Soundings(*_stacked(self.soundings, soundings))
+        points, noise = self.radius * soundings.xyz, self.radius * self.relief.noise(soundings)
+        model.bed = self.bed.extended(points[:, :2], points[:, 2], noise)
+        return model
+
+    def only(self, rows: Array) -> BedModel:
+        """With some of its echoes, and the kernel as it is."""
+        model = copy.copy(self)
+        model.echoes, model.soundings = self.echoes[rows], self.soundings[rows]
+        model.bed = model._surface(self.bed.kernel, self.bed.mean)
+        return model
+
+    def refitted(self, seek_landforms: bool) -> BedModel:
+        """Place the echoes on the map, fit the kernel to them, and repeat while it matters."""
+        model, rng = copy.copy(self), np.random.default_rng(len(self.echoes))
+        order = rng.permutation(len(self.echoes))
+        model._place_again(order[:MAX_TUNED])
+        fit = climb(self.relief, model.soundings[order[:MAX_TUNED]], steps=8)
+        if seek_landforms and len(order) <= MAX_SEARCHED:
+            fit = search(fit, rng)
+        elif seek_landforms:
+            found = search(climb(fit.relief, fit.soundings[:MAX_SEARCHED], steps=4), rng)
+            fit = max(fit, climb(found.relief, fit.soundings, steps=6), key=merit)
+        model._condition(fit)
+        if self.half_width > 0 and len(order) <= MAX_SEARCHED:
+            model._place_again(order)
+            model._condition(climb(fit.relief, model.soundings, steps=5))
+        return model
+
+    def _place_again(self, rows: Array) -> None:
+        columns = [column.copy() for column in vars(self.soundings).values()]
+        for column, new in zip(columns, vars(self.place(self.echoes[rows])).values(), strict=True):
+            column[rows] = new
+        self.soundings = Soundings(*columns)
+
+    def _condition(self, fit: Fit) -> None:
+        self.relief = fit.relief
+        self.bed = self._surface(ReliefKernel(fit, self.radius), fit.level * self.radius)
+
+    def _surface(self, kernel: ReliefKernel, level: float) -> GaussianProcess:
+        points = self.radius * self.soundings.xyz
+        noise = self.radius * self.relief.noise(self.soundings)
+        return GaussianProcess(points[:, :2], points[:, 2], kernel, noise, level)
+
+    def _in_radii(self, points: Array, gains: Array, blur: Array) -> Soundings:
+        return Soundings(points / self.radius, gains / (1, self.radius), blur / self.radius)
+
+
+def _stacked(first: Echoes | Soundings, second: Echoes | Soundings) -> list[Array]:
+    pairs = zip(vars(first).values(), vars(second).values(), strict=True)
+    return [np.concatenate(pair) for pair in pairs]

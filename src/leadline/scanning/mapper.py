@@ -1,0 +1,185 @@
+"""Deciding which echoes to believe, and when to fit the map afresh."""
+
+import numpy as np
+
+from leadline.core.arrays import Array
+from leadline.core.errors import LeadlineError
+from leadline.core.ping import Ping, direction
+from leadline.scanning.beam import Echoes, level_touching_points
+from leadline.scanning.bedmodel import MAX_SEARCHED, BedModel
+
+FIRST_ECHOES = 7  # enough for their median depth to expose a false one
+MAX_ECHOES = 2500  # in the map; of a longer log, the most evenly spread
+# An echo is doubted when it misses the map by this many sigmas and by this share of its range,
+SURPRISE_SIGMAS, SURPRISE_SHARE = 4.0, 0.008
+WILD_SHARE = 0.15  # or by this share, whatever sigma is.
+GROSS_SHARE = 0.3  # Past this it needs two witnesses: two fish in a row are not so rare.
+SAME_AIM, NEARBY_AIM = np.radians(0.5), np.radians(3.0)
+SPIKE = 4.0  # times the miss that four in five echoes stay within
+
+
+class Mapper:
+    """Takes pings in, lazily, and keeps a `BedModel` of those that it believes.
+
+    A doubted echo is left out until another ping there agrees with it, or the map comes to.
+
+    Attributes:
+        echoes: a row for every ping; the range is NaN if it had no echo.
+        used: the numbers of the pings in the model, in its order.
+        doubted: by ping number, the metres by which it missed the map.
+    """
+
+    def __init__(self, radius: float, half_width: float) -> None:
+        self.radius, self.half_width = radius, half_width
+        self.echoes = Echoes(np.empty((0, 3)), np.empty((0, 3)), np.empty(0))
+        self.used: list[int] = []
+        self.doubted: dict[int, float] = {}
+        self._confirmed: set[int] = set()
+        self._unread: list[Ping] = []
+        self._waiting: list[int] = []
+        self._model: BedModel | None = None
+        self._final: tuple[BedModel, BedModel] | None = None
+        self._fitted_count = 0
+        self._startled = False
+
+    def tell(self, pings: list[Ping]) -> None:
+        self._unread += pings
+
+    def current(self) -> BedModel | None:
+        """The model with every ping so far, or None while there are too few echoes."""
+        self._read()
+        waiting = self._evenly_first(self._waiting)
+        if self._model is None:
+            if len(waiting) < FIRST_ECHOES:
+                return None
+            opening = max(FIRST_ECHOES, min(len(waiting), 20))
+            self._start(waiting[:opening])
+            waiting = waiting[opening:]
+        while waiting and len(self.used) < MAX_ECHOES:
+            room = min(max(8, len(self.used) * 2 // 3), MAX_ECHOES - len(self.used))
+            self._judge(waiting[:room])
+            waiting = waiting[room:]
+            if self._refit_is_due():
+                self._refit()
+        self._waiting = []
+        return self._model
+
+    def final(self) -> tuple[BedModel, list[int]]:
+        """The best model that the pings allow, and the pings in it. The scan is not affected."""
+        model = self.current()
+        if model is None:
+            if not self._waiting:
+                raise LeadlineError(
+                    "scan: no ping has had an echo; check that the head faces the bed."
+                )
+            return BedModel(self.echoes[self._waiting], self.radius, self.half_width), self._waiting
+        if self._final is None or self._final[0] is not model:
+            self._final = model, model.refitted(seek_landforms=True)
+        return self._final[1], self.used
+
+    def _read(self) -> None:
+        if not self._unread:
+            return
+        rows = [(*p.origin, p.pan_deg, p.tilt_deg, p.range_m or np.nan) for p in self._unread]
+        table, old, self._unread = np.array(rows), self.echoes, []
+        self._waiting += (len(old) + np.flatnonzero(np.isfinite(table[:, 5]))).tolist()
+        self.echoes = Echoes(
+            np.vstack([old.origins, table[:, :3]]),
+            np.vstack([old.axes, direction(table[:, 3], table[:, 4])]),
+            np.append(old.ranges, table[:, 5]),
+        )
+
+    def _evenly_first(self, numbers: list[int]) -> list[int]:
+        """Each next the furthest in aim from those before, whatever order they came in."""
+        if len(numbers) < 2:
+            return numbers
+        echoes = self.echoes[numbers]
+        order = np.lexsort((echoes.ranges, *echoes.axes.T))
+        axes, nearness, chosen = echoes.axes[order], np.full(len(order), -2.0), []
+        for _ in range(min(len(order), 2 * MAX_ECHOES)):
+            best = int(np.argmin(nearness))
+            chosen.append(numbers[order[best]])
+            np.maximum(nearness, axes @ axes[best], out=nearness)
+            nearness[best] = np.inf
+        return chosen
+
+    def _start(self, numbers: list[int]) -> None:
+        heights = level_touching_points(self.echoes[numbers], self.half_width)[:, 2]
+        middle = np.sort(heights)[len(heights) // 2]
+        for number, miss in zip(numbers, heights - middle, strict=True):
+            if abs(miss) > WILD_SHARE * abs(middle):
+                self.doubted[number] = miss
+            else:
+                self.used.append(number)
+        self._model = BedModel(self.echoes[self.used], self.radius, self.half_width)
+        self._fitted_count = len(self.used)
+
+    def _judge(self, numbers: list[int]) -> None:
+        """Add to the model those of some echoes that it expects, or that others bear out."""
+        assert self._model is not None
+        echoes = self.echoes[numbers]
+        soundings = self._model.place(echoes)
+        misses, sigmas = self._model.misses(soundings)
+        expected = ~_is_surprising(misses, sigmas, echoes.ranges)
+        for number, miss, fits in zip(numbers, misses, expected, strict=True):
+            if fits:
+                self.doubted.pop(number, None)
+                self.used.append(number)
+            else:
+                self.doubted[number] = miss
+        if expected.any():
+            self._model = self._model.extended(echoes[expected], soundings[expected])
+        if borne_out := [number for number in self.doubted if self._is_borne_out(number)]:
+            for number in borne_out:
+                del self.doubted[number]
+            self.used += borne_out
+            self._startled = True
+            echoes = self.echoes[borne_out]
+            self._model = self._model.extended(echoes, self._model.place(echoes))
+
+    def _is_borne_out(self, number: int) -> bool:
+        """Whether other pings there had the same range. A double echo is never borne out."""
+        assert self._model is not None
+        miss, range_m = self.doubted[number], self.echoes.ranges[number]
+        drop = -self.echoes.axes[number, 2] * range_m
+        if -miss > 0.42 * drop:
+            return False
+        slack = min(0.3 * abs(miss), 0.03 * range_m) + 3 * self._model.range_noise
+        cosines = self.echoes.axes @ self.echoes.axes[number]
+        near = cosines > np.cos(SAME_AIM)
+        others = list(self.doubted)
+        near[others] = cosines[others] > np.cos(NEARBY_AIM)
+        witnesses = np.sum(near & (np.abs(self.echoes.ranges - range_m) < slack)) - 1
+        return witnesses >= (2 if abs(miss) > GROSS_SHARE * (drop + miss) else 1)
+
+    def _refit_is_due(self) -> bool:
+        count, before = len(self.used), self._fitted_count
+        if count <= MAX_SEARCHED:
+            return count >= max(1.2 * before, before + 5) or (self._startled and count > before + 3)
+        return count >= (1.2 if self._startled else 1.4) * before
+
+    def _refit(self) -> None:
+        assert self._model is not None
+        self._doubt_spike()
+        self._model = self._model.refitted(len(self.used) <= MAX_SEARCHED or self._startled)
+        self._fitted_count, self._startled = len(self.used), False
+        if self.doubted:
+            self._judge(list(self.doubted))
+
+    def _doubt_spike(self) -> None:
+        """Take back the worst echo if it slipped in while the map was too vague to object."""
+        assert self._model is not None
+        misses, sigmas = self._model.bed.leave_one_out()
+        usual = np.minimum(sigmas, np.quantile(np.abs(misses), 0.8) * SPIKE / SURPRISE_SIGMAS)
+        axes = self._model.echoes.axes
+        spikes = np.flatnonzero(_is_surprising(misses, usual, self._model.echoes.ranges))
+        alone = [row for row in spikes if np.sum(axes @ axes[row] > np.cos(SAME_AIM)) == 1]
+        if alone and len(self.used) > 2 * FIRST_ECHOES:
+            row = max(alone, key=lambda row: abs(misses[row]) / sigmas[row])
+            self._model = self._model.only(np.arange(len(self.used)) != row)
+            self.doubted[self.used.pop(row)] = misses[row]
+
+
+def _is_surprising(misses: Array, sigmas: Array, ranges: Array) -> Array:
+    allowed = np.clip(SURPRISE_SIGMAS * sigmas, SURPRISE_SHARE * ranges, WILD_SHARE * ranges)
+    return np.abs(misses) > allowed

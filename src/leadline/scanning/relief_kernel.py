@@ -1,0 +1,57 @@
+"""A fitted relief as the kernel of a Gaussian process."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from leadline.core.arrays import Array
+from leadline.scanning.evidence import Fit, own_shifts, term_covariance
+from leadline.scanning.landforms import Landform
+from leadline.surfaces.kernels import CORRELATIONS
+
+SLIDE = 0.15  # prior deviations by which a landform may shift before straight lines mislead
+
+
+class ReliefKernel:
+    """The relief's terms in metres, plus the doubt about where each landform lies.
+
+    That doubt enters to first order: for each parameter that moves contours, the change that it
+    would make to the fitted height is a feature with a random weight.
+    """
+
+    def __init__(self, fit: Fit, radius: float) -> None:
+        self.relief, self.radius = fit.relief, radius
+        self._anchors, self._weights = fit.warps, fit.weights
+        self._linear = 4 * len(fit.relief.terms)
+
+    def embed(self, xy: Array) -> Array:
+        """Four columns for each term's warp, and then the linear features."""
+        unit = xy / self.radius
+        warps = [term.embed(unit) for term in self.relief.terms]
+        slides = [
+            self._slides(term, unit, warp, anchors)
+            for term, warp, anchors in zip(self.relief.terms, warps, self._anchors, strict=True)
+            if isinstance(term, Landform)
+        ]
+        features = np.hstack([*warps, self.relief.plane(unit), *slides])
+        features[:, 3 : self._linear : 4] = np.exp(features[:, 3 : self._linear : 4]) * self.radius
+        features[:, self._linear :] *= self.radius
+        return features
+
+    def between(self, a: Array, b: Array) -> Array:
+        total = a[:, self._linear :] @ b[:, self._linear :].T
+        for start, term in zip(range(0, self._linear, 4), self.relief.terms, strict=True):
+            place, amplitude = slice(start, start + 3), start + 3
+            value = CORRELATIONS[term.shape](cdist(a[:, place], b[:, place], "sqeuclidean"))[0]
+            value *= a[:, amplitude, None]
+            value *= b[:, amplitude].copy()
+            total += value
+        return total
+
+    def variance(self, a: Array) -> Array:
+        return (a[:, 3 : self._linear : 4] ** 2).sum(1) + (a[:, self._linear :] ** 2).sum(1)
+
+    def _slides(self, term: Landform, unit: Array, warp: Array, anchors: Array) -> Array:
+        covariance, decay = term_covariance(term.shape, warp, anchors)
+        jacobian = term.jacobian(unit, term.GEOMETRY)
+        shifts = own_shifts(jacobian, warp[:, :3], covariance, decay, anchors[:, :3], self._weights)
+        return SLIDE * term.PRIOR[term.GEOMETRY, 1] * shifts

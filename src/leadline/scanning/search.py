@@ -1,0 +1,109 @@
+"""Choosing which landforms a bed has, by their evidence."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from leadline.core.arrays import Array, Rng
+from leadline.scanning.evidence import Fit, Relief, Soundings, climb
+from leadline.scanning.landforms import LANDFORMS, Landform
+from leadline.surfaces.gp import cholesky
+from leadline.surfaces.kernels import Kernel
+
+MAX_LANDFORMS = 5
+SOUNDINGS_A_LANDFORM = 14
+GUESSES = 400
+STEPS = 20
+ROUNDS = 3
+MARGIN = 2.0  # log evidence that each landform must earn beyond its parameters' cost
+ROUGHNESSES = ("matern12", "matern32", "matern52")
+
+
+def search(fit: Fit, rng: Rng) -> Fit:
+    """Add, drop and replace landforms for as long as that explains the soundings better."""
+    for _ in range(ROUNDS):
+        best = fit
+        for relief in _neighbours(fit, rng):
+            rival = merit(best) + MARGIN * len(relief.landforms)
+            best = max(best, climb(relief, fit.soundings, STEPS, rival), key=merit)
+        settled = merit(best) < merit(fit) + 2 * MARGIN
+        fit = best
+        if settled:
+            break
+    return fit
+
+
+def merit(fit: Fit) -> float:
+    """What fits to the same soundings are ranked by."""
+    return fit.log_evidence - MARGIN * len(fit.relief.landforms)
+
+
+def _neighbours(fit: Fit, rng: Rng) -> Iterator[Relief]:
+    relief, count = fit.relief, len(fit.relief.landforms)
+    swell, texture, *landforms = relief.terms
+    shape = str(rng.choice([shape for shape in ROUGHNESSES if shape != texture.shape]))
+    yield replace(relief, terms=(swell, replace(texture, shape=shape), *landforms))
+    if count < min(MAX_LANDFORMS, len(fit.soundings) // SOUNDINGS_A_LANDFORM):
+        yield from _with_one_more(fit, landforms, rng)
+    if count:
+        chosen = landforms[rng.integers(count)]
+        others = [landform for landform in landforms if landform is not chosen]
+        yield replace(relief, terms=(*Relief.plain().terms, *others))
+        yield from _with_one_more(fit, others, rng)
+        shape = "matern52" if chosen.shape != "matern52" else "squared-exponential"
+        yield replace(relief, terms=(swell, texture, *others, replace(chosen, shape=shape)))
+
+
+def _with_one_more(fit: Fit, kept: list, rng: Rng) -> Iterator[Relief]:
+    """`kept` and a new landform, of the kinds that best match what `kept` leaves unexplained."""
+    left = fit.heights.copy()
+    for term, (covariance, _) in zip(fit.relief.terms, fit.parts, strict=True):
+        if term in kept:
+            left -= covariance @ fit.weights
+    whiten = _whitener(fit.soundings)
+    matches = [_best_match(kind, fit.xy, whiten, whiten @ left, rng) for kind in LANDFORMS]
+    matches.sort(key=lambda match: -match[0])
+    swell, texture = fit.relief.terms[:2]
+    for share, landform in matches[:2]:
+        if share > 0.6 * matches[0][0]:
+            background = swell.scaled(0.5), texture.scaled(0.5)
+            yield replace(fit.relief, terms=(*background, *kept, landform))
+
+
+def _whitener(soundings: Soundings) -> Array:
+    """Makes an ordinary bed look like white noise, so that matching it is least squares."""
+    xy = soundings.xyz[:, :2]
+    matrix = Kernel("matern32", length=0.4)(xy, xy) + 10 * (1 + xy @ xy.T) + 0.02 * np.eye(len(xy))
+    return solve_triangular(cholesky(matrix), np.eye(len(xy)), lower=True)
+
+
+def _best_match(
+    kind: type[Landform], xy: Array, whiten: Array, target: Array, rng: Rng
+) -> tuple[float, Landform]:
+    """The guess whose templates explain most of `target`, and how much they explain."""
+    thetas = kind.guesses(rng, GUESSES)
+    thetas[0] = 0
+    explained, heights = _match(kind, thetas, xy, whiten, target)
+    leaders = thetas[:, np.argsort(-explained)[:6]]
+    nearby = np.repeat(leaders, 25, axis=1)
+    nearby += 0.1 * thetas.std(axis=1)[:, None] * rng.standard_normal(nearby.shape)
+    thetas = np.hstack([leaders, nearby])
+    explained, heights = _match(kind, thetas, xy, whiten, target)
+    best = int(np.argmax(explained))
+    return explained[best], kind(thetas[:, best], kind.SHAPE).scaled(heights[best] + 1e-6)
+
+
+def _match(
+    kind: type[Landform], thetas: Array, xy: Array, whiten: Array, target: Array
+) -> tuple[Array, Array]:
+    """For each guess, the sum of squares that its templates explain, and their greatest height."""
+    across, _, _, log_amplitude = kind.warp(thetas[..., None], *xy.T)
+    templates = np.stack(kind.templates(across, np.exp(log_amplitude)), axis=1)
+    white = (templates.reshape(-1, len(xy)) @ whiten.T).reshape(templates.shape)
+    overlap = white @ target
+    gram = white @ white.transpose(0, 2, 1) + 0.1 * np.eye(2)
+    amounts = np.linalg.solve(gram, overlap[..., None])[..., 0]
+    heights = np.abs(np.einsum("gk,gkn->gn", amounts, templates)).max(axis=1)
+    return (amounts * overlap).sum(axis=1), heights
