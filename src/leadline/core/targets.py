@@ -90,7 +90,7 @@ class Targets:
     """A list of targets, and the frame in which to write their positions."""
 
     rows: tuple[Target, ...] = ()
-    frame: Frame = Frame()
+    frame: Frame = field(default_factory=Frame)
 
     def __len__(self) -> int:
         return len(self.rows)

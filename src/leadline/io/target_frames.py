@@ -1,6 +1,5 @@
 """Naming a target list's frame, and moving a list between frames."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,43 +8,28 @@ from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.targets import Targets
-
-_METRES_PER_UNIT = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
+from leadline.io.crs import LONGITUDE_LATITUDE, crs_label, horizontal_unit, parse_crs, transform
+from leadline.io.units import metres_in, unit_name
 
 
 def describe_frame(frame: Frame) -> dict[str, str]:
     """The `crs` and `units` cells from which `parse_frame` rebuilds a frame."""
-    size = frame.metres_per_unit
-    names = (name for name, known in _METRES_PER_UNIT.items() if math.isclose(known, size))
-    crs = ""
-    if frame.crs:
-        authority = frame.crs.to_authority()
-        crs = ":".join(authority) if authority else frame.crs.to_wkt()
-    return {"crs": crs, "units": next(names, f"{size!r} m")}
+    crs = crs_label(frame.crs) if frame.crs else ""
+    return {"crs": crs, "units": unit_name(frame.metres_per_unit)}
 
 
 def parse_frame(subject: str, crs_text: str, units: str, default: Frame) -> Frame:
     """The frame that a list's cells name, or `default` if they are empty."""
-    if not crs_text and not units:
-        return default
-    crs, size = None, 1.0
     if crs_text:
-        import pyproj
-
-        try:
-            crs = pyproj.CRS(crs_text)
-        except pyproj.exceptions.CRSError as error:
-            raise LeadlineError(
-                f"{subject}: crs {crs_text!r} is not known; give one such as EPSG:32651."
-            ) from error
+        crs = parse_crs(crs_text, subject)
         if crs.is_geographic:
             raise LeadlineError(f"{subject}: {crs.name} is in degrees; give x and y on a map grid.")
-        size = crs.axis_info[0].unit_conversion_factor
-    try:
-        size = _METRES_PER_UNIT.get(units.lower()) or float(units.removesuffix("m") or size)
-    except ValueError as error:
-        raise LeadlineError(f"{subject}: units is {units!r}; use m, ft or us-ft.") from error
-    return Frame(crs, size)
+        return Frame(crs, horizontal_unit(crs))
+    if not units:
+        return default
+    if (size := metres_in(units)) is None:
+        raise LeadlineError(f"{subject}: units is {units!r}; use m, ft or us-ft.")
+    return Frame(None, size)
 
 
 def longitude_latitude(targets: Targets) -> Array:
@@ -74,17 +58,11 @@ def in_frame(targets: Targets, frame: Frame) -> Targets:
 
 def _transform(xy: Array, source: Frame, destination: Frame | None) -> Array:
     """From metres in one CRS to metres in another or, for None, to degrees."""
-    import pyproj
-
     assert source.crs is not None
-    crs = destination.crs if destination and destination.crs else pyproj.CRS("EPSG:4326")
-    problem = f"{source.crs.name}: these positions cannot be placed in {crs.name}; check --crs."
-    try:
-        transformer = pyproj.Transformer.from_crs(source.crs.to_2d(), crs.to_2d(), always_xy=True)
-    except pyproj.exceptions.ProjError as error:
-        raise LeadlineError(problem) from error
-    x, y = (xy / source.crs.axis_info[0].unit_conversion_factor).T.tolist()
-    moved = np.column_stack(transformer.transform(x, y))
+    crs = (destination and destination.crs) or parse_crs(LONGITUDE_LATITUDE, "targets")
+    moved = transform(xy / source.metres_per_unit, source.crs, crs)
     if not np.isfinite(moved).all():
-        raise LeadlineError(problem)
-    return moved * crs.axis_info[0].unit_conversion_factor if destination else moved
+        raise LeadlineError(
+            f"{source.crs.name}: these positions cannot be placed in {crs.name}; check --crs."
+        )
+    return moved * destination.metres_per_unit if destination else moved

@@ -1,16 +1,22 @@
 """`targets.csv`: the list that people review, correct in a spreadsheet and keep."""
 
 import csv
+import json
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.targets import Resurvey, Review, Target, Targets
+from leadline.io.crs import vertical_part
 from leadline.io.staging import staged_file
+from leadline.io.table import Table, read_table
 from leadline.io.target_frames import describe_frame, in_frame, longitude_latitude, parse_frame
 
 FORMAT = "leadline-targets-1"
@@ -22,7 +28,9 @@ _FIRST = ("id", "label", *MEASURED, "points", "review", "note")
 _LAST = ("position_sigma", "detected_label", "source", "crs", "units", "run", "format")
 _DERIVED = ("least_depth", "depth_datum", "position_uncertainty", "mark_range", "mark_bearing_deg")
 _OURS = frozenset((*_FIRST, "resurvey", *_DERIVED, *_LAST))
+_NEEDED = {"label": ("class", "type"), "x": ("easting",), "y": ("northing",)}  # with synonyms
 _GEOGRAPHIC = frozenset(("latitude", "longitude"))
+_NUMERIC = (_OURS | _GEOGRAPHIC) - {*_TEXT, "depth_datum", "crs", "units", "format"}
 
 _REVIEW_WORDS = {
     **dict.fromkeys(("", "unreviewed"), Review.UNREVIEWED),
@@ -32,7 +40,7 @@ _REVIEW_WORDS = {
 _RESURVEY_WORDS = {status.value: status for status in Resurvey}
 
 # A spreadsheet runs a cell that starts with one of these signs, unless it is a plain number.
-_FORMULA = re.compile(r"(?!-\d+([.,]\d+)?\Z)'*\s*[=+\-@]")
+FORMULA = re.compile(r"^(?!-\d+([.,]\d+)?$)'*\s*[=+\-@]")
 
 
 @dataclass(frozen=True)
@@ -51,8 +59,8 @@ class Reference:
         """The name of the level that depths count from."""
         if self.water_level is not None:
             return f"z = {self.water_level:g} m"
-        parts = frame.crs.sub_crs_list if frame.crs else []
-        return next((part.name for part in parts if part.is_vertical), "the survey's z = 0")
+        vertical = vertical_part(frame.crs)
+        return vertical.datum.name if vertical and vertical.datum else "the survey's z = 0"
 
 
 def describe(targets: Targets, reference: Reference | None = None) -> list[dict[str, str]]:
@@ -69,6 +77,14 @@ def describe(targets: Targets, reference: Reference | None = None) -> list[dict[
     return rows
 
 
+def typed(row: Mapping[str, str]) -> dict[str, object]:
+    """One of `describe`'s rows for JSON, with numbers as numbers."""
+    numeric = _NUMERIC if row["crs"] else _NUMERIC - _GEOGRAPHIC
+    return {
+        name: json.loads(cell or "null") if name in numeric else cell for name, cell in row.items()
+    }
+
+
 def tabulate(targets: Targets, rows: list[dict[str, str]]) -> list[list[str]]:
     """The header and the lines of the file, from `describe`'s rows, safe for a spreadsheet."""
     first = rows[0] if rows else {}
@@ -81,7 +97,7 @@ def tabulate(targets: Targets, rows: list[dict[str, str]]) -> list[list[str]]:
     ]
     header = list(dict.fromkeys([*header, *(name for row in targets for name in row.extras)]))
     lines = [header, *([row.get(name, "") for name in header] for row in rows)]
-    return [["'" + cell if _FORMULA.match(cell) else cell for cell in line] for line in lines]
+    return [["'" + cell if FORMULA.match(cell) else cell for cell in line] for line in lines]
 
 
 def write_targets(targets: Targets, path: Path | str, reference: Reference | None = None) -> None:
@@ -103,11 +119,24 @@ def read_targets(path: Path | str, frame: Frame | None = None) -> Targets:
     Args:
         frame: the frame to bring the positions into. A list that names none is taken to be in it.
     """
-    path = Path(path)
-    records = _read_records(path)
-    own_frame = _frame_of(path, [cells for _, cells in records], frame or Frame())
-    ours = _OURS | _GEOGRAPHIC if own_frame.crs else _OURS
-    rows = (_parse_target(f"{path}, line {n}", cells, ours, own_frame) for n, cells in records)
+    table = read_table(path, expected=(*_FIRST, "easting", "northing"))
+    columns = _find_columns(table, _OURS)
+    texts = {name: [_unguard(cell) for cell in table.texts(at)] for name, at in columns.items()}
+    own_frame = _frame_of(table.source, texts, frame or Frame())
+    if own_frame.crs:
+        columns |= _find_columns(table, _GEOGRAPHIC)
+
+    blank = [""] * len(table)
+    fields: dict[str, Sequence[Any]] = {name: texts.get(name, blank) for name in _TEXT}
+    fields["label"] = [label.lower() or "unknown" for label in fields["label"]]
+    fields["detected_label"] = [label.lower() for label in fields["detected_label"]]
+    fields["review"] = _words(table, "review", fields["review"], _REVIEW_WORDS)
+    fields["resurvey"] = _words(table, "resurvey", fields["resurvey"], _RESURVEY_WORDS)
+    fields["extras"] = _extras(table, set(columns.values()))
+    fields |= _numbers(table, columns, own_frame)
+    rows = (
+        Target(**dict(zip(fields, row, strict=True))) for row in zip(*fields.values(), strict=True)
+    )
     targets = Targets(tuple(rows), own_frame)
     return targets if frame is None else in_frame(targets, frame)
 
@@ -139,81 +168,81 @@ def _diver_cells(target: Target, reference: Reference) -> dict[str, str]:
     return cells
 
 
-def _read_records(path: Path) -> list[tuple[int, dict[str, str]]]:
-    """Each row's line number and cells. Our headings come back in lower case."""
-    text = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
-    for separator in ",;\t":
-        reader = csv.reader(text, delimiter=separator)
-        lines = [(reader.line_num, [_unguard(cell) for cell in line]) for line in reader]
-        for at, (_, line) in enumerate(lines):
-            header = [_heading(cell) for cell in line]
-            if {"label", "x", "y"} <= set(header):
-                rest = lines[at + 1 :]
-                return [(n, dict(zip(header, row, strict=False))) for n, row in rest if any(row)]
-    raise LeadlineError(f"{path}: has no header with label, x and y; give a target list.")
-
-
 def _unguard(cell: str) -> str:
-    cell = cell.strip()
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
-def _heading(cell: str) -> str:
-    name = re.sub(r"[\s-]+", "_", cell.lower())
-    return name if name in _OURS | _GEOGRAPHIC else cell
+def _find_columns(table: Table, names: frozenset[str]) -> dict[str, int]:
+    """Where our columns are. Our own spelling comes before one that a person may have added."""
+    found = {
+        name: table.names.index(name)
+        if name in table.names
+        else table.find(name, *_NEEDED.get(name, ()))
+        for name in names
+    }
+    for name in _NEEDED:
+        if name in names and found[name] is None:
+            raise LeadlineError(
+                f"{table.source}: has no column named {name}; "
+                "a target list needs a header with at least label, x and y."
+            )
+    return {name: at for name, at in found.items() if at is not None}
 
 
-def _frame_of(path: Path, rows: list[dict[str, str]], default: Frame) -> Frame:
+def _frame_of(source: str, texts: dict[str, list[str]], default: Frame) -> Frame:
     stated = {}
     for name in ("format", "crs", "units"):
-        values = sorted({row.get(name, "") for row in rows} - {""})
+        values = sorted({cell.lower(): cell for cell in texts.get(name, ()) if cell}.values())
         if len(values) > 1:
             raise LeadlineError(
-                f"{path}: column {name} holds both {values[0]!r} and {values[1]!r}; "
+                f"{source}: column {name} holds both {values[0]!r} and {values[1]!r}; "
                 "give every row the same."
             )
         stated[name] = values[0] if values else ""
     if stated["format"].lower() not in ("", FORMAT):
         raise LeadlineError(
-            f"{path}: its format is {stated['format']!r}, not {FORMAT}; upgrade Leadline."
+            f"{source}: its format is {stated['format']!r}, not {FORMAT}; upgrade Leadline."
         )
-    return parse_frame(str(path), stated["crs"], stated["units"], default)
+    return parse_frame(source, stated["crs"], stated["units"], default)
 
 
-def _parse_target(where: str, cells: dict[str, str], ours: frozenset[str], frame: Frame) -> Target:
-    numbers = {name: _number(where, cells, name) for name in (*MEASURED, "position_sigma")}
-    target = Target(
-        id=cells.get("id", ""),
-        label=cells.get("label", "").lower() or "unknown",
-        points=round(_number(where, cells, "points")),
-        review=_word(where, cells, "review", _REVIEW_WORDS),
-        resurvey=_word(where, cells, "resurvey", _RESURVEY_WORDS),
-        detected_label=cells.get("detected_label", "").lower(),
-        note=cells.get("note", ""),
-        source=cells.get("source", ""),
-        run=cells.get("run", ""),
-        extras={name: value for name, value in cells.items() if name not in ours},
-        **numbers,
-    )
-    return replace(target, x=target.x * frame.metres_per_unit, y=target.y * frame.metres_per_unit)
+def _numbers(table: Table, columns: dict[str, int], frame: Frame) -> dict[str, list[Any]]:
+    """The measured fields. A person who adds a row may leave all but x and y empty."""
+    fields = {}
+    for name in (*MEASURED, "points", "position_sigma"):
+        values = np.full(len(table), np.nan)
+        if name in columns:
+            values = table.numbers(columns[name], allow_empty=name not in _NEEDED)
+        values = np.where(np.isfinite(values), values, float(name == "score"))
+        if name in _NEEDED:
+            values *= frame.metres_per_unit
+        fields[name] = (values.astype(int) if name == "points" else values).tolist()
+    return fields
 
 
-def _number(where: str, cells: dict[str, str], name: str) -> float:
-    text = cells.get(name, "")
-    if not text and name not in ("x", "y"):
-        return 1.0 if name == "score" else 0.0
-    try:
-        value = float(text.replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise LeadlineError(f"{where}: {name} is {text!r}; give a plain number.")
-    return value
+def _words(table: Table, name: str, cells: Sequence[str], words: Mapping[str, str]) -> list[str]:
+    for cell, line in zip(cells, table.lines, strict=True):
+        if cell.lower() not in words:
+            choices = ", ".join(dict.fromkeys(filter(None, words.values())))
+            raise LeadlineError(
+                f"{table.source}: line {line} has {cell!r} in column {name!r}; "
+                f"leave it empty or use one of: {choices}."
+            )
+    return [words[cell.lower()] for cell in cells]
 
 
-def _word(where: str, cells: dict[str, str], name: str, words: Mapping) -> Review:
-    text = cells.get(name, "")
-    if text.lower() not in words:
-        choices = ", ".join(dict.fromkeys(filter(None, words.values())))
-        raise LeadlineError(f"{where}: {name} is {text!r}; leave it empty or use {choices}.")
-    return words[text.lower()]
+def _extras(table: Table, ours: set[int]) -> list[dict[str, str]]:
+    """Each row's other cells. A column without a heading of its own is named by its number."""
+    if any("\ufffd" in cell for cells in (table.names, *table.rows) for cell in cells):
+        raise LeadlineError(
+            f"{table.source}: has letters that are not UTF-8; save it as CSV UTF-8."
+        )
+    columns: dict[str, list[str]] = {}
+    for at in range(max(map(len, (table.names, *table.rows)))):
+        name, cells = _unguard("".join(table.names[at : at + 1])), table.texts(at)
+        if at not in ours and (name or any(cells)):
+            is_free = name and name not in columns and name not in _OURS
+            columns[name if is_free else f"{name or 'column'} {at + 1}"] = cells
+    return [
+        {name: _unguard(cells[i]) for name, cells in columns.items()} for i in range(len(table))
+    ]
