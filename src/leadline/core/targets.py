@@ -16,6 +16,7 @@ NOT_MAN_MADE = ("boulder", "unknown")
 class PointClass(IntEnum):
     """LAS 1.4 class codes; 40 and 43 come from the topo-bathy profile."""
 
+    UNCLASSIFIED = 1  # outside the region of interest, or too far from other points
     LOW_NOISE = 7
     HIGH_NOISE = 18
     BED = 40

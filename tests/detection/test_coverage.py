@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+from leadline.core.cloud import PointCloud
+from leadline.core.targets import Findings, PointClass, Targets
+from leadline.detection.areas import survey_areas
+from leadline.detection.coverage import Sight, assess_coverage, coverage_grid
+from leadline.detection.nearby import soundings_near
+
+
+def soundings(pattern, spacing, side):
+    if pattern == "random":
+        return np.random.default_rng(0).uniform(0, side, (int((side / spacing) ** 2), 2))
+    along = np.arange(0, side, spacing if pattern == "grid" else min(spacing, 0.03))
+    return np.stack(np.meshgrid(along, np.arange(0, side, spacing)), axis=-1).reshape(-1, 2)
+
+
+def cover(xy):
+    coverage = assess_coverage(xy, coverage_grid(xy))
+    return coverage.grid.centres(), coverage.sight.ravel()
+
+
+@pytest.mark.parametrize("pattern", ["grid", "lines", "random"])
+@pytest.mark.parametrize("spacing", [0.02, 0.08, 0.2, 0.3])
+def test_a_gap_is_unseen_and_ordinary_spacing_is_not(pattern, spacing):
+    xy = soundings(pattern, spacing, side=10)
+    radius = max(0.4, 4 * spacing)
+    centres, sight = cover(xy[np.hypot(*(xy - 5).T) > radius])
+    away = np.hypot(*(centres - 5).T)
+    assert (sight[away < 0.8 * radius] == Sight.UNSEEN).all()
+    inland = abs(centres - 5).max(axis=1) < 5 - 2 * spacing  # A random survey's edge is ragged.
+    assert np.mean(sight[inland & (away > radius + 2 * spacing)] == Sight.UNSEEN) < 0.005
+
+
+@pytest.mark.parametrize(
+    ("spacing", "expected"), [(0.05, "SEARCHED"), (0.2, "SPARSE"), (1, "SPARSE")]
+)
+def test_wide_spacing_is_too_sparse_for_a_tire(spacing, expected):
+    _, sight = cover(soundings("grid", spacing, side=20))
+    assert np.mean(sight == Sight[expected]) > 0.99
+
+
+def test_dense_lines_with_room_for_a_tire_between_are_not_searched():
+    _, sight = cover(soundings("lines", 0.8, side=10).repeat(5, axis=0))
+    assert np.mean(sight == Sight.SEARCHED) < 0.1
+
+
+def test_a_tripod_scan_thins_with_range_and_has_a_shadow():
+    ranges = 2 * np.tan(np.radians(np.arange(10, 82, 0.17)))  # spacing from 0.6 to 30 cm
+    pan = np.radians(np.arange(-180, 180, 0.4))
+    xy = (ranges[:, None, None] * np.column_stack([np.cos(pan), np.sin(pan)])).reshape(-1, 2)
+
+    def in_shadow(xy, margin=0.0):
+        return (xy[:, 0] > 3 - margin) & (abs(xy[:, 1]) < 0.1 * xy[:, 0] + margin)
+
+    centres, sight = cover(xy[~in_shadow(xy)])
+    away, lit = np.hypot(*centres.T), ~in_shadow(centres, 0.2)
+    assert np.mean(sight[in_shadow(centres, -0.15)] == Sight.UNSEEN) > 0.99
+    assert (sight[lit & (away > 0.5) & (away < 8)] == Sight.SEARCHED).all()
+    assert np.mean(sight[lit & (away > 13) & (away < 13.8)] == Sight.SPARSE) > 0.99
+
+
+def test_far_apart_stations_get_their_own_grids_and_strays_get_none():
+    one = soundings("random", 0.1, side=10)
+    xy = np.vstack([one, one[:5000] + np.array([3000, 40]), [(-9000, 5), (1e12, 1e12)]])
+    cloud, count = PointCloud(np.pad(xy, ((0, 0), (0, 1)))), len(xy)
+    arrays = (np.full(count, value) for value in (PointClass.BED, -1, 0.0, True))
+    areas = survey_areas(Findings(cloud, Targets(), *arrays))
+    assert [(len(area.xyz), area.coverage.grid.cell) for area in areas] == [
+        (10_000, 0.05),
+        (5000, 0.05),
+    ]
+
+
+def test_soundings_near_agrees_with_brute_force():
+    rng = np.random.default_rng(0)
+    xyz, centres, reaches = (
+        rng.normal(0, 5, (5000, 3)),
+        rng.normal(0, 6, (40, 2)),
+        rng.random(40) * 3,
+    )
+    centres[0] = (4000, 0)
+    for centre, reach, near in zip(
+        centres, reaches, soundings_near(xyz, centres, reaches), strict=True
+    ):
+        assert sorted(near) == list(np.flatnonzero(abs(xyz[:, :2] - centre).max(axis=1) <= reach))
