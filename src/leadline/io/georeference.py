@@ -224,12 +224,11 @@ def _check_area(
     """Catch a --crs or --units that puts the survey in another part of the world."""
     crs_unit = systems.horizontal_unit(crs)
     centre = np.array([xyz[:, 0].mean(), xyz[:, 1].mean()])
-    if systems.covers(crs, centre * unit / crs_unit):
-        return
-    if told.units and "," not in told.units and systems.covers(crs, centre):
-        name = unit_name(crs_unit)
+    if unit != crs_unit and told.units and "," not in told.units and systems.covers(crs, centre):
+        name, said = unit_name(crs_unit), told.units
         raise LeadlineError(
-            f"{source}: positions fit {crs.name} in its own {name}, but not in {told.units}; "
-            f"give --units {name},{told.units} if only the heights are in {told.units}."
+            f"{source}: positions fit {crs.name} in its own {name}, yet --units says {said}; give "
+            f"--units {name},{said} if only the heights are, or {said},{said} if all three are."
         )
-    notes.append(f"The positions lie outside the area that {crs.name} is meant for; check --crs.")
+    if not systems.covers(crs, centre * unit / crs_unit):
+        notes.append(f"The positions lie outside the area of {crs.name}; check --crs.")

@@ -39,6 +39,7 @@ class Layout:
     Attributes:
         preamble: the lines above the first row, header included.
         names: the header's cells, with any row of units joined on; empty without a header.
+        header_end: how many lines there are up to the end of the header.
         width: the usual number of cells in a row.
         numeric: the columns that hold numbers.
         decimal: the decimal mark, or "" if the first rows hold only whole numbers.
@@ -48,6 +49,7 @@ class Layout:
     separator: str
     preamble: tuple[str, ...]
     names: tuple[str, ...]
+    header_end: int
     width: int
     numeric: tuple[int, ...]
     decimal: str
@@ -66,10 +68,12 @@ def find_layout(lines: Sequence[str], is_name: Callable[[str], bool], source: st
     width = Counter(map(len, body)).most_common(1)[0][0]
     columns = [[cells[at] for cells in body if at < len(cells)] for at in range(width)]
     numeric = tuple(at for at, cells in enumerate(columns) if _holds_numbers(cells))
+    names, header_end = _find_header(lines[:start], separator, width, is_name)
     return Layout(
         separator=separator,
         preamble=tuple(lines[:start]),
-        names=_find_header(lines[:start], separator, width, is_name),
+        names=names,
+        header_end=header_end,
         width=width,
         numeric=numeric,
         decimal=_find_decimal([cell for at in numeric for cell in columns[at]], source),
@@ -181,32 +185,37 @@ def _header_cells(line: str, separator: str) -> list[str]:
 
 def _find_header(
     preamble: Sequence[str], separator: str, width: int, is_name: Callable[[str], bool]
-) -> tuple[str, ...]:
-    """The line that has most of the expected names, or else a full row of words above the data."""
-    lines = [line for line in preamble if re.search(r"\w", line)][-SAMPLE_ROWS:]
-    best, best_score, below = [], 0.0, []
-    for at, line in enumerate(lines):
+) -> tuple[tuple[str, ...], int]:
+    """The names, and the line after them.
+
+    The header is the line with most of the expected names, or else a full row of words.
+    """
+    names: list[str] = []
+    best, end = 0.0, len(preamble)
+    for at in reversed(range(len(preamble))[-SAMPLE_ROWS:]):  # of equals, the nearest to the data
         for each in (separator, *SEPARATORS):
-            cells = _header_cells(line, each)
+            cells = _header_cells(preamble[at], each)
             known, fits = sum(map(is_name, cells)), len(cells) == width
-            plain_row = fits and each == separator and all(cells[1:]) and not is_remark(line)
             if known > 1 and (fits or known > len(cells) / 2 or each != SPACES):
                 score = known + 0.5 * fits
             else:
-                score = 0.5 * (plain_row and not any(map(_is_number, cells)))
-            if score and score + at * 1e-6 > best_score:  # of equals, the nearest to the data
-                best, best_score, below = cells, score + at * 1e-6, lines[at + 1 : at + 2]
-    units = split(below[0].lstrip(COMMENT_MARKS), separator) if below else []
-    if 2 * sum(bool(cell and _UNIT_CELL.fullmatch(cell)) for cell in units) >= min(len(units), 3):
-        best[: len(units)] = [f"{a} {b}".strip() for a, b in zip(best, units, strict=False)]
-    return tuple(best)
+                words = all(re.search(r"[^\W\d]", cell) for cell in cells[1:])
+                score = 0.5 * (words and fits and each == separator and not is_remark(preamble[at]))
+            if score > best:
+                names, best, end = cells, score, at + 1
+    units = split(preamble[end].lstrip(COMMENT_MARKS), separator) if end < len(preamble) else []
+    found = sum(bool(cell and _UNIT_CELL.fullmatch(cell)) for cell in units)
+    if found and 2 * found >= min(len(units), 3):
+        names[: len(units)] = [f"{a} {b}".strip() for a, b in zip(names, units, strict=False)]
+        end += 1
+    return tuple(names), end
 
 
 def _layout_without_numbers(lines: Sequence[str], is_name: Callable[[str], bool]) -> Layout:
     """A table of words, or one with no rows, can only be known by its header."""
-    for at, line in enumerate(lines[:SAMPLE_ROWS]):
+    for end, line in enumerate(lines[:SAMPLE_ROWS], 1):
         for separator in SEPARATORS:
             names = tuple(_header_cells(line, separator))
             if sum(map(is_name, names)) > 1:
-                return Layout(separator, tuple(lines[: at + 1]), names, len(names), (), "", ())
-    return Layout(",", tuple(lines), (), 0, (), "", ())
+                return Layout(separator, tuple(lines[:end]), names, end, len(names), (), "", ())
+    return Layout(",", tuple(lines), (), len(lines), 0, (), "", ())

@@ -77,12 +77,11 @@ def read_table(path: Path | str, expected: Collection[str] = ()) -> Table:
         lines = file.readlines()
     keys = set(map(name_key, expected))
     layout = find_layout(lines, lambda name: name_key(name) in keys, str(path))
-    start = len(layout.preamble)
     try:
-        rows = _rows_by_line(lines, start, layout.separator)
+        rows = _rows_by_line(lines, layout.header_end, layout.separator)
     except csv.Error as error:
         raise LeadlineError(f"{path}: is not a text table ({error}); save it as CSV.") from error
-    rows = {line: cells for line, cells in rows.items() if any(cells)}
+    rows = {line: cells for line, cells in rows.items() if re.search(r"\w", "".join(cells))}
     return Table(str(path), layout, list(rows.values()), list(rows))
 
 

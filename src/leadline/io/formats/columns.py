@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from leadline.core.arrays import Array
+from leadline.io.recorded import Recorded
 from leadline.io.units import metres_in
 
 _ROLES = {
@@ -61,3 +63,20 @@ def find_axes(names: Sequence[str], prefer_degrees: bool) -> list[Column] | None
     pair = next((pair for pair in pairs if set(pair) <= columns.keys()), None)
     vertical = next((role for role in _VERTICAL if role in columns), None)
     return [columns[role] for role in (*pair, vertical)] if pair and vertical else None
+
+
+def declared(xyz: Array, axes: list[Column], preamble: Sequence[str]) -> Recorded:
+    """The points, with what the header and the title rows say about them."""
+    east, north, vertical = axes
+    title = "".join(preamble)
+    code = re.search(r"EPSG\W{0,3}(\d{4,5}(\+\d{4,5})?)", title, re.I)
+    stated = re.search(r"^\W*units?\s*[:=,;\t]\s*([a-z. -]+)", title, re.I | re.M)
+    unit = metres_in(stated[1]) if stated else None
+    return Recorded(
+        xyz,
+        crs=f"EPSG:{code[1]}" if code else None,
+        geographic=east.role == "lon",
+        unit=east.unit or north.unit or unit,
+        z_unit=vertical.unit or unit,
+        z_down={"depth": True, "elevation": False, "height": False}.get(vertical.role),
+    )

@@ -10,13 +10,12 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.io.crs import parse_crs
-from leadline.io.formats.columns import Column, describe, find_axes
+from leadline.io.formats.columns import Column, declared, describe, find_axes
 from leadline.io.georeference import Told
 from leadline.io.layout import Layout, find_layout, split
 from leadline.io.numbers import Numbers, read_numbers
 from leadline.io.recorded import Recorded, field_name, flat_fields
 from leadline.io.table import open_text
-from leadline.io.units import metres_in
 
 HEAD_CHARACTERS = 200_000  # room for any title block above the rows
 MAX_UNREADABLE = 0.01  # a larger share of bad rows is a misread layout, not line noise
@@ -37,7 +36,7 @@ def read(path: Path, told: Told, columns: str | Sequence[str] | None) -> Recorde
     layout = replace(layout, numeric=tuple(sorted({*layout.numeric, *(axis.at for axis in axes)})))
     numbers = read_numbers(path, layout, [axis.at for axis in axes])
     xyz = np.column_stack([numbers.columns.pop(axis.at) for axis in axes])
-    recorded = _declared(xyz, axes, layout)
+    recorded = declared(xyz, axes, layout.preamble)
     recorded.notes += _notes_on_columns(names, axes, layout, columns is None)
     recorded.notes += _notes_on_rows(numbers, len(xyz), layout, path)
     if columns is None:
@@ -193,23 +192,6 @@ def _refuse_negative_depths(recorded: Recorded, name: str, path: Path) -> None:
             f"{path}: the values under {name!r} are negative, so they may be heights; "
             "give --z-up if deeper is more negative, or --z-down if the bed is above the datum."
         )
-
-
-def _declared(xyz: Array, axes: list[Column], layout: Layout) -> Recorded:
-    """The points, with what the header and the title rows say about them."""
-    east, north, vertical = axes
-    title = "".join(layout.preamble)
-    code = re.search(r"EPSG\W{0,3}(\d{4,5}(\+\d{4,5})?)", title, re.I)
-    stated = re.search(r"^\W*units?\s*[:=,;\t]\s*([a-z. -]+)", title, re.I | re.M)
-    unit = metres_in(stated[1]) if stated else None
-    return Recorded(
-        xyz,
-        crs=f"EPSG:{code[1]}" if code else None,
-        geographic=east.role == "lon",
-        unit=east.unit or north.unit or unit,
-        z_unit=vertical.unit or unit,
-        z_down={"depth": True, "elevation": False, "height": False}.get(vertical.role),
-    )
 
 
 def _notes_on_columns(

@@ -1,0 +1,183 @@
+"""Aligning one scan with another: by relief in plan, then in height and tilt, then by GICP."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import small_gicp
+from scipy.spatial import KDTree
+
+from leadline.clouds.bed import fit_bed
+from leadline.clouds.matching import MIN_OVERLAP_M2, match_relief, overlap_cells
+from leadline.clouds.poses import move, tilt_about
+from leadline.core.arrays import Array
+
+RADIUS = 50.0  # of a scan, only this much about its middle is used; a BV5000 reaches 30 m
+VOXEL = 0.1
+RELIEF_BAND = (-0.25, 0.8)  # about the bed: objects, without the multipath below them
+SURFACE_BAND = (-0.3, 1.5)  # also the feet of walls and piles, but not the water surface
+SMOOTHING_NEIGHBOURS = 10
+PLANE_NEIGHBOURS = 20
+ICP_REACHES = (2.5, 1.0)  # in point spacings; short, so that a pile's two sides do not attract
+MIN_LEAD = 2.0  # featureless beds lead by under 0.5, and sparse debris on mud by about 4
+PATCH = 0.4  # beds are compared in patches of this size for height and tilt
+SAME_BED = 0.05  # beds that differ by more after levelling are not in the same place
+LIKELY_TILT = 0.05  # a small overlap may not argue for much more than this, in radians
+
+NO_OVERLAP = "it does not overlap the other stations"
+FEATURELESS = "the shared bed is featureless, or its pattern repeats"
+NO_MATCH = "its relief matches the other stations' nowhere within reach"
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """A scan, thinned for alignment.
+
+    Attributes:
+        relief: points on and just above the bed.
+        surface: smoothed points for ICP, about `spacing` apart.
+        bed: points on the fitted bed.
+    """
+
+    relief: Array
+    surface: Array
+    bed: Array
+    spacing: float
+
+    def moved(self, pose: Array) -> Outline:
+        parts = (move(pose, part) for part in (self.relief, self.surface, self.bed))
+        return Outline(next(parts), next(parts), next(parts), self.spacing)
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """The motion found and, if position and heading could not be fixed, why not."""
+
+    pose: Array
+    problem: str = ""
+
+
+def outline(xyz: Array) -> Outline:
+    """Thin a scan that lies near the origin. The result does not depend on the points' order."""
+    middle = np.median(xyz[:, :2], axis=0)
+    near = np.maximum(np.abs(xyz[:, 0] - middle[0]), np.abs(xyz[:, 1] - middle[1])) < RADIUS
+    xyz = xyz if near.all() or not near.any() else xyz[near]
+    points, counts = _voxel_means(xyz, np.ones(len(xyz)), VOXEL / 2)
+    height = fit_bed(points).height(points)
+    low, high = RELIEF_BAND
+    on_bed = (height > low) & (height < high)
+    low, high = SURFACE_BAND
+    solid = (height > low) & (height < high)
+    surface, spacing = _smoothed(*_voxel_means(points[solid], counts[solid], VOXEL))
+    bed = points[on_bed] - height[on_bed, None] * np.array([0, 0, 1])
+    return Outline(points[on_bed], surface, bed, spacing)
+
+
+def joined(outlines: Sequence[Outline]) -> Outline:
+    return Outline(
+        np.concatenate([each.relief for each in outlines]),
+        np.concatenate([each.surface for each in outlines]),
+        np.concatenate([each.bed for each in outlines]),
+        max(each.spacing for each in outlines),
+    )
+
+
+def align(fixed: Outline, moving: Outline, reach: float, reach_deg: float) -> Alignment:
+    """Lay `moving` on `fixed`. Where the bed cannot fix it in plan, mend only height and tilt."""
+    match = match_relief(fixed.relief, moving.relief, reach, reach_deg)
+    if match is None:
+        return Alignment(np.eye(4), NO_OVERLAP)
+    if match.lead >= MIN_LEAD:
+        rough = _match_beds(fixed.bed, move(match.pose, moving.bed))[0] @ match.pose
+        return Alignment(refine(fixed, moving, rough))
+    levelling, misfit = _match_beds(fixed.bed, moving.bed)
+    if misfit > SAME_BED:
+        return Alignment(np.eye(4), NO_MATCH)
+    return Alignment(levelling, FEATURELESS)
+
+
+def refine(fixed: Outline, moving: Outline, pose: Array) -> Array:
+    """Generalized ICP (Segal, Haehnel and Thrun 2009), from a pose good to about a spacing."""
+    (target, tree), (source, _) = _with_planes(fixed.surface), _with_planes(moving.surface)
+    for reach in ICP_REACHES:
+        pose = small_gicp.align(
+            target,
+            source,
+            tree,
+            pose,
+            max_correspondence_distance=reach * max(fixed.spacing, moving.spacing),
+            rotation_epsilon=1e-4,
+            translation_epsilon=5e-4,
+        ).T_target_source
+    return np.array(pose)
+
+
+def residual(fixed: Outline, moving: Outline) -> tuple[float | None, float]:
+    """The median distance between two scans' surfaces where both saw one, and that area in m²."""
+    shared = overlap_cells(fixed.surface, moving.surface, PATCH)
+    area = len(shared) * PATCH**2
+    if area < MIN_OVERLAP_M2 / 2:
+        return None, area
+    reach = ICP_REACHES[0] * max(fixed.spacing, moving.spacing)
+    distance, nearest = KDTree(fixed.surface).query(moving.surface, distance_upper_bound=reach)
+    if not (seen := np.isfinite(distance)).any():
+        return None, area
+    normals = np.array(_with_planes(fixed.surface)[0].normals())[nearest[seen], :3]
+    gaps = np.sum((moving.surface[seen] - fixed.surface[nearest[seen]]) * normals, axis=1)
+    return float(np.median(np.abs(gaps))), area
+
+
+def fit_slope(xy: Array, z: Array) -> tuple[Array, Array, float]:
+    """A robust plane: a point on it, its upward normal, and the median distance from it."""
+    centre = xy.mean(axis=0)
+    design = np.column_stack([xy - centre, np.ones(len(xy))])
+    misfit = z - np.median(z)
+    for _ in range(8):
+        scatter = 1.48 * np.median(np.abs(misfit)) + 0.002
+        weighted = design.T / (1 + (misfit / (2 * scatter)) ** 2)
+        prior = np.diag([1, 1, 0]) * (3 * scatter / LIKELY_TILT) ** 2  # neighbours err together
+        plane = np.linalg.solve(weighted @ design + prior, weighted @ z)
+        misfit = z - design @ plane
+    return np.append(centre, plane[2]), np.append(-plane[:2], 1), float(np.median(np.abs(misfit)))
+
+
+def _match_beds(fixed: Array, moving: Array) -> tuple[Array, float]:
+    """The tilt and rise that lay one bed on another, and the median gap that is left."""
+    flat = np.array([1, 1, 0])
+    patches = _voxel_means(moving, np.ones(len(moving)), PATCH)[0]
+    distance, nearest = KDTree(fixed[:, :2]).query(patches[:, :2], distance_upper_bound=PATCH / 2)
+    if (seen := np.isfinite(distance)).sum() < 3:
+        return np.eye(4), np.inf
+    below = fixed[nearest[seen], 2]
+    point, normal, misfit = fit_slope(patches[seen, :2], patches[seen, 2] - below)
+    centre = point * flat + [0, 0, np.median(patches[seen, 2])]
+    return tilt_about(centre, normal, [0, 0, -point[2]]), misfit
+
+
+def _voxel_means(xyz: Array, weights: Array, size: float) -> tuple[Array, Array]:
+    """Each voxel's mean point and total weight. Whole numbers sum alike in any order."""
+    x, y, z = (np.floor(axis / size).astype(np.int64) & 0x1FFFFF for axis in xyz.T)
+    _, voxel = np.unique(x << 42 | y << 21 | z, return_inverse=True)
+    totals = np.bincount(voxel, weights)
+    sums = [np.bincount(voxel, np.rint(axis * 1e4) * weights) for axis in xyz.T]
+    return np.column_stack(sums) / (1e4 * totals[:, None]), totals
+
+
+def _smoothed(points: Array, counts: Array) -> tuple[Array, float]:
+    """Average away the saw-tooth arcs, which differ between stations, and drop lone echoes."""
+    if len(points) < SMOOTHING_NEIGHBOURS:
+        return points, VOXEL
+    distance, near = KDTree(points).query(points, SMOOTHING_NEIGHBOURS)
+    spacing = max(VOXEL, float(np.median(distance[:, 2])))
+    weight = np.sqrt(counts[near]) * (distance < 4 * spacing)
+    means = np.einsum("nk,nkd->nd", weight, points[near]) / weight.sum(axis=1)[:, None]
+    return means[distance[:, 5] < 3 * spacing], spacing
+
+
+def _with_planes(points: Array) -> tuple[small_gicp.PointCloud, small_gicp.KdTree]:
+    cloud = small_gicp.PointCloud(points)
+    tree = small_gicp.KdTree(cloud)
+    small_gicp.estimate_normals_covariances(cloud, tree, PLANE_NEIGHBOURS)
+    return cloud, tree

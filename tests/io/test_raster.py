@@ -1,0 +1,73 @@
+import numpy as np
+import pyproj
+import pytest
+import rasterio
+
+import leadline
+from leadline import Frame, LeadlineError
+from leadline.core.grid import Grid
+from leadline.io.geotiff import write_geotiff
+from leadline.io.raster import read_grid
+
+
+def write_tiff(path, values, transform, crs="EPSG:32631", nodata=None, **tags):
+    height, width = values.shape
+    shape = {"height": height, "width": width, "count": 1, "dtype": values.dtype}
+    with rasterio.open(
+        path, "w", "GTiff", **shape, crs=crs, transform=transform, nodata=nodata
+    ) as file:
+        file.write(values, 1)
+        file.update_tags(**tags)
+    return path
+
+
+@pytest.mark.parametrize("convention", ["Area", "Point"])
+@pytest.mark.parametrize("south_up", [False, True])
+def test_a_spike_stays_put(tmp_path, convention, south_up):
+    values = np.zeros((3, 4), np.float32)
+    values[0, 1], values[2, 3] = 7, -5  # the spike is in the north; -5 means no data
+    transform = rasterio.Affine(2, 0, 500_000, 0, -2, 5_000_006)
+    if south_up:
+        values, transform = values[::-1], rasterio.Affine(2, 0, 500_000, 0, 2, 5_000_000)
+    path = write_tiff(tmp_path / "a.tif", values, transform, nodata=-5, AREA_OR_POINT=convention)
+    cloud = leadline.read(path)
+    assert len(cloud) == 11
+    assert cloud.xyz[cloud.xyz[:, 2].argmax()].tolist() == [500_003, 5_000_005, 7]
+    grid, elevation, frame = read_grid(path)
+    assert (grid, frame.crs.to_epsg()) == (Grid(500_000, 5_000_000, 2, 3, 4), 32631)
+    assert elevation[2, 1] == 7
+    assert np.isnan(elevation[0, 3])
+
+
+@pytest.mark.parametrize("crs", ["EPSG:2263", "EPSG:2263+6360"])
+def test_our_own_grid_in_feet_reads_back_in_metres(tmp_path, crs):
+    grid, z = Grid(300_000, 60_000, 0.5, 3, 4), np.arange(12.0).reshape(3, 4)
+    write_geotiff(tmp_path / "a.tif", grid, {"elevation": z}, Frame(pyproj.CRS(crs), 1200 / 3937))
+    read, elevation, _ = read_grid(tmp_path / "a.tif")
+    assert read == grid
+    assert elevation.tolist() == z.tolist()
+
+
+def test_a_grid_in_degrees_is_resampled_to_square_metres(tmp_path):
+    ramp = np.tile(np.arange(60.0) / 100, (40, 1))
+    transform = rasterio.Affine(1e-5, 0, 3.0, 0, -1e-5, 50.0)  # on the zone's meridian
+    grid, elevation, frame = read_grid(write_tiff(tmp_path / "a.tif", ramp, transform, "EPSG:4326"))
+    assert frame.crs.to_epsg() == 32631
+    expected = ((grid.x - 500_000) / 0.7167 - 0.5) / 100
+    np.testing.assert_allclose(elevation[20, 2:-2], expected[2:-2], atol=0.005)
+
+
+def test_an_esri_grid(tmp_path):
+    header = "ncols 2\nnrows 2\nxllcorner 10\nyllcorner 20\ncellsize 1\nNODATA_value -1\n"
+    (tmp_path / "a.asc").write_text(header + "1.001 2\n-1 4\n")
+    assert leadline.read(tmp_path / "a.asc").xyz.tolist()[::2] == [
+        [10.5, 21.5, 1.001],
+        [11.5, 20.5, 4],
+    ]
+
+
+def test_a_truncated_grid_is_refused(tmp_path):
+    path = write_tiff(tmp_path / "a.tif", np.ones((99, 99)), rasterio.Affine(1, 0, 9, 0, -1, 9))
+    path.write_bytes(path.read_bytes()[:5000])
+    with pytest.raises(LeadlineError, match="damaged or cut short"):
+        leadline.read(path)
