@@ -85,7 +85,7 @@ class Geometry:
 
     def shafts(self, pan_deg: float, tilt_deg: float) -> tuple[float, float]:
         """The shaft angles within the limits that point most nearly along an aim."""
-        wanted = direction(pan_deg, tilt_deg)
+        wanted = direction(pan_deg, tilt_deg or 1e-3)  # so that straight down keeps its pan
         pan, tilt = (float(angle) for angle in aim(wanted @ self._mount))
         middle = sum(self.pan.span) / 2
         choices = [

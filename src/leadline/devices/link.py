@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count, takewhile
 from typing import Protocol
 from urllib.parse import urlsplit
 
@@ -61,6 +62,12 @@ def listen(link: Link, seconds: float) -> Iterator[bytes]:
             yield data
     if data := link.read(0):
         yield data
+
+
+def retries(least: int, seconds: float) -> Iterator[int]:
+    """Count attempts until both `least` have been made and the time is up."""
+    deadline = time.monotonic() + seconds
+    return takewhile(lambda made: made < least or time.monotonic() < deadline, count())
 
 
 @contextmanager

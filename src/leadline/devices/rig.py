@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class Rig:
         self._sounder, self._servos, self.geometry = sounder, servos, geometry or Geometry()
         self._reach = self.geometry.reach(speed_deg_s, settle_s + sounding_s)
         self._settle_s, self._timeout_s = settle_s, timeout_s
-        self._can_park = self._closed = False
+        self._driven = self._closed = False
 
     @property
     def reach(self) -> Reach:
@@ -78,11 +78,12 @@ class Rig:
         self._closed = True
         with closing(self._sounder), closing(self._servos):
             try:
-                if self._can_park:
+                if self._driven:
                     with suppress(LeadlineError):
                         self._settle((self.geometry.pan.shaft(0), self.geometry.tilt.shaft(0)))
             finally:
-                self._servos.relax()
+                if self._driven:
+                    self._servos.relax()
 
     def _ping(self, target: tuple[float, float]) -> Ping:
         if self._closed:
@@ -91,7 +92,8 @@ class Rig:
         for _ in range(ATTEMPTS):
             before = self._settle(target)
             range_m = self._sounder.measure()
-            after = read_feedback(self._servos)
+            with self._relaxing_on_failure():
+                after = read_feedback(self._servos)
             if before.agrees_with(after):
                 pan, tilt = Feedback(np.vstack([before.samples, after.samples])).angles.tolist()
                 return self.geometry.ping(Reading(pan, tilt, range_m), time.monotonic() - started)
@@ -101,12 +103,17 @@ class Rig:
         )
 
     def _settle(self, target: tuple[float, float]) -> Feedback:
-        self._can_park = True
-        try:
+        self._driven = True
+        with self._relaxing_on_failure():
             return settle(self._servos, target, self._settle_s, self._timeout_s)
+
+    @contextmanager
+    def _relaxing_on_failure(self) -> Iterator[None]:
+        try:
+            yield
         except LeadlineError:
-            self._can_park = False
             self._servos.relax()  # a stalled servo burns out if it is left straining
+            self._driven = False
             raise
 
 

@@ -35,6 +35,12 @@ class Corrections:
     beam_deg: float
     range_scale: float = 1.0
 
+    @classmethod
+    def of(cls, geometry: Geometry, beam_deg: float) -> Corrections:
+        """The values that a rig has now."""
+        lean, tilt = (geometry.lean_x_deg, geometry.lean_y_deg), geometry.tilt
+        return cls(*lean, tilt.zero_deg, abs(tilt.scale), beam_deg, geometry.range_scale)
+
     def apply(self, geometry: Geometry) -> Geometry:
         scale = math.copysign(self.tilt_scale, geometry.tilt.scale)
         return replace(

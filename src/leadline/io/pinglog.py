@@ -75,6 +75,17 @@ class PingLog:
         return [entry.ping for entry in self.entries]
 
     @property
+    def readings(self) -> list[Reading]:
+        """What the devices reported for each ping."""
+        readings = [ping.reading for ping in self.pings if ping.reading]
+        if len(readings) < len(self.entries):
+            raise LeadlineError(
+                f"{self.path}: has no servo readings to calibrate, as it did not come from a rig; "
+                "give the log of a scan made with --rig."
+            )
+        return readings
+
+    @property
     def settings(self) -> ScanSettings:
         """The settings of the latest ping."""
         if not self.entries:
@@ -194,9 +205,9 @@ def _find_header(lines: Sequence[str]) -> tuple[int, str] | None:
 def _rows(path: Path) -> Iterator[_Row]:
     # A power cut can leave zero bytes where the last rows were to go.
     lines = path.read_text("utf-8-sig", errors="replace").rstrip("\0").splitlines()
+    if ",".join(COLUMNS).startswith("".join(lines)):  # cut short within the header
+        return
     if (header := _find_header(lines)) is None:
-        if ",".join(COLUMNS).startswith("".join(lines)):  # cut short within the header
-            return
         raise LeadlineError(f"{path}: has no ping log's header; give a pings.csv from a scan.")
     start, separator = header
     try:

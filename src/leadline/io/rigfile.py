@@ -1,4 +1,4 @@
-"""Rig files: a scanner's devices, shape and place, in TOML. All is checked before anything moves."""
+"""Rig files: a scanner's devices, shape and place, all checked before anything moves."""
 
 from __future__ import annotations
 

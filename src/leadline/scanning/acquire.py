@@ -1,4 +1,4 @@
-"""The acquisition loop: ask the planner, ping, log, and tell the planner, until it is time to stop."""
+"""The acquisition loop: ask the planner, ping, log, and tell the planner, until done."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ class Scan:
         text = f"Scanned {self.settings.source}: {_count_and_error(planner)}"
         if planner.tolerance is None:
             return f"{text}."
-        verdict = "met" if planner.tolerance_met else "NOT met (continue with --resume --pings N)"
+        verdict = "met" if planner.tolerance_met else "NOT met (add --resume and a higher --pings)"
         return f"{text}; tolerance {verdict}."
 
 
@@ -112,15 +112,20 @@ def acquire_rig(
         _check_same_geometry(rig, earlier)
         return open_rig(rig.config)
 
-    if (radius := rig.radius if options.radius is None else options.radius) is None:
+    return acquire(connect, log_path, rig_subject(rig, options.radius), options, progress)
+
+
+def rig_subject(rig: RigFile, radius: float | None) -> ScanSettings:
+    """What a log records of a rig, with `radius` in place of its own if given."""
+    if (radius := rig.radius if radius is None else radius) is None:
         raise LeadlineError(
             f"{rig.path}: radius_m is missing; put the radius of the disc to map at the top of "
             "the file, or give --radius."
         )
+    _check_radius(radius)
     source = f"{rig.config.sounder.driver} on {rig.config.servos.driver}"
     speed = rig.config.sounder.sound_speed
-    subject = ScanSettings(source, radius, rig.beam_deg, sound_speed=speed, site=rig.site)
-    return acquire(connect, log_path, subject, options, progress)
+    return ScanSettings(source, radius, rig.beam_deg, sound_speed=speed, site=rig.site)
 
 
 def acquire_simulated(
@@ -182,8 +187,7 @@ def _share_swept(planner: Planner) -> float:
 def _check(subject: ScanSettings, options: ScanOptions) -> None:
     if options.pings is not None and not 1 <= options.pings <= MAX_PINGS:
         raise LeadlineError(f"--pings: is {options.pings}; give 1 to {MAX_PINGS:,}.")
-    if not 0.01 <= subject.radius <= MAX_RADIUS_M:
-        raise LeadlineError(f"radius: is {subject.radius:g}; give 0.01 to {MAX_RADIUS_M:g} metres.")
+    _check_radius(subject.radius)
     strategy = options.strategy or subject.strategy
     Planner(  # made for its own checks, before any file is
         subject.radius,
@@ -192,6 +196,11 @@ def _check(subject: ScanSettings, options: ScanOptions) -> None:
         strategy=strategy,
         tolerance=options.tolerance,
     )
+
+
+def _check_radius(radius: float) -> None:
+    if not 0.01 <= radius <= MAX_RADIUS_M:
+        raise LeadlineError(f"radius: is {radius:g}; give 0.01 to {MAX_RADIUS_M:g} metres.")
 
 
 def _settings(subject: ScanSettings, options: ScanOptions, log: LogWriter) -> ScanSettings:

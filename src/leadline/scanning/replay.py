@@ -12,7 +12,6 @@ from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
-from leadline.core.ping import Ping
 from leadline.core.surface import Surface
 from leadline.io.pinglog import PingLog, read_log
 from leadline.io.rigfile import RigFile, read_rig
@@ -90,22 +89,11 @@ def surface_from_log(path: str | Path, rig_file: str | Path | None = None) -> Sc
         raise LeadlineError(f"{path}: none of its pings had an echo; scan again, facing the bed.")
     if rig_file is not None:
         rig = read_rig(rig_file, needs_feedback=False)
-        pings, beam_deg = recalibrated(log, rig), rig.beam_deg
+        pings, beam_deg = list(map(rig.config.geometry.ping, log.readings)), rig.beam_deg
         notes += _notes_on(rig, log)
     planner = Planner(settings.radius, beam_deg, settings.seed, strategy=settings.strategy)
     planner.tell_many(pings)
     return ScannedBed.of(planner, settings.site, notes)
-
-
-def recalibrated(log: PingLog, rig: RigFile) -> list[Ping]:
-    """A log's pings, placed again by a rig's present geometry."""
-    pings = [rig.config.geometry.ping(p.reading, p.seconds) for p in log.pings if p.reading]
-    if len(pings) < len(log.pings):
-        raise LeadlineError(
-            f"{log.path}: has no servo readings to calibrate, as it did not come from a rig; "
-            "leave out --rig."
-        )
-    return pings
 
 
 def _notes_on(rig: RigFile, log: PingLog) -> tuple[str, ...]:

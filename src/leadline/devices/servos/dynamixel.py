@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from leadline.core.errors import LeadlineError, require
 from leadline.devices.config import ServoConfig
-from leadline.devices.link import Link, drain
+from leadline.devices.link import Link, drain, retries
 
 # Registers, as address and size.
 MODE, TORQUE, HARDWARE_ERROR = (11, 1), (64, 1), (70, 1)
@@ -48,7 +48,7 @@ class DynamixelServos:
     def relax(self) -> None:
         for servo in self._ids:
             with suppress(LeadlineError):  # one failure must not leave the other driven
-                self._write(servo, TORQUE, 0)
+                self._write(servo, TORQUE, 0, attempts=2)
 
     def close(self) -> None:
         self._link.close()
@@ -60,23 +60,26 @@ class DynamixelServos:
             fits = port.last_packet_holds(register[1]) or error
             return data, result if fits else self._sdk.COMM_RX_CORRUPT, error
 
-        return int.from_bytes(bytes(self._exchange(servo, read)), "little", signed=True)
+        return int.from_bytes(bytes(self._exchange(servo, read, ATTEMPTS)), "little", signed=True)
 
-    def _write(self, servo: int, register: tuple[int, int], value: int) -> None:
+    def _write(
+        self, servo: int, register: tuple[int, int], value: int, attempts: int = ATTEMPTS
+    ) -> None:
         data = list(value.to_bytes(register[1], "little"))
         self._exchange(
-            servo, lambda port: ([], *self._packets.writeTxRx(port, servo, *register, data))
+            servo,
+            lambda port: ([], *self._packets.writeTxRx(port, servo, *register, data)),
+            attempts,
         )
 
     def _exchange(
-        self, servo: int, attempt: Callable[[_Port], tuple[list[int], int, int]]
+        self, servo: int, attempt: Callable[[_Port], tuple[list[int], int, int]], attempts: int
     ) -> list[int]:
         axis = "pan" if servo == self._ids[0] else "tilt"
         name = f"{axis} servo (id {servo}) on {self._config.port}"
-        deadline, attempts = time.monotonic() + self._config.timeout_s, 0
-        while attempts < ATTEMPTS or time.monotonic() < deadline:
-            attempts += 1
-            data, result, error = attempt(_Port(self._link, self._config.timeout_s / ATTEMPTS))
+        wait_s = self._config.timeout_s / ATTEMPTS
+        for _ in retries(attempts, attempts * wait_s):
+            data, result, error = attempt(_Port(self._link, wait_s))
             if result != self._sdk.COMM_SUCCESS or error == CRC_ERROR:
                 continue
             if error & ALERT:

@@ -7,7 +7,7 @@ import time
 
 from leadline.core.errors import LeadlineError
 from leadline.devices.config import ServoConfig, Wiring
-from leadline.devices.link import Link, drain, listen
+from leadline.devices.link import Link, drain, listen, retries
 
 SET_TARGET, SET_SPEED, GET_POSITION, GET_MOVING, GET_ERRORS, GO_HOME = (
     0x84, 0x87, 0x90, 0x93, 0xA1, 0xA2,
@@ -41,9 +41,7 @@ class Maestro:
     def volts(self) -> tuple[float, float]:
         config, reply = self._config, b""
         channels = config.pan.feedback_channel, config.tilt.feedback_channel, config.pan.channel
-        deadline, attempts = time.monotonic() + config.timeout_s, 0
-        while attempts < ATTEMPTS or time.monotonic() < deadline:
-            attempts += 1
+        for _ in retries(ATTEMPTS, config.timeout_s):
             reply = self._query(channels)
             if len(reply) == 2 * len(channels):
                 pan, tilt, pulse = struct.unpack("<3H", reply)

@@ -28,12 +28,16 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
 
 @dataclass(frozen=True)
 class Line:
-    """A line's form, and its echoes in metres. `checked` says that it had a checksum."""
+    """A line's form, and its echoes in metres. `checked` says that it had a checksum.
+
+    `coarseness` is a DBT's or DPT's last digit in metres: a boat's sounder may send both.
+    """
 
     kind: str
     ranges: tuple[float, ...]
     confidence: float = 1.0
     checked: bool = True
+    coarseness: float = 0.0
 
 
 def checksum(body: str) -> str:
@@ -55,14 +59,16 @@ def parse_line(text: str) -> Line | None:
 
 
 def _parse_sentence(name: str, *fields: str) -> Line | None:
-    if name == "ISADS" or name[2:] == "DPT":  # DPT's offset is to the keel or the waterline
+    if name == "ISADS":
         return Line(name, _numbers(fields[0]))
     if name == "ISADI":
         return Line(name, _numbers(fields[0]), min(_numbers(fields[3]), default=0.0))
     if name == "ISAMD":
         return Line(name, _numbers(*fields[2:]))
     if name[2:] == "DBT":
-        return Line(name, _finest(fields[2], fields[0], fields[4] if len(fields) > 4 else ""))
+        return _finest(name, fields[2], fields[0], fields[4] if len(fields) > 4 else "")
+    if name[2:] == "DPT":  # its offset, to the keel or the waterline, is no part of the range
+        return _finest(name, fields[0])
     return None
 
 
@@ -73,17 +79,18 @@ def _numbers(*fields: str) -> tuple[float, ...]:
     return tuple(map(float, given))
 
 
-def _finest(metres: str, feet: str, fathoms: str) -> tuple[float, ...]:
-    """DBT's depth from its finest field, if the coarser one agrees: metres may be in tenths."""
+def _finest(name: str, metres: str, feet: str = "", fathoms: str = "") -> Line:
+    """The depth from the finest field, if the coarser one agrees: metres may be in tenths."""
     depths = [
         (value * unit, unit * 10.0 ** -len(text.strip().partition(".")[2]))
         for text, unit in ((metres, 1.0), (feet, FOOT_M), (fathoms, FATHOM_M))
         for value in _numbers(text)
     ]
     if not depths:
-        return ()
+        return Line(name, ())
     depth, step = depths[0]
-    return (min((d for d in depths if abs(d[0] - depth) <= step), key=lambda d: d[1])[0],)
+    depth, step = min((d for d in depths if abs(d[0] - depth) <= step), key=lambda d: d[1])
+    return Line(name, (depth,), coarseness=step)
 
 
 class LineReader:
@@ -93,6 +100,11 @@ class LineReader:
         self._config = config
         self._partial = b""
         self._bare_kinds: Counter[str] = Counter()
+        self._coarseness: dict[str, float] = {}
+
+    def is_finest(self, kind: str) -> bool:
+        """Whether no other kind of line has been seen to give finer ranges."""
+        return self._coarseness.get(kind, 0) <= min(self._coarseness.values(), default=0)
 
     def feed(self, data: bytes) -> list[tuple[str, Reply]]:
         *lines, partial = re.split(rb"[\r\n]", self._partial + data)
@@ -116,6 +128,9 @@ class LineReader:
             self._bare_kinds[line.kind] += 1
             if self._bare_kinds[line.kind] < max(self._bare_kinds.values()):
                 return Reply(damaged=True)
+        if line.coarseness:
+            best = min(line.coarseness, self._coarseness.get(line.kind, line.coarseness))
+            self._coarseness[line.kind] = best
         full_scales = FULL_SCALES_M.get(config.driver, ())
         echoes = [
             r for r in line.ranges if r not in full_scales and config.echo(r, line.confidence)
@@ -157,7 +172,8 @@ class FreeRunningAltimeter:
         for data in listen(self._link, SILENT_TIMEOUTS * self._config.timeout_s):
             heard, now = True, time.monotonic()
             for kind, reply in reversed(self._reader.feed(data)):
-                if not reply.damaged and now - first_seen.setdefault(kind, now) > BURST_S:
+                usable = not reply.damaged and self._reader.is_finest(kind)
+                if usable and now - first_seen.setdefault(kind, now) > BURST_S:
                     return reply.range_m
         finding = "sends no readable ranges" if heard else "is silent"
         raise LeadlineError(

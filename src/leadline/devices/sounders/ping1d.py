@@ -24,7 +24,8 @@ SAMPLES_AT = REPORT.size + 2  # a profile adds a count, then that many echo stre
 SHORTEST_LENGTH_MM = 1000
 POLL_S = 0.02
 STALE_PINGS = 2  # the ping last finished, and the one in flight, when the head came to rest
-PATIENCE_TIMEOUTS = 3  # how long the tracker gets to catch up, beyond its usual lag
+PATIENCE_TIMEOUTS = 3  # with no new ping, before giving up
+CATCH_UP_S = 3.0  # what the tracker gets beyond its usual lag
 ECHO_ABOVE_NOISE = 25  # of 255, beyond twice the profile's median
 
 
@@ -33,13 +34,12 @@ class _Report:
     number: int
     tracked_m: float
     confidence: float
-    ranges: Array  # of the profile's samples, less those within the minimum range
+    ranges: Array  # of the profile's samples, less those too near to be the bed
     strengths: Array
 
     @property
     def has_echo(self) -> bool:
-        strengths = self.strengths
-        return len(strengths) > 2 and strengths.max() > 2 * np.median(strengths) + ECHO_ABOVE_NOISE
+        return len(self.strengths) > 2 and bool(_loud(self.strengths).any())
 
     @property
     def tracker_is_on_echo(self) -> bool:
@@ -84,7 +84,7 @@ class Ping1D:
             if _has_settled(tracked) and (not report.has_echo or report.tracker_is_on_echo):
                 echo = config.echo(report.tracked_m, report.confidence)
                 return echo and echo * self._scale
-            if waited > PATIENCE_TIMEOUTS * config.timeout_s:
+            if waited > CATCH_UP_S:
                 echo = config.echo(report.peak_m) if report.has_echo else None
                 return echo and echo * self._scale
         raise LeadlineError(
@@ -132,8 +132,14 @@ class Ping1D:
         ranges = (
             start + (np.arange(len(strengths)) + 0.5) * length / max(len(strengths), 1)
         ) / 1000
-        clear = ranges > self._config.min_range_m  # the transducer rings at the start
+        ringing = np.logical_and.accumulate(_loud(strengths))  # of the transducer, from the start
+        clear = (ranges > self._config.min_range_m) & ~ringing
         return _Report(number, distance / 1000, confidence / 100, ranges[clear], strengths[clear])
+
+
+def _loud(strengths: Array) -> Array:
+    floor = np.median(strengths) if len(strengths) else 0
+    return strengths > 2 * floor + ECHO_ABOVE_NOISE
 
 
 def _has_settled(tracked: list[float]) -> bool:

@@ -28,14 +28,16 @@ class TriggeredSounder(ABC):
     """Gives each aim a range of its own, even when replies come late, twice or never.
 
     Input is emptied before each trigger, and a reply that is overdue is waited for before the head
-    moves on. If one is still missing, or one came unasked, the next could belong to an earlier
-    aim. Each aim then gets the median of three pings, which one stale reply cannot carry.
+    moves on. If one is still missing, or came damaged or unasked, the next could belong to an
+    earlier aim. For a while each aim then gets the median of three pings, which one stale reply
+    cannot carry.
     """
 
     def __init__(self, link: Link, timeout_s: float, interval_s: float = 0.0) -> None:
         self._link, self._timeout_s, self._interval_s = link, timeout_s, interval_s
         self.complaint = ""  # the finding and remedy, if the device says why it will not ping
-        self._doubt_until = self._next_trigger = -math.inf
+        self._doubt_until: float | None = None
+        self._next_trigger = -math.inf
         self._owed = 0
 
     @abstractmethod
@@ -54,9 +56,12 @@ class TriggeredSounder(ABC):
         """Prepare to try again after a time-out, in which the device may have restarted."""
 
     def measure(self) -> float | None:
+        if self._doubt_until is not None and time.monotonic() > self._doubt_until:
+            self._doubt_until = None
+            self._await_reply(self._timeout_s)  # a straggler now renews the doubt
         ranges = [self._ping()]
         self._await_owed()
-        if time.monotonic() < self._doubt_until:
+        if self._doubt_until is not None:
             ranges += [self._ping(), self._ping()]
             self._await_owed()
         return sorted(ranges, key=lambda r: math.inf if r is None else r)[len(ranges) // 2]
@@ -98,7 +103,7 @@ class TriggeredSounder(ABC):
 
     def _receive(self, data: bytes) -> list[Reply]:
         replies = self.decode(data)
-        if sum(not reply.damaged for reply in replies) > self._owed:
+        if len(replies) > self._owed or any(reply.damaged for reply in replies):
             self._doubt()
         self._owed = max(0, self._owed - len(replies))
         return replies

@@ -1,0 +1,52 @@
+"""`leadline emulate`."""
+
+import shlex
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leadline.cli.options import Seed
+from leadline.cli.terminal import say
+
+
+def emulate(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The rig file to write.")] = Path(
+        "emulated.toml"
+    ),
+    sounder: Annotated[str, typer.Option(metavar="s500|ping1d|isa500|pa500|nmea")] = "s500",
+    servos: Annotated[str, typer.Option(metavar="maestro|pca9685|dynamixel")] = "maestro",
+    bed: Annotated[str, typer.Option(metavar="flat|hole|wave|BED.tif")] = "hole",
+    udp: Annotated[bool, typer.Option("--udp", help="Serve the sounder on loopback UDP.")] = False,
+    beam_deg: Annotated[float, typer.Option(help="The beam's full width.")] = 5.0,
+    noise_m: Annotated[float, typer.Option(help="A range's sigma.")] = 0.001,
+    dropouts: Annotated[float, typer.Option(help="The share of pings with no echo.")] = 0.0,
+    false_echoes: Annotated[float, typer.Option(help="The share with a wrong echo.")] = 0.0,
+    mounting_error_deg: Annotated[
+        float, typer.Option(min=-10, max=10, help="A lean and a tilt zero that the rig file omits.")
+    ] = 0.0,
+    seed: Seed = 0,
+) -> None:
+    """Serve emulated devices over a simulated bed until Ctrl-C, and write their rig file."""
+    from leadline.devices.interrupts import stop_signals_interrupt
+    from leadline.simulation.rehearsal import rehearsal
+    from leadline.simulation.rig import SimulatedRig
+    from leadline.simulation.tank import load_bed
+
+    world = SimulatedRig(
+        load_bed(bed), beam_deg, noise_m, dropouts=dropouts, false_echoes=false_echoes, seed=seed
+    )
+    with (
+        suppress(KeyboardInterrupt),
+        stop_signals_interrupt(),
+        rehearsal(world, output, sounder, servos, udp, mounting_error_deg) as rig,
+    ):
+        say(
+            f"Emulating the {sounder} on {rig.sounder.address} and the {servos} on "
+            f"{rig.servos.address}; Ctrl-C stops them. In another terminal, run:",
+            f"  leadline scan --rig {shlex.quote(str(output))} -o rehearsal",
+        )
+        while True:
+            time.sleep(3600)
