@@ -7,6 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from leadline.core.arrays import Array
+from leadline.core.targets import Target
+
+MOST_POINTS = 1500
+_ANGLES = np.radians(np.arange(0, 180, 2.0))
+_DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 
 
 @dataclass(frozen=True)
@@ -22,22 +27,22 @@ class Footprint:
     @classmethod
     def around(cls, xy: Array, trim: float = 0.0) -> Footprint:
         """The rectangle of least area round the points, less a share `trim` at each side."""
-        angles = np.radians(np.arange(0, 180, 2.0))
-        along = np.stack([np.cos(angles), np.sin(angles)], axis=1) @ xy.T
-        along.sort(axis=1)
+        xy = xy[:, :2]
+        if len(xy) > MOST_POINTS:  # chosen by position, so that their order cannot matter
+            xy = xy[np.lexsort(xy.T)[:: len(xy) // MOST_POINTS + 1]]
+        along = np.sort(_DIRECTIONS @ xy.T, axis=1)
         cut = int(trim * len(xy))
         low, high = along[:, cut], along[:, -1 - cut]
-        size, middle, quarter = high - low, (high + low) / 2, len(angles) // 2
+        size, quarter = high - low, len(_ANGLES) // 2
         first = int(np.argmin(size[:quarter] * size[quarter:]))
-        long, short = sorted((first, first + quarter), key=lambda side: -size[side])
-        x, y = middle[[long, short]] @ np.stack([np.cos(angles), np.sin(angles)], 1)[[long, short]]
-        return cls(float(x), float(y), float(size[long]), float(size[short]), float(angles[long]))
+        sides = sorted((first, first + quarter), key=lambda side: -size[side])
+        centre = (high + low)[sides] / 2 @ _DIRECTIONS[sides]
+        return cls(*map(float, (*centre, *size[sides], _ANGLES[sides[0]])))
 
     @classmethod
-    def headed(
-        cls, x: float, y: float, length: float, width: float, heading_deg: float
-    ) -> Footprint:
-        return cls(x, y, length, width, float(np.radians(90 - heading_deg)))
+    def of(cls, target: Target) -> Footprint:
+        angle = float(np.radians(90 - target.heading_deg))
+        return cls(target.x, target.y, target.length, target.width, angle)
 
     @property
     def heading_deg(self) -> float:

@@ -10,7 +10,7 @@ from leadline.core.grid import Grid
 from leadline.simulation.debris import log_uniform
 
 CELL = 0.04
-BED_KINDS = ("flat", "rippled", "dunes", "rugged", "bank")
+BED_KINDS = ("flat", "rippled", "dunes", "rugged", "bank", "rocky")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,10 @@ def make_terrain(rng: Rng, kind: str, side: float) -> Terrain:
     if kind == "bank":
         across = _along(rng, grid) + _hummocks(rng, grid, 2.5) * 0.5 - rng.uniform(1, side / 3)
         z += np.clip(across * rng.uniform(0.25, 0.9), 0, log_uniform(rng, 0.4, 4))
+    if kind == "rocky" or (kind == "bank" and rng.random() < 0.4):
+        outcrop = np.clip(2 * _hummocks(rng, grid, 2.5) + rng.uniform(-1, 1.5), 0, 1)
+        for scale in (0.12, 0.25, 0.55):
+            z += outcrop * np.abs(_hummocks(rng, grid, scale)) * scale * rng.uniform(0.1, 0.4)
     if kind != "flat":
         z += _hollows(rng, grid)
     return Terrain(grid, z.astype(np.float32))
@@ -48,7 +52,7 @@ def make_terrain(rng: Rng, kind: str, side: float) -> Terrain:
 def _along(rng: Rng, grid: Grid) -> Array:
     """Distance from the origin in a random direction."""
     angle = rng.uniform(0, 2 * np.pi)
-    return np.float32(np.cos(angle) * grid.x + np.sin(angle) * grid.y[:, None])  # type: ignore[return-value]
+    return (np.cos(angle) * grid.x + np.sin(angle) * grid.y[:, None]).astype(np.float32)
 
 
 def _hummocks(rng: Rng, grid: Grid, scale: float) -> Array:

@@ -69,7 +69,7 @@ def rock(rng: Rng, length: float) -> Rock:
 
 
 def boulder(rng: Rng) -> Solid:
-    return rock(rng, log_uniform(rng, 0.3, 1.8))
+    return rock(rng, log_uniform(rng, 0.3, 2.0))
 
 
 def _chain(points: Array) -> Array:
@@ -117,7 +117,7 @@ def bicycle(rng: Rng) -> Solid:
 
 def odd_shape(rng: Rng) -> Solid:
     """Scrap with no name: a heap, a cage, a bent bar, a sheet, a chair or a stepped cone."""
-    size, kind = rng.uniform(0.5, 1.5), rng.integers(6)
+    size, kind = log_uniform(rng, 0.5, 2.2), rng.integers(6)
 
     def slab() -> Box:
         x, y, z = size * rng.uniform((0.4, 0.12, 0.08), (1, 0.5, 0.4))

@@ -141,7 +141,7 @@ def _riprap(rng: Rng, terrain: Terrain, side: float) -> list[Item]:
     """Boulders packed against one another on the highest ground."""
     spots = rng.uniform(-side / 2, side / 2, (300, 2))
     spots = spots[np.hypot(*spots.T) > CLEAR_RADIUS + 1.5]
-    size, items, discs = rng.uniform(0.6, 1.7), [], np.empty((0, 3))
+    size, items, discs = rng.uniform(0.6, 1.9), [], np.empty((0, 3))
     for xy in spots[np.argsort(-terrain.height(spots))[: rng.integers(20, 80)]]:
         length = size * rng.uniform(0.5, 1.5)
         if (np.hypot(*(discs[:, :2] - xy).T) > 0.65 * (discs[:, 2] + length / 2)).all():

@@ -19,7 +19,7 @@ from leadline.simulation.echoes import FALSE_ECHO, Acoustics, listen
 from leadline.simulation.rays import BED, Fans
 from leadline.simulation.scene import Scene, make_scene
 
-SENSORS = ("tripod", "multibeam")
+SENSORS = ("tripod", "multibeam", "varied")
 MULTIBEAM = Acoustics(arcs=None, noise=0.01, noise_per_m=0.001, wobble=0.004)
 
 
@@ -30,6 +30,8 @@ def simulate(
     for name, value, known in (("sensor", sensor, SENSORS), ("bed", bed, BED_KINDS)):
         if value not in known:
             raise LeadlineError(f"{name}: {value!r} is not known; choose {', '.join(known)}.")
+    if sensor == "varied":
+        return simulate_varied(seed)
     rng = np.random.default_rng(seed)
     scene = make_scene(rng, bed, objects)
     if sensor == "multibeam":
@@ -43,7 +45,7 @@ def simulate_varied(seed: int) -> LabelledScan:
     """A survey with everything drawn from wide ranges, so that a network cannot lean on any."""
     rng = np.random.default_rng([seed, 1])
     overhead, side = rng.random() < 0.36, rng.uniform(11, 17)
-    bed = rng.choice(BED_KINDS, p=[0.12, 0.13, 0.22, 0.38, 0.15])
+    bed = rng.choice(BED_KINDS, p=[0.1, 0.11, 0.19, 0.38, 0.12, 0.1])
     scene = make_scene(rng, bed, int(side**2 * rng.choice([0.04, 0.15, 0.25, 0.25])), side)
     acoustics = Acoustics(
         arcs=None
@@ -66,7 +68,7 @@ def simulate_varied(seed: int) -> LabelledScan:
             *rng.uniform(-side / 3, side / 3, (rng.choice([0] * 7 + [1, 2]), 2)),
         ]
         beam_deg = rng.choice([0.17, 0.17, 0.25, 0.35])
-        pan_deg = log_uniform(rng, 0.2, 0.8) * len(stations) ** 0.7
+        pan_deg = log_uniform(rng, 0.15, 0.75) * len(stations) ** 0.7
         height = rng.uniform(1.2, 2.7) if rng.random() < 0.75 else log_uniform(rng, 0.7, 8)
         passes = []
         for xy in stations:
@@ -74,7 +76,7 @@ def simulate_varied(seed: int) -> LabelledScan:
             if all(item.solid.distance(head[None])[0] > 0.3 for item in scene.items) or not passes:
                 upward = sensors.tripod(head, pan_deg * 2, beam_deg * 2, (20.0,))
                 passes.append(sensors.tripod(head, pan_deg, beam_deg, (-45.0, -15.0)) + upward)
-        acoustics = replace(acoustics, arc_beams=rng.triangular(0.5, 1.55, 2.1) / beam_deg)
+        acoustics = replace(acoustics, arc_beams=rng.triangular(0.5, 1.55, 2.4) / beam_deg)
     misfit = log_uniform(rng, 0.004, 0.07) * (len(passes) > 1)
     heard = []
     for fans in passes:

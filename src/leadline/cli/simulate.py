@@ -1,0 +1,35 @@
+"""`leadline simulate`."""
+
+from typing import Annotated
+
+import typer
+
+from leadline.cli import options
+from leadline.cli.terminal import progress_bar
+
+
+def simulate(
+    output: options.OutputFolder,
+    scenes: Annotated[int, typer.Option(min=1, max=10_000, help="How many scans to write.")] = 1,
+    sensor: Annotated[
+        str,
+        typer.Option(
+            metavar="tripod|multibeam|varied",
+            help="varied draws the sensor, its faults, the bed and the objects from wide ranges.",
+        ),
+    ] = "tripod",
+    bed: Annotated[str, typer.Option(metavar="flat|rippled|dunes|rugged|bank|rocky")] = "rugged",
+    objects: Annotated[int, typer.Option(min=0, max=200, help="Objects in each scene.")] = 20,
+    seed: options.Seed = 0,
+) -> None:
+    """Write simulated sonar scans, with a label for every point and object."""
+    from leadline.io.labelled import write_labelled
+    from leadline.io.staging import staged_folder
+    from leadline.simulation import surveys
+
+    with staged_folder(output) as scratch, progress_bar() as progress:
+        for number in range(seed, seed + scenes):
+            progress((number - seed) / scenes, "simulating")
+            scan = surveys.simulate(number, sensor, bed, objects)
+            write_labelled(scan, scratch, f"scene-{number:04}")
+    print(f"Wrote {scenes} simulated scan(s) to {output}, each as a .laz and a .targets.csv.")

@@ -1,0 +1,160 @@
+"""The bed under a sonar cloud: a robust curved surface, or one plane."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from leadline.clouds.layers import COLUMN, Layers, find_layers
+from leadline.core.arrays import Array
+from leadline.core.grid import Grid
+
+FIRST_SCALE = 2.4
+SCALES = (1.6, 1.6, 1.6, 0.8, 0.8, 0.8, 0.4, 0.4, 0.4, 0.2, 0.2)
+RISE = 0.11  # what stands this share of the scale above the surface is not taken for bed
+RISE_ON_SLOPES = 0.3  # and this much more for each unit of slope, so that banks are climbed
+PLANE_BAND = 0.2
+PLANE_TILT_DEG = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Bed:
+    """The bed's height, and the local sigma of soundings about it, on a grid."""
+
+    grid: Grid
+    z: Array
+    thickness: Array
+
+    def height(self, xyz: Array) -> Array:
+        """Of points above the bed."""
+        return xyz[:, 2] - self.grid.sample(self.z, xyz)
+
+    def relief(self, xy: Array) -> Array:
+        """How far the bed itself stands above the metre or two round each point."""
+        return self.grid.sample(self.z - ndimage.uniform_filter(self.z, 15, mode="nearest"), xy)
+
+
+def fit_bed(xyz: Array) -> Bed:
+    """Start low and stiff, then bend to the soundings at ever finer scales.
+
+    Each pass adds a smoothed mean of the residuals, ignoring layers that stand too far from the
+    surface for that scale and for the bed's local thickness. Where soundings are sparse, hidden
+    or all ignored, a pass adds nothing, so the coarser surface carries the bed across.
+    """
+    grid = Grid.covering(xyz, COLUMN)
+    layers = find_layers(xyz, grid)
+    support = np.sqrt(np.minimum(layers.count, 9)) / (1 + (layers.extent / 0.6) ** 4)
+    centres = grid.index(layers.xy)
+    blocks = {scale: _Blocks(grid, layers.xy, scale) for scale in {FIRST_SCALE, *SCALES}}
+    wide = blocks[SCALES[0]]
+    z = _low_start(blocks[FIRST_SCALE], layers, support)
+    weight = support / (1 + (layers.z - z.ravel()[centres]) ** 4)
+    for scale in SCALES:
+        residual = layers.z - z.ravel()[centres]
+        scatter = wide.at_layers(wide.mean(np.abs(residual), weight))
+        rise = RISE + RISE_ON_SLOPES * wide.at_layers(wide.slope(z))
+        tolerance = (rise * scale + 1.3 * scatter + 0.01) * np.where(residual > 0, 1, 2)
+        weight = support / (1 + np.square(np.square(residual / tolerance)))
+        level = blocks[scale]
+        stiffness = 0.08 * level.total(support) + 2.5
+        z += level.on_grid(level.total(weight * residual) / (level.total(weight) + stiffness))
+    variance = (layers.z - z.ravel()[centres]) ** 2 + layers.sigma**2
+    near = blocks[0.8]
+    return Bed(grid, z, np.abs(near.on_grid(np.sqrt(near.mean(variance, weight)))))
+
+
+class _Blocks:
+    """Smoothed sums of the layers' values over square blocks of one size."""
+
+    def __init__(self, fine: Grid, xy: Array, scale: float) -> None:
+        rows, columns = (int(np.ceil(n * fine.cell / scale)) for n in fine.shape)
+        self.fine, self.grid = fine, Grid(fine.west, fine.south, scale, rows, columns)
+        self.index = self.grid.index(xy)
+
+    def total(self, values: Array) -> Array:
+        sums = np.bincount(self.index, values, self.grid.size).reshape(self.grid.shape)
+        return _spread(sums)
+
+    def mean(self, values: Array, weight: Array) -> Array:
+        return self.total(values * weight) / (self.total(weight) + 1e-12)
+
+    def at_layers(self, values: Array) -> Array:
+        return values.ravel()[self.index]
+
+    def slope(self, z: Array) -> Array:
+        """Of a surface on the fine grid, across each block."""
+        step = round(self.grid.cell / self.fine.cell)
+        rows, columns = (
+            (np.arange(blocks + 1) * step).clip(max=cells - 1)
+            for blocks, cells in zip(self.grid.shape, self.fine.shape, strict=True)
+        )
+        corners = z[np.ix_(rows, columns)]
+        rising, falling = corners[1:, 1:] - corners[:-1, :-1], corners[1:, :-1] - corners[:-1, 1:]
+        return np.hypot(rising, falling) / (np.sqrt(2) * self.grid.cell)
+
+    def on_grid(self, values: Array) -> Array:
+        """Interpolate linearly to the fine grid, one axis at a time."""
+        for axis, count in enumerate(self.fine.shape):
+            last = values.shape[axis] - 1
+            at = (np.arange(count) + 0.5) * self.fine.cell / self.grid.cell - 0.5
+            below = at.astype(np.intp).clip(0, max(last - 1, 0))
+            low, high = values.take(below, axis), values.take(np.minimum(below + 1, last), axis)
+            values = low + (high - low) * np.expand_dims(at - below, 1 - axis)
+        return values
+
+
+def _spread(sums: Array) -> Array:
+    """Add to each block a share of its neighbours."""
+    kernel = [0.04, 0.45, 1, 0.45, 0.04]
+    for axis in (0, 1):
+        sums = ndimage.correlate1d(sums, kernel, axis, mode="constant")
+    return sums
+
+
+def _low_start(blocks: _Blocks, layers: Layers, support: Array) -> Array:
+    """A low quantile of each block, so that the water surface and decks are passed over."""
+    order = np.lexsort((layers.z, blocks.index))
+    totals = np.bincount(blocks.index, support, blocks.grid.size)
+    rank = np.searchsorted(np.cumsum(support[order]), np.cumsum(totals) - 0.7 * totals)
+    low = layers.z[order[rank.clip(max=len(order) - 1)]].reshape(blocks.grid.shape)
+    weight = totals.reshape(blocks.grid.shape) ** 2
+    for _ in range(3):
+        total = _spread(weight)
+        z = _spread(weight * low) / np.maximum(total, 1e-300)
+        weight = weight / (1 + (low - z) ** 2)
+    nearest = ndimage.distance_transform_edt(
+        total == 0, return_distances=False, return_indices=True
+    )
+    return blocks.on_grid(z[tuple(nearest)])
+
+
+def fit_plane(xyz: Array, seed: int = 0) -> Array | None:
+    """The tire paper's bed, by RANSAC: (a, b, c) of z = a x + b y + c, or None if none is level.
+
+    The best plane has a near-vertical normal and the most points within `PLANE_BAND` of it.
+    """
+    rng = np.random.default_rng(seed)
+    canonical = np.argsort(xyz @ np.array([1, np.e, np.pi]))
+    sample = xyz[canonical[rng.integers(len(xyz), size=5000)]]
+    first, second, third = sample[rng.integers(len(sample), size=(3, 2000))]
+    normals = np.cross(second - first, third - first)
+    level = np.abs(normals[:, 2]) > np.cos(np.radians(PLANE_TILT_DEG)) * np.linalg.norm(
+        normals, axis=1
+    )
+    if not level.any():
+        return None
+    slopes = (-normals[level, :2] / normals[level, 2:])[:500]
+    offsets = sample[:, 2] - slopes @ sample[:, :2].T
+    through = first[level][:500]
+    offsets -= (through[:, 2] - np.sum(slopes * through[:, :2], axis=1))[:, None]
+    inliers = np.abs(offsets) < PLANE_BAND
+    best = inliers.sum(axis=1).argmax()
+    offset = np.median(sample[inliers[best], 2] - sample[inliers[best], :2] @ slopes[best])
+    return np.append(slopes[best], offset)
+
+
+def plane_bed(xyz: Array, plane: Array) -> Bed:
+    """A plane from `fit_plane`, as a bed under these points."""
+    grid = Grid.covering(xyz, COLUMN, margin=COLUMN)
+    z = plane[0] * grid.x + plane[1] * grid.y[:, None] + plane[2]
+    return Bed(grid, z, np.full(grid.shape, PLANE_BAND / 4))

@@ -1,0 +1,70 @@
+"""Noticing a tripod scan whose z points down."""
+
+import numpy as np
+
+from leadline.core.arrays import Array
+from leadline.core.cloud import PointCloud
+from leadline.core.errors import LeadlineError
+from leadline.core.grid import Grid
+
+SONAR_RANGE = 40.0
+LOWEST_HEAD = 0.4
+
+
+def check_upright(cloud: PointCloud) -> None:
+    """Refuse a scan that is plainly upside down, unless someone has said which way z points."""
+    if not cloud.z_declared and (finding := upside_down(cloud)):
+        raise LeadlineError(
+            f"{cloud.source}: {finding}; pass --z-down (z_down=True), or --z-up if z does point up."
+        )
+
+
+def upside_down(cloud: PointCloud) -> str | None:
+    """Say why a cloud looks like a tripod scan with the bed above the sonar, if it does."""
+    if len(cloud) < 20:
+        return None
+    xyz = _sample(cloud.xyz)
+    reach = np.hypot(xyz[:, 0], xyz[:, 1])
+    near = reach < SONAR_RANGE
+    if near.mean() < 0.9 or not _radiates_from_origin(xyz[near], reach[near]):
+        return None
+    xyz, reach = xyz[near], reach[near]
+    level = float(np.median(xyz[reach <= np.quantile(reach, 0.4), 2]))
+    standing, hanging = _off_the_bed(xyz)
+    if level > LOWEST_HEAD and standing <= 2 * hanging + 0.002:
+        return f"the bed lies {level:.2f} m above the sonar, so z seems to point down"
+    if level > -LOWEST_HEAD and hanging > 5 * standing + 0.05:
+        return "walls or objects hang below the bed, so z seems to point down"
+    return None
+
+
+def _sample(xyz: Array) -> Array:
+    """About 50,000 points, chosen by position so that their order cannot matter."""
+    if len(xyz) < 100_000:
+        return xyz
+    scramble = xyz[:, 0] * 7919.37 + xyz[:, 1] * 6151.73
+    return xyz[scramble - np.floor(scramble) < 50_000 / len(xyz)] if np.ptp(scramble) else xyz
+
+
+def _radiates_from_origin(xyz: Array, reach: Array) -> bool:
+    """Whether the points crowd towards the origin, or are one fan from it."""
+    bearings = xyz[:, :2] / np.maximum(reach, 1e-9)[:, None]
+    if np.linalg.norm(bearings.mean(axis=0)) > np.cos(np.radians(0.3)) and bearings.all():
+        return True
+    _, one_per_cell = np.unique(Grid.covering(xyz, 0.25).index(xyz), return_index=True)
+    return bool(np.quantile(reach, 0.3) < 0.75 * np.quantile(reach[one_per_cell], 0.3))
+
+
+def _off_the_bed(xyz: Array) -> tuple[float, float]:
+    """The shares of points in thick clumps well above, and well below, the typical level nearby."""
+    column = Grid.covering(xyz, 0.2).index(xyz)
+    _, first, column, count = np.unique(
+        column, return_index=True, return_inverse=True, return_counts=True
+    )
+    z = np.bincount(column, xyz[:, 2]) / count
+    block = Grid.covering(xyz, 2.0).index(xyz[first])
+    order = np.lexsort((z, block))
+    start, end = (np.searchsorted(block[order], block, side) for side in ("left", "right"))
+    rise = z - z[order[(start + end) // 2]]
+    clump = count * (count >= 5) / len(xyz)
+    return float(clump[rise > 0.25].sum()), float(clump[rise < -0.25].sum())

@@ -1,0 +1,61 @@
+"""Bird's-eye images that keep height above the bed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leadline.core.arrays import Array
+
+PIXEL = 0.04
+BANDS = (-0.45, -0.12, -0.04, 0.03, 0.09, 0.16, 0.25, 0.37, 0.55, 0.8, 1.15, 1.6, 2.4)
+"""Edges of the height bands. Points outside them are not drawn."""
+FULL = 8
+"""More points than this in one band of one pixel look the same, whatever the sonar's density."""
+BAND_COUNT = len(BANDS) - 1
+CHANNELS = BAND_COUNT + 4
+SETTINGS = {"pixel": PIXEL, "bands": list(BANDS), "full": FULL}
+
+_SHADES = (np.log1p(np.arange(FULL + 1)) / np.log1p(FULL)).astype(np.float32)
+_BAND_AT_CM = np.searchsorted(BANDS, np.arange(BANDS[0] + 0.005, BANDS[-1], 0.01)) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """An image (channels, rows, columns), and each point's index in (bands, rows, columns)."""
+
+    image: Array
+    voxel: Array
+
+
+def drawable(height: Array) -> Array:
+    return (height >= BANDS[0]) & (height < BANDS[-1])
+
+
+def band_of(height: Array) -> Array:
+    return _BAND_AT_CM.take(((height - BANDS[0]) * 100).astype(np.intp), mode="clip")
+
+
+def encode(pixel: Array, height: Array, relief: Array, shape: tuple[int, int]) -> Picture:
+    """Draw points, given by flat pixel index, as counts in height bands and four summaries.
+
+    The summaries are whether a pixel was hit, its mean and greatest height, and the bed's own
+    relief, which shows what the bed model has absorbed.
+    """
+    size = shape[0] * shape[1]
+    voxel = band_of(height) * size + pixel
+    counts = np.bincount(voxel, minlength=BAND_COUNT * size).reshape(BAND_COUNT, size)
+    total = counts.sum(axis=0)
+    hit = np.flatnonzero(total)
+
+    def mean(values: Array) -> Array:
+        # Sums of whole millimetres are exact, so the order of the points cannot matter.
+        return np.bincount(pixel, np.rint(values * 1000), size)[hit] / (1000 * total[hit])
+
+    top = np.full(size, BANDS[0], dtype=height.dtype)
+    np.maximum.at(top, pixel, height)
+    image = np.zeros((CHANNELS, size), dtype=np.float32)
+    _SHADES.take(counts, out=image[:BAND_COUNT], mode="clip")
+    image[BAND_COUNT, hit] = 1
+    summaries = np.stack([mean(height), top[hit], mean(relief)], dtype=np.float32)
+    image[BAND_COUNT + 1 :, hit] = np.arcsinh(summaries / 0.1) * 0.7
+    return Picture(image.reshape(CHANNELS, *shape), voxel)

@@ -1,0 +1,37 @@
+"""What the network says of each cell of an image: the one place that defines its outputs.
+
+Every cell near an object's middle votes for that object's label and box. Output `cells` holds
+the votes; output `voxels` holds, for each height band of each pixel, the logit that its points
+lie on an object.
+"""
+
+import numpy as np
+
+from leadline.core.arrays import Array
+from leadline.core.footprint import Footprint
+from leadline.detection.encoding import PIXEL
+
+STRIDE = 4
+CELL = STRIDE * PIXEL
+MULTIPLE = 16
+"""An image's sides must be multiples of this many pixels."""
+
+PRESENCE = 0  # logit
+LOG_ERROR = 1  # the centre's mean error is exp(this + LOG_ERROR_START) times the size
+OFFSET = slice(2, 4)  # metres from the cell to the centre
+SHAPE = slice(4, 7)
+FIRST_LABEL = 7  # then a logit for each label
+LOG_ERROR_START = -2.0
+
+
+def shape_code(box: Footprint) -> Array:
+    """Size and elongation in a form that stays continuous as a round object turns."""
+    stretch = np.log(box.length / box.width) / 2
+    size = np.log(box.length * box.width) / 2
+    return np.array([size, stretch * np.cos(2 * box.angle), stretch * np.sin(2 * box.angle)])
+
+
+def shape_of(code: Array) -> tuple[Array, Array, Array]:
+    """Length, width and angle: the inverse of `shape_code`, along the first axis."""
+    stretch = np.hypot(code[1], code[2])
+    return np.exp(code[0] + stretch), np.exp(code[0] - stretch), np.arctan2(code[2], code[1]) / 2

@@ -1,0 +1,66 @@
+"""A target's position, size and heading, from its own points."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leadline.clouds.bed import Bed
+from leadline.core.arrays import Array
+from leadline.core.footprint import Footprint
+from leadline.core.targets import Target
+from leadline.detection.candidates import Candidate
+
+TRIM = 0.01  # of the points at each side, as strays
+ROUND = 1.12  # a tire less elongated than this lies flat, and has no heading
+MEAN_ERROR_TO_SIGMA = 1.4
+
+
+def measure(candidate: Candidate, xyz: Array, bed: Bed) -> Target:
+    """The target that a candidate would be, still without an ID and a score."""
+    points = xyz[candidate.rows]
+    box = Footprint.around(points, TRIM)
+    sigma = max(box.width, 0.2) / 3
+    if candidate.proposal and not candidate.joined:
+        box = _completed(box, candidate.proposal.box, points, candidate.label)
+        sigma = MEAN_ERROR_TO_SIGMA * candidate.proposal.error
+    if candidate.label == "tire" and box.length < ROUND * box.width:
+        diameter = (box.length + box.width) / 2
+        box = Footprint(box.x, box.y, diameter, diameter, np.pi / 2)
+    centre = np.array([[box.x, box.y]])
+    ground, thickness = (float(bed.grid.sample(v, centre)[0]) for v in (bed.z, bed.thickness))
+    # Noise and arcs lift the highest soundings above the object, as they do above the bed.
+    top = max(float(np.quantile(points[:, 2], 0.985)) - 0.5 * thickness, ground + 0.01)
+    return Target(
+        id="",
+        label=candidate.label,
+        score=0.0,
+        x=box.x,
+        y=box.y,
+        z_top=top,
+        z_bed=ground,
+        length=max(box.length, 0.02),
+        width=max(box.width, 0.02),
+        height=top - ground,
+        heading_deg=box.heading_deg,
+        points=len(points),
+        position_sigma=sigma,
+    )
+
+
+def _completed(lit: Footprint, proposed: Footprint, points: Array, label: str) -> Footprint:
+    """The points' own rectangle, carried on into the shadow where they show only one side.
+
+    Along an axis on which the points span the proposed size, they and the proposal count alike.
+    The less they span, the more the proposal, which knows whole shapes, supplies.
+    """
+    frame = proposed
+    if label in ("block", "pipe") and lit.width > 0.75 * proposed.width:
+        quarters = round((proposed.angle - lit.angle) / (np.pi / 2))
+        frame = replace(proposed, angle=lit.angle + quarters * np.pi / 2)
+    low, high = np.quantile(frame.local(points), (TRIM, 1 - TRIM), axis=0)
+    size = np.array([proposed.length, proposed.width])
+    trust = 0.5 * np.clip(((high - low) / size - 0.8) / 0.15, 0, 1)
+    x, y = (frame.x, frame.y) + (trust * (low + high) / 2) @ frame.axes
+    length, width = map(float, size + trust * (high - low - size))
+    turn = np.pi / 2 * (width > length)
+    return Footprint(float(x), float(y), max(length, width), min(length, width), frame.angle + turn)

@@ -1,0 +1,75 @@
+"""From the points of one tile to measured candidates and a class for every point."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leadline.clouds import clumps
+from leadline.clouds.bed import PLANE_BAND, Bed, fit_bed, plane_bed
+from leadline.core.arrays import Array
+from leadline.core.targets import PointClass, Target
+from leadline.detection.candidates import Candidate, add_clumps, claim_points, join_pipes
+from leadline.detection.measure import measure
+from leadline.detection.model import Model
+from leadline.detection.proposals import propose
+from leadline.detection.scores import evidence
+
+ON_OBJECT_FROM = 0.3
+CLEAR_SIGMAS, CLEAR_HEIGHT = 3.5, 0.12  # a point both this far from the bed is not on it
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A measured candidate, and the evidence from which its score comes."""
+
+    candidate: Candidate
+    target: Target
+    evidence: Array
+
+
+def sight(
+    xyz: Array, model: Model, plane: Array | None = None
+) -> tuple[list[Sighting], Array, Array]:
+    """Sightings, each point's class were there no objects, and each point's height above the bed."""
+    bed = fit_bed(xyz) if plane is None else plane_bed(xyz, plane)
+    height = bed.height(xyz)
+    proposals, on_object = propose(model, xyz, height, bed.relief(xyz))
+    if plane is None:
+        band = np.maximum(CLEAR_SIGMAS * bed.thickness, CLEAR_HEIGHT).ravel()[bed.grid.index(xyz)]
+    else:
+        band = np.full(len(xyz), PLANE_BAND)
+        on_object[height < PLANE_BAND] = 0
+    classes = np.full(len(xyz), PointClass.BED, dtype=np.uint8)
+    classes[height < -band] = PointClass.LOW_NOISE
+    proud = np.flatnonzero(height > band)
+    voxels = clumps.voxelise(xyz, height, proud)
+    structure = clumps.find_structure(voxels)
+    classes[proud] = np.where(structure, PointClass.STRUCTURE, PointClass.HIGH_NOISE)
+
+    candidates = claim_points(
+        proposals, model.labels, xyz, np.flatnonzero(on_object > ON_OBJECT_FROM)
+    )
+    candidates = [c for c in candidates if not _part_of_structure(c, classes)]
+    free = classes == PointClass.HIGH_NOISE
+    for candidate in candidates:
+        free[candidate.rows] = False
+    loose = [proud[members] for members in clumps.find_clumps(voxels, free[proud])]
+    candidates = join_pipes(add_clumps(candidates, loose, xyz), xyz)
+
+    if plane is None:
+        bed = _bed_without(xyz, (classes == PointClass.BED) & (on_object < ON_OBJECT_FROM), bed)
+        height = bed.height(xyz)
+    measured = [(candidate, measure(candidate, xyz, bed)) for candidate in candidates]
+    return [Sighting(c, t, evidence(c, t, on_object)) for c, t in measured], classes, height
+
+
+def _part_of_structure(candidate: Candidate, classes: Array) -> bool:
+    """A tire can lean on a wall, so only a doubtful proposal gives way to one."""
+    assert candidate.proposal is not None
+    sure = candidate.proposal.presence * candidate.proposal.odds.max() > 0.7
+    return not sure and np.mean(classes[candidate.rows] == PointClass.STRUCTURE) > 0.5
+
+
+def _bed_without(xyz: Array, on_bed: Array, first: Bed) -> Bed:
+    """The bed again, now that low objects cannot lift it."""
+    return fit_bed(xyz.compress(on_bed, axis=0)) if on_bed.mean() > 0.05 else first

@@ -1,0 +1,44 @@
+"""Fitting a detector's scores to how often it is right."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from leadline.core.arrays import Array
+from leadline.core.labelled import LabelledScan
+from leadline.detection.evaluation import match
+from leadline.detection.model import Model
+from leadline.detection.proposals import sigmoid
+from leadline.detection.sightings import sight
+
+PRIOR_STRENGTH = 3.0
+
+
+def calibrate(model: Model, scans: Iterable[LabelledScan]) -> dict[str, list[float]]:
+    """Weights for `detection.scores` from simulated scans, near the model's own if they are few."""
+    cases: dict[str, list[Array]] = {kind: [] for kind in model.calibration}
+    for scan in scans:
+        sightings, _, _ = sight(scan.cloud.xyz, model)
+        right = match([seen.target for seen in sightings], scan.targets.rows) >= 0
+        for seen, named in zip(sightings, right, strict=True):
+            present = np.mean(scan.cloud.fields["target"][seen.candidate.rows] > 0) >= 0.5
+            kind = "present" if seen.candidate.proposal else "clump"
+            cases[kind].append(np.append(seen.evidence, present))
+            if seen.target.label != "unknown":
+                cases["named"].append(np.append(seen.evidence, named))
+    return {
+        kind: _logistic(np.reshape(cases[kind], (-1, len(prior) + 1)), np.array(prior))
+        for kind, prior in model.calibration.items()
+    }
+
+
+def _logistic(cases: Array, prior: Array) -> list[float]:
+    """Newton's method, on rows of evidence that end with the outcome."""
+    facts, outcome, weights = cases[:, :-1], cases[:, -1], prior.copy()
+    for _ in range(60):
+        expected = sigmoid(facts @ weights)
+        slope = facts.T @ (expected - outcome) + PRIOR_STRENGTH * (weights - prior)
+        curvature = facts.T * (expected * (1 - expected)) @ facts
+        step = np.linalg.solve(curvature + PRIOR_STRENGTH * np.eye(len(prior)), slope)
+        weights -= step / max(1, 4 * np.abs(step).max())
+    return [round(float(weight), 4) for weight in weights]

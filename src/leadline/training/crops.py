@@ -1,0 +1,92 @@
+"""Random crops of examples, with what the network should say of them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from leadline.core.arrays import Array, Rng
+from leadline.core.footprint import Footprint
+from leadline.core.grid import Grid
+from leadline.detection import encoding, layout
+from leadline.training.examples import Example
+
+PIXELS = 128
+SIDE = PIXELS * encoding.PIXEL
+VISIBLE = 10  # objects with fewer points are neither taught nor held against the network
+VOXEL_SAMPLES = 2048
+_CELLS = Grid(0, 0, layout.CELL, PIXELS // layout.STRIDE, PIXELS // layout.STRIDE).centres()
+
+
+class Crop(NamedTuple):
+    """An image and its lessons. The weights say how much each cell counts in each lesson."""
+
+    image: Array
+    present: Array
+    presence_weight: Array
+    label: Array
+    box: Array  # offset, then shape code
+    box_weight: Array
+    voxel: Array
+    on_object: Array
+
+
+def draw_crop(rng: Rng, example: Example, labels: Sequence[str]) -> Crop:
+    """Turn, mirror, stretch and thin a random square, most often one that holds an object."""
+    x, y = example.points[:2]
+    if len(example.boxes) and rng.random() < 0.8:
+        middle = rng.choice(example.boxes)[:2] + rng.uniform(-0.3, 0.3, 2) * SIDE
+    else:
+        middle = rng.uniform((x[:300].min(), y[:300].min()), (x[:300].max(), y[:300].max())) / 1000
+    angle, mirror, zoom = rng.uniform(0, 2 * np.pi), rng.choice([-1, 1]), rng.uniform(0.92, 1.08)
+    cos, sin = zoom * np.cos(angle), zoom * np.sin(angle)
+    turn = np.array([[cos, -sin * mirror], [sin, cos * mirror]])
+
+    kept = len(x) if rng.random() < 0.7 else int(len(x) * rng.uniform(0.25, 1))
+    to_pixels = (turn / 1000 / encoding.PIXEL).astype(np.float32)
+    shift = ((SIDE / 2 - turn @ middle) / encoding.PIXEL).astype(np.float32)
+    u, v = (a * x[:kept] + b * y[:kept] + c for (a, b), c in zip(to_pixels, shift, strict=True))
+    rows = np.flatnonzero((np.minimum(u, v) >= 0) & (np.maximum(u, v) < PIXELS))
+    pixel = v[rows].astype(np.intp) * PIXELS + u[rows].astype(np.intp)
+    rise = np.float32(zoom * rng.uniform(0.92, 1.08) / 1000)
+    height, relief = example.points[2:].take(rows, axis=1) * rise
+    picture = encoding.encode(pixel, height, relief, (PIXELS, PIXELS))
+
+    target = example.target[rows]
+    hits = np.bincount(target, minlength=len(example.boxes) + 1)[1:]
+    objects = []
+    for index in np.flatnonzero(hits):
+        *centre, length, width, heading = example.boxes[index]
+        east, north = turn @ (centre - middle) + SIDE / 2
+        box = Footprint(east, north, length * zoom, width * zoom, angle + mirror * heading)
+        objects.append((box, labels.index(example.labels[index]), hits[index]))
+    return Crop(picture.image, *_cell_lessons(objects), *_voxel_lessons(rng, picture, target))
+
+
+def _cell_lessons(
+    objects: list[tuple[Footprint, int, int]],
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Cells near an object's middle vote for it. Those towards its edge may say what they like."""
+    present, box_weight = np.zeros((2, len(_CELLS)), dtype=np.float32)
+    presence_weight, label = np.ones_like(present), np.zeros(len(_CELLS), dtype=np.int64)
+    boxes, nearest = np.zeros((len(_CELLS), 5), dtype=np.float32), np.full(len(_CELLS), 1.0)
+    for box, name, hits in objects:
+        half = np.maximum([box.length / 2, box.width / 2], 0.24)
+        reach = np.hypot(*(box.local(_CELLS) / half).T)
+        mine, core = reach < nearest, reach < np.minimum(nearest, 0.6)
+        nearest[mine], label[mine] = reach[mine], name
+        boxes[mine, :2], boxes[mine, 2:] = (box.x, box.y) - _CELLS[mine], layout.shape_code(box)
+        present[mine] = presence_weight[mine] = box_weight[mine] = 0
+        if hits >= VISIBLE:
+            cells = np.pi * half.prod() * (0.6 / layout.CELL) ** 2
+            present[core], presence_weight[core] = 1, (6 / cells) ** 0.7
+            box_weight[mine] = np.where(core[mine], 1, 0.2) / cells
+    return present, presence_weight, label, boxes, box_weight
+
+
+def _voxel_lessons(rng: Rng, picture: encoding.Picture, target: Array) -> tuple[Array, Array]:
+    """The voxels of some points, and whether those points lie on objects."""
+    if not len(target):
+        return np.zeros(VOXEL_SAMPLES, dtype=np.intp), np.zeros(VOXEL_SAMPLES, dtype=np.float32)
+    rows = rng.integers(len(target), size=VOXEL_SAMPLES)
+    return picture.voxel[rows], (target[rows] > 0).astype(np.float32)

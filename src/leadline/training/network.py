@@ -1,0 +1,65 @@
+"""The default detector: a small U-Net on bird's-eye images."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from leadline.detection import layout
+from leadline.detection.encoding import BAND_COUNT, CHANNELS
+
+WIDTHS = (32, 64, 96, 112)  # at strides 2, 4, 8 and 16
+
+
+def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class _Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential(*_convolution(width, width), *_convolution(width, width)[:2])
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.relu(features + self.body(features))
+
+
+class _Merge(nn.Module):
+    """Add a coarser level's features to a finer one's."""
+
+    def __init__(self, coarse: int, fine: int) -> None:
+        super().__init__()
+        self.narrow, self.mix = nn.Conv2d(coarse, fine, 1), _convolution(fine, fine)
+
+    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
+        return self.mix(fine + functional.interpolate(self.narrow(coarse), scale_factor=2.0))
+
+
+class Detector(nn.Module):
+    """Maps images to the outputs that `leadline.detection.layout` describes."""
+
+    def __init__(self, label_count: int) -> None:
+        super().__init__()
+        w2, w4, w8, w16 = WIDTHS
+        self.down2 = nn.Sequential(_convolution(CHANNELS, w2, 4, 2), _convolution(w2, w2))
+        self.down4 = nn.Sequential(_convolution(w2, w4, stride=2), _Residual(w4))
+        self.down8 = nn.Sequential(_convolution(w4, w8, stride=2), _Residual(w8))
+        self.down16 = nn.Sequential(_convolution(w8, w16, stride=2), _Residual(w16))
+        self.up8, self.up4, self.up2 = _Merge(w16, w8), _Merge(w8, w4), _Merge(w4, w2)
+        self.neck = _convolution(w4, w4)
+        self.cells = nn.Conv2d(w4, layout.FIRST_LABEL + label_count, 1)
+        self.voxels = nn.Conv2d(w2, 4 * BAND_COUNT, 1)
+        assert self.cells.bias is not None and self.voxels.bias is not None
+        nn.init.constant_(self.cells.bias[layout.PRESENCE], -4)  # most of a bed is bare
+        nn.init.constant_(self.voxels.bias, -2)
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        at2 = self.down2(image)
+        at4 = self.down4(at2)
+        at8 = self.down8(at4)
+        at4 = self.up4(self.up8(self.down16(at8), at8), at4)
+        voxels = functional.pixel_shuffle(self.voxels(self.up2(at4, at2)), 2)
+        return self.cells(self.neck(at4)), voxels
