@@ -20,6 +20,7 @@ _HOMES = {
     "register": "clouds.registration",
     "detect": "detection.pipeline",
     "examine": "detection.pipeline",
+    "deliver": "reporting.deliverables",
     "fit_surface": "surfaces.fit",
     "Planner": "scanning.planner",
     "measure_scour": "change.scour",

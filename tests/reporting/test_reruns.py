@@ -96,6 +96,19 @@ def test_deleted_added_copied_and_renamed_rows(survey, sheet, tmp_path):
         deliver(survey(TIRES), tmp_path)
 
 
+def test_deleted_columns_and_swapped_ids_move_no_target(survey, sheet, tmp_path):
+    deliver(survey(TIRES), tmp_path)
+    rows = sheet.read(tmp_path)
+    rows["T001"]["id"], rows["T002"]["id"] = "T002", "T001"
+    for row in rows.values():
+        del row["z_top"], row["length"], row["units"]
+    sheet.write(tmp_path, rows)
+    for _ in range(2):
+        deliver(survey([(x, y + 0.05) for x, y in TIRES]), tmp_path)
+        first = sheet.read(tmp_path)["T002"]
+        assert [first[name] for name in ("y", "z_top", "length")] == ["2.050", "-7.600", "0.700"]
+
+
 def test_a_list_saved_before_the_last_run_rejects_nothing(survey, sheet, tmp_path):
     deliver(survey(TIRES[:2]), tmp_path)
     stale = sheet.read(tmp_path)
@@ -238,6 +251,15 @@ def test_a_resurvey_allows_for_an_offset_between_the_surveys(survey, sheet, earl
     rows = sheet.read(tmp_path / "second")
     assert list(statuses(rows).values()) == ["remaining"] * 4 + ["removed"]
     assert "+1.10 m in x and -0.60 m in y" in notes[0]
+
+
+def test_deleting_the_list_starts_a_folder_afresh(survey, sheet, earlier, tmp_path):
+    out = tmp_path / "second"
+    deliver(survey([(6, 6)]), out, earlier=earlier)
+    (out / "targets.csv").unlink()
+    for _ in range(2):
+        deliver(survey([(6, 6)]), out)
+        assert places(sheet.read(out)) == {"T001": (6, 6)}
 
 
 def test_a_resurvey_never_replaces_the_earlier_list(survey, earlier):

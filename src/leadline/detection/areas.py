@@ -30,8 +30,7 @@ def survey_areas(findings: Findings) -> list[Area]:
     One grid over far-apart stations, or out to a stray point, would be too coarse to show a gap.
     """
     classes = findings.classes
-    is_solid = (classes != PointClass.LOW_NOISE) & (classes != PointClass.HIGH_NOISE)
-    points = np.flatnonzero(findings.examined & is_solid)
+    points = np.flatnonzero(is_solid(findings))
     if not len(points):
         return []
     xyz = findings.cloud.xyz
@@ -41,6 +40,13 @@ def survey_areas(findings: Findings) -> list[Area]:
         parts = [np.concatenate(parts)]
     parts.sort(key=len, reverse=True)
     return [_assess(xyz.take(part, axis=0), classes[part]) for part in parts]
+
+
+def is_solid(findings: Findings) -> Array:
+    """Which points were examined, and found to be bed, object or structure."""
+    kinds = np.zeros(256, bool)
+    kinds[[PointClass.BED, PointClass.OBJECT, PointClass.STRUCTURE]] = True
+    return findings.examined & kinds.take(findings.classes)
 
 
 def _assess(xyz: Array, classes: Array) -> Area:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.targets import Findings, Targets
 from leadline.detection import review
@@ -28,16 +29,19 @@ class History:
 
 @dataclass(frozen=True)
 class Update:
-    """The new list and ledger, and whether people had worked on the list that it replaces."""
+    """The lists to store, and whether people had worked on the one that they replace."""
 
     targets: Targets
     ledger: Targets
+    earlier: Targets | None
     notes: tuple[str, ...]
     had_review: bool
 
 
-def read_history(folder: Path, saved: Path | str | None, earlier: Path | str | None) -> History:
-    """Read what there is. Without its list, a folder starts afresh."""
+def read_history(
+    folder: Path, saved: Path | str | None, earlier: Path | str | None, frame: Frame | None = None
+) -> History:
+    """Read what there is, for a survey in `frame`. Without its list, a folder starts afresh."""
     own = folder / LIST
     is_rerun = own.is_file()
     if is_rerun:
@@ -49,15 +53,15 @@ def read_history(folder: Path, saved: Path | str | None, earlier: Path | str | N
             )
     has_ledger = (is_rerun or saved) and (folder / LEDGER).is_file()
     ledger = read_targets(folder / LEDGER) if has_ledger else Targets()
-    frame = ledger.frame if ledger else None
+    last_frame = ledger.frame if ledger else frame
     remembered = not earlier and is_rerun and (folder / EARLIER).is_file()
     earlier = folder / EARLIER if remembered else earlier
     return History(
         folder,
         ledger,
-        listed=read_targets(own, frame) if is_rerun else None,
-        saved=read_targets(saved, frame) if saved else None,
-        earlier=read_targets(earlier) if earlier else None,
+        listed=read_targets(own, last_frame) if is_rerun else None,
+        saved=read_targets(saved, last_frame) if saved else None,
+        earlier=read_targets(earlier, frame) if earlier else None,
         is_earlier_remembered=remembered,
     )
 
@@ -77,6 +81,8 @@ def update_list(findings: Findings, history: History) -> Update:
                 "folder, and to compare the two surveys give that list as --earlier."
             )
         own, ledger = [], []
+        if history.is_earlier_remembered:
+            history = replace(history, earlier=None)
 
     notes: list[str] = []
     if history.earlier is not None:
@@ -86,7 +92,7 @@ def update_list(findings: Findings, history: History) -> Update:
     reserved = [row.id for row in history.earlier or ()]
     targets, new_ledger = review.carry_review(found, [own, saved], ledger, reserved)
     notes += _describe_review([*own, *saved], carried=len(targets) - len(found))
-    return Update(targets, new_ledger, tuple(notes), had_review)
+    return Update(targets, new_ledger, history.earlier, tuple(notes), had_review)
 
 
 def _entries(listed: Targets | None, history: History, found: Targets) -> list[review.Entry]:

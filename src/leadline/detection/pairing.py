@@ -1,7 +1,7 @@
 """Which target in one list is which in another."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -19,14 +19,19 @@ def pair_up(first: Sequence[Target], second: Sequence[Target], slack: float) -> 
     Two targets can pair if their centres are within half the shorter one's length plus `slack`.
     """
     reach = np.array([_length(target) / 2 + slack for target in first])
-    candidates = sorted(
+    costs = (
         (_unlikeness(first[i], second[j], slack), i, j)
         for i, j in neighbours(first, second, reach).tolist()
     )
+    return cheapest_first(candidate for candidate in costs if candidate[0] < math.inf)
+
+
+def cheapest_first(candidates: Iterable[tuple[float, int, int]]) -> dict[int, int]:
+    """Pick pairs from (cost, i, j), using no i and no j twice."""
     pairs: dict[int, int] = {}
     taken = set()
-    for cost, i, j in candidates:
-        if cost < math.inf and i not in pairs and j not in taken:
+    for _, i, j in sorted(candidates):
+        if i not in pairs and j not in taken:
             pairs[i] = j
             taken.add(j)
     return pairs

@@ -7,7 +7,8 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
-from leadline.core.targets import Findings, PointClass, Resurvey, Review, Target, Targets
+from leadline.core.targets import Findings, Resurvey, Review, Target, Targets
+from leadline.detection.areas import is_solid
 from leadline.detection.coverage import Sight, assess_coverage
 from leadline.detection.nearby import soundings_near
 from leadline.detection.pairing import SMALLEST_LENGTH, named_alike, neighbours, pair_up
@@ -57,7 +58,7 @@ def compare_surveys(findings: Findings, earlier: Targets) -> tuple[Targets, list
             f"The targets found again lie {east:+.2f} m in x and {north:+.2f} m in y from their "
             "earlier positions, so the other earlier positions were moved by as much."
         )
-    if missing and not pairs and not (found.frame.crs and earlier.frame.crs):
+    if missing and not pairs and found.frame.crs is None:
         notes.append(
             "No earlier target was found again, and no CRS ties the two surveys together: "
             "check that they share one frame before trusting “removed”."
@@ -102,8 +103,7 @@ def _inherit(target: Target, earlier: Target) -> Target:
 def _judge_missing(missing: list[Target], findings: Findings) -> list[Target]:
     """Look at the soundings where each undetected target used to be."""
     xyz = findings.cloud.xyz
-    is_noise = np.isin(findings.classes, (PointClass.LOW_NOISE, PointClass.HIGH_NOISE))
-    usable = findings.examined & ~is_noise & (findings.owner < 0)
+    usable = is_solid(findings) & (findings.owner < 0)
     reaches = np.array([max(row.length, SMALLEST_LENGTH) / 2 + SURROUNDINGS for row in missing])
     places = soundings_near(xyz, Targets(tuple(missing)).xy, reaches)
     return [

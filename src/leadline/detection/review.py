@@ -14,7 +14,7 @@ from typing import Any
 
 from leadline.core.errors import LeadlineError
 from leadline.core.targets import Resurvey, Review, Target, Targets
-from leadline.detection.pairing import pair_up
+from leadline.detection.pairing import cheapest_first, neighbours, pair_up
 from leadline.io.target_frames import in_frame
 
 RERUN_SLACK = 0.1  # metres; the soundings are the same, so a centre hardly moves
@@ -75,7 +75,7 @@ def find_entries(listed: Targets, ledger: Targets) -> list[Entry]:
     latest = ledger[0].run if ledger else None
     originals = _originals(listed, ledger)
     entries = [
-        Entry(ledger[originals[i]], replace(row, id=row.id or ledger[originals[i]].id))
+        _with_original(row, ledger[originals[i]])
         if i in originals
         else _without_original(row, added=row.run == latest or not _is_listed_by_leadline(row))
         for i, row in enumerate(listed)
@@ -146,20 +146,24 @@ def _is_listed_by_leadline(row: Target) -> bool:
 
 
 def _originals(listed: Targets, ledger: Targets) -> dict[int, int]:
-    """The ledger's index for each listed row: by ID and run or, if it was renamed, by place."""
-    by_key = {(row.id, row.run): j for j, row in enumerate(ledger)}
-    claims = sorted(
-        (abs(row.x - ledger[j].x) + abs(row.y - ledger[j].y), i, j)
-        for i, row in enumerate(listed)
-        if (j := by_key.get((row.id, row.run))) is not None
-    )
-    owners = {j: i for _, i, j in reversed(claims)}  # Of a row and its copy, the nearer.
-    originals = {i: j for j, i in owners.items()}
-    latest = ledger[0].run if ledger else None
-    strays = [i for i, row in enumerate(listed) if i not in originals and row.run == latest]
-    free = [j for j, row in enumerate(ledger) if j not in owners and row.run == latest]
-    pairs = pair_up([listed[i] for i in strays], [ledger[j] for j in free], RERUN_SLACK)
-    return originals | {strays[i]: free[j] for i, j in pairs.items()}
+    """The ledger's index for each listed row: by its place, or by its ID if it was moved."""
+    by_id = {(row.id, row.run): j for j, row in enumerate(ledger)}
+    moved = [
+        (2, i, by_id[row.id, row.run]) for i, row in enumerate(listed) if (row.id, row.run) in by_id
+    ]
+    in_place = [
+        (int(listed[i].id != ledger[j].id), i, j)
+        for i, j in neighbours(listed.rows, ledger.rows, 2 * _ROUNDING["x"]).tolist()
+        if listed[i].run == ledger[j].run
+    ]
+    return cheapest_first(in_place + moved)
+
+
+def _with_original(row: Target, original: Target) -> Entry:
+    """An emptied cell, or a deleted column, is no correction."""
+    cells = vars(original)
+    blank = {name: cells[name] for name in ("id", "resurvey", *_ROUNDING) if not getattr(row, name)}
+    return Entry(original, replace(row, **blank))
 
 
 def _without_original(row: Target, added: bool) -> Entry:

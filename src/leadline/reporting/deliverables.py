@@ -18,6 +18,7 @@ from leadline.detection.areas import Area, survey_areas
 from leadline.detection.history import EARLIER, LEDGER, LIST, read_history, update_list
 from leadline.detection.stations import join_stations
 from leadline.io.geotiff import write_geotiff
+from leadline.io.points import read, refuse_overwriting, write
 from leadline.io.staging import staged_folder
 from leadline.io.targets import Reference, describe, write_targets
 from leadline.reporting import exports
@@ -81,7 +82,7 @@ def detect_files(
     _protect_inputs(paths, folder)
     read_history(folder, review, earlier)  # A faulty list should stop the run before it starts.
     progress(0.0, "reading")
-    cloud = join_stations([leadline.read(path, **(reading or {})) for path in paths])
+    cloud = join_stations([read(path, **(reading or {})) for path in paths])
     findings = leadline.examine(
         cloud,
         seabed=seabed,
@@ -128,8 +129,8 @@ def deliver(
     folder = Path(folder)
     unit = findings.targets.frame.metres_per_unit
     reference = Reference(water_level, mark and (mark[0] * unit, mark[1] * unit))
-    history = read_history(folder, review, earlier)
-    update = update_list(findings, history)
+    refuse_overwriting(folder / PREVIOUS / LIST, [Path(file) for file in (review, earlier) if file])
+    update = update_list(findings, read_history(folder, review, earlier, findings.targets.frame))
     areas = survey_areas(findings)
     with staged_folder(folder) as scratch:
         _write_lists(scratch, update.targets, reference, findings.cloud.source)
@@ -139,19 +140,23 @@ def deliver(
             write_target_report(page, findings, update.targets, areas, reference, update.notes)
         if points:
             fields = {**findings.cloud.fields, "classification": findings.classes.astype(np.uint8)}
-            leadline.write(replace(findings.cloud, fields=fields), scratch / "classified.laz")
+            write(replace(findings.cloud, fields=fields), scratch / "classified.laz")
         names = sorted(file.name for file in scratch.iterdir())
         write_targets(update.ledger, scratch / LEDGER)
-        if earlier and history.earlier is not None:
-            write_targets(history.earlier, scratch / EARLIER)
+        if update.earlier is not None:
+            write_targets(update.earlier, scratch / EARLIER)
         stale = _set_aside(folder, scratch, names, keep_list=update.had_review)
     for file in stale:
         file.unlink()
+    if update.earlier is None:
+        (folder / EARLIER).unlink(missing_ok=True)
 
     notes = list(update.notes)
     if stale:
         moved = ", ".join(file.name for file in stale)
         notes.append(f"Moved {moved}, left by the last run, to {folder / PREVIOUS}.")
+    if not areas:
+        notes.append("No bed was seen, so nothing was searched.")
     if findings.targets.frame.crs is None:
         notes.append("No GeoJSON, KML or GPX: the survey has no CRS. If it is known, give --crs.")
     return Delivery(update.targets, reference, tuple(folder / name for name in names), tuple(notes))
@@ -168,10 +173,8 @@ def _optional_files(folder: Path) -> list[Path]:
 def _protect_inputs(paths: Sequence[Path], folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise LeadlineError(f"{folder}: is a file; name a folder for the output.")
-    outputs = [file for file in (folder / LIST, *_optional_files(folder)) if file.exists()]
-    for path in paths:
-        if any(path.exists() and path.samefile(file) for file in outputs):
-            raise LeadlineError(f"{path}: is both an input and an output; write to another folder.")
+    for file in (folder / LIST, *_optional_files(folder), *_optional_files(folder / PREVIOUS)):
+        refuse_overwriting(file, paths)
 
 
 def _write_lists(folder: Path, targets: Targets, reference: Reference, source: str) -> None:
