@@ -42,6 +42,7 @@ def write_scan_report(
     used = np.isfinite(echoes[:, 0])
     facts = _facts(planner, int(used.sum()), seconds)
     facts["Bed below the head"] = f"{-np.nanmax(height):.3f} to {-np.nanmin(height):.3f} m"
+    footprint = -2 * np.nanmedian(height) * np.tan(np.radians(planner.beam_deg / 2))
     error = None if truth is None else height - truth(xy)
     if error is not None:
         facts["True RMS error"] = _millimetres(np.sqrt(np.nanmean(error**2)))
@@ -54,7 +55,7 @@ def write_scan_report(
         simulated=truth is not None,
         facts=facts,
         notes=notes,
-        warnings=[*_warnings(planner), *warnings],
+        warnings=[*_warnings(planner, footprint), *warnings],
         surface=surface_3d(grid, height, echoes[used]),
         maps=_maps(grid, height, sigma, error),
         progress=_progress(planner, grid, height, echoes),
@@ -83,10 +84,20 @@ def _facts(planner: Planner, used: int, seconds: float | None) -> dict[str, str]
     return facts
 
 
-def _warnings(planner: Planner) -> list[str]:
+def _warnings(planner: Planner, footprint: float) -> list[str]:
     warnings = []
     if planner.tolerance is not None and not planner.tolerance_met:
         warnings.append("The scan ended before it met its tolerance.")
+    if planner.unseen >= 0.01:
+        warnings.append(
+            f"{planner.unseen:.0%} of the disc is out of reach or gave no echoes. The map there "
+            "is a guess, with a sigma to match, and the estimated error leaves it out."
+        )
+    if footprint > planner.radius / 4:
+        warnings.append(
+            f"The beam covers {footprint:.2g} m of bed. It cannot reach the bottom of a hole less "
+            "than about three times as wide, which may be deeper than the map and its sigma say."
+        )
     if planner.strategy != "adaptive":
         warnings.append(
             f"The {planner.strategy} strategy believes every echo and puts it on the beam's axis. "

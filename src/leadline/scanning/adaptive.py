@@ -1,37 +1,39 @@
 """The default strategy: ping where that most lowers the error of the whole map."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from leadline.core.arrays import Array
-from leadline.core.ping import Ping, Reach, aim, direction
-from leadline.scanning.beam import axis_to_touch, bed_normals, level_touching_points
-from leadline.scanning.bedmodel import SLOPE_STEP, BedModel
-from leadline.scanning.disc import aim_within, sunflower
+from leadline.core.ping import Ping, Reach, direction
+from leadline.scanning.beam import level_touching_points
+from leadline.scanning.bedmodel import BedModel
+from leadline.scanning.disc import GOLDEN_ANGLE, aim_within, sunflower
 from leadline.scanning.lookout import Lookout
-from leadline.scanning.mapper import FIRST_ECHOES, MAX_ECHOES, NEARBY_AIM, SAME_AIM, Mapper
+from leadline.scanning.mapper import FIRST_ECHOES, MAX_ECHOES, Mapper
 from leadline.surfaces.gp import GaussianProcess
 
 PLACES_AN_ECHO, LEAST_PLACES, MOST_PLACES = 6, 400, 1000
-MAX_TRIES = 3  # at one aim, to settle a doubt
-FISH_PINGS = 2  # other pings before a second try, so that a fish may leave
-EXPLORE = 4
-GAP_POWER = 1.0
-GAIN_POWER = 1.0
-FLOOR = 0.0
+FISH_PINGS = 2  # other pings before a second try at an aim, so that a fish may leave
+# The map cannot know of a hole that no ping has touched. So the first pings, and then one in
+# every few, go to the widest gap.
+EVEN_PINGS, EXPLORE_EVERY = 20, 4
+# A place's worth is discounted for each failed ping nearer to it than any good one, and enough
+# of them mark it as unseen. Both are milder for a sounder that often fails anywhere.
+FAILURE_DISCOUNTS = (0.2, 0.6)
+BLIND_FAILURES = 4
+BACK_SLOPE_DISCOUNT = 0.1
+REPEATS = (16, 48)  # these pings repeat the last aim, which alone tells noise from roughness
+LEAST_PING_S = 0.1  # were pings free, the head would never move
 
 
 class Adaptive:
-    """See docs/methods/scanning.md."""
+    """Aims by a `Lookout` on a `Mapper`'s model. The method is in docs/methods/scanning.md."""
 
     def __init__(self, radius: float, beam_deg: float, seed: int, reach: Reach) -> None:
         self.radius, self.reach, self.seed = radius, reach, seed
         self.half_width = float(np.radians(beam_deg / 2))
         self.mapper = Mapper(radius, self.half_width)
         self._lookout: Lookout | None = None
-        self._last: Ping | None = None
-        self._targets = np.empty((0, 2))
-        self._base = None
+        self._last = Ping(0.0, 0.0, None)
 
     @property
     def exhausted(self) -> bool:
@@ -39,7 +41,7 @@ class Adaptive:
 
     @property
     def settled(self) -> bool:
-        return not self._open_doubts()
+        return not self.mapper.open_doubts()
 
     def tell(self, pings: list[Ping]) -> None:
         self.mapper.tell(pings)
@@ -50,68 +52,79 @@ class Adaptive:
         count = len(self.mapper.echoes)
         if model is None:
             axis = self._opening_axis(count)
-        elif due := [number for number in self._open_doubts() if number + FISH_PINGS < count]:
+        elif due := [ping for ping in self.mapper.open_doubts() if ping + FISH_PINGS < count]:
             axis = self.mapper.echoes.axes[due[0]]
+        elif count in REPEATS and self._last.range_m is not None:
+            axis = self.mapper.echoes.axes[-1]
         else:
             axis = self._best_axis(model)
         pan, tilt, _ = aim_within(axis, self.reach)
         return float(pan), float(tilt)
 
-    def surface(self):
-        return self.mapper.final()[0].bed
+    def surface(self) -> GaussianProcess:
+        return self.mapper.final()[0].bed.widened(self.mapper.inflation)
 
     def echoes(self) -> Array:
         model, used = self.mapper.final()
         points = np.full((len(self.mapper.echoes), 3), np.nan)
-        points[used] = self.radius * model.soundings.xyz
+        points[used] = model.bed_points
         return points
 
-    def estimated_error(self) -> float:
+    def accuracy(self) -> tuple[float, float]:
         model = self.mapper.current()
         if model is None:
-            return np.inf
-        return float(np.sqrt(self._watch(model).variance.mean()))
-
-    def _open_doubts(self) -> list[int]:
-        axes = self.mapper.echoes.axes
-        out = []
-        for number in self.mapper.doubted:
-            same = np.flatnonzero(axes @ axes[number] > np.cos(SAME_AIM))
-            heard = same[np.isfinite(self.mapper.echoes.ranges[same])]
-            if len(same) < MAX_TRIES and all(other in self.mapper.doubted for other in heard):
-                out.append(number)
-        return out
+            return np.inf, 0.0
+        lookout, _, seen = self._look(model)
+        if not seen.any():
+            return np.inf, 1.0
+        error = self.mapper.inflation * np.sqrt(lookout.variance[seen].mean())
+        return float(error), float(1 - seen.mean())
 
     def _opening_axis(self, count: int) -> Array:
+        """Straight down until an echo gives the depth, then evenly over the disc."""
         heard = np.flatnonzero(np.isfinite(self.mapper.echoes.ranges))
         turn = np.random.default_rng(self.seed).uniform(0, 2 * np.pi)
         if len(heard) == 0:
-            return direction(np.degrees(turn) + 137.5 * count, min(5.0 * count, 10 + count % 30))
+            return direction(np.degrees(turn + GOLDEN_ANGLE * count), 7.0 * (count % 8))
         depth = np.median(level_touching_points(self.mapper.echoes[heard], self.half_width)[:, 2])
-        spot = sunflower(FIRST_ECHOES + 1, self.radius, turn + count // 8)[count % 8]
-        return np.append(spot, depth)
-
-    def _watch(self, model: BedModel) -> Lookout:
-        old, bed = self._lookout, model.bed
-        if old is not None and old.bed.kernel is bed.kernel:
-            old.follow(bed)
-            return old
-        count = int(np.clip(PLACES_AN_ECHO * len(bed.z), LEAST_PLACES, MOST_PLACES))
-        turn = np.random.default_rng([self.seed, len(bed.z)]).uniform(0, 2 * np.pi)
-        self._lookout = Lookout(bed, sunflower(count, self.radius, turn))
-        return self._lookout
+        lap, place = divmod(count, FIRST_ECHOES + 1)
+        spot = sunflower(FIRST_ECHOES + 1, self.radius, turn + lap)[place]
+        sector = min(1, (self.reach.pan_max_deg - self.reach.pan_min_deg) / 360)
+        pan = self.reach.pan_min_deg + sector * (np.degrees(np.arctan2(spot[1], spot[0])) + 180)
+        return direction(pan, np.degrees(np.arctan2(np.hypot(*spot), -depth)))
 
     def _best_axis(self, model: BedModel) -> Array:
-        lookout = self._watch(model)
-        places = np.column_stack([lookout.xy, lookout.height])
-        gap = cdist(lookout.xy, np.vstack([model.bed.xy, self._targets])).min(axis=1)
-        spacing = self.radius / np.sqrt(len(model.bed.z))
-        gap = np.minimum(gap, 1.5 * (self.radius - np.hypot(*lookout.xy.T)) + 0.7 * spacing)
-        gains = lookout.gains()
-        worth = (gains + FLOOR * gains.mean()) ** GAIN_POWER * gap**GAP_POWER
-        if len(self.mapper.echoes) % EXPLORE == 0 or len(model.bed.z) < 20:
-            worth = gap**4
-        best = int(np.argmax(worth))
-        self._targets = np.vstack([self._targets, lookout.xy[best]])
-        normal = bed_normals(model.bed, lookout.xy[best : best + 1], SLOPE_STEP * self.radius)[0]
-        return axis_to_touch(places[best], normal, self.half_width)
+        lookout, failures, seen = self._look(model)
+        spacing = self.radius / np.sqrt(len(model.echoes))
+        to_edge = self.radius - np.hypot(*lookout.xy.T)
+        if len(model.echoes) < EVEN_PINGS or len(self.mapper.echoes) % EXPLORE_EVERY == 0:
+            worth = np.minimum(lookout.gap, 1.5 * to_edge + 0.7 * spacing) ** 3
+        else:
+            worth = lookout.gains(seen) * lookout.gap
+        worth *= np.clip(2 * self._failure_rate, *FAILURE_DISCOUNTS) ** failures
+        worth *= np.where(lookout.facing, 1, BACK_SLOPE_DISCOUNT)
+        worth /= self._seconds_to(lookout)
+        return lookout.axes[np.lexsort((worth, lookout.reachable))[-1]]
+
+    def _look(self, model: BedModel) -> tuple[Lookout, Array, Array]:
+        """The lookout, its count of failed pings by place, and the places that can be seen."""
+        if self._lookout is not None and model.extends(self._lookout.bed):
+            self._lookout.follow(model)
+        else:
+            count = int(np.clip(PLACES_AN_ECHO * len(model.echoes), LEAST_PLACES, MOST_PLACES))
+            turn = np.random.default_rng([self.seed, len(model.echoes)]).uniform(0, 2 * np.pi)
+            self._lookout = Lookout(model, sunflower(count, self.radius, turn), self.reach)
+        failures = self._lookout.failures(self.mapper.failed_axes())
+        blind = failures >= BLIND_FAILURES / (1 - self._failure_rate)
+        return self._lookout, failures, self._lookout.reachable & ~blind
+
+    @property
+    def _failure_rate(self) -> float:
+        return len(self.mapper.failed_axes()) / len(self.mapper.echoes)
+
+    def _seconds_to(self, lookout: Lookout) -> Array | float:
+        if self.reach.slew_deg_s is None:
+            return 1.0
+        pan, tilt, _ = aim_within(direction(self._last.pan_deg, self._last.tilt_deg), self.reach)
+        travel = np.maximum(np.abs(lookout.pan - pan), np.abs(lookout.tilt - tilt))
+        return max(self.reach.ping_s, LEAST_PING_S) + travel / self.reach.slew_deg_s

@@ -33,7 +33,7 @@ class AxisScan:
         self._points: list[Array] = []
         self._fitted: GaussianProcess | None = None
         self._echo_count = self._fitted_count = 0
-        self._error = (0, np.inf)
+        self._accuracy, self._accuracy_count = (np.inf, 0.0), 0
 
     def ask(self) -> tuple[float, float]:
         raise NotImplementedError
@@ -56,15 +56,14 @@ class AxisScan:
             self._fitted_count = self._echo_count
         return self._fitted
 
-    def estimated_error(self) -> float:
-        counted, error = self._error
-        if self._echo_count >= FIRST_PINGS and self._is_stale(counted):
+    def accuracy(self) -> tuple[float, float]:
+        if self._echo_count >= FIRST_PINGS and self._is_stale(self._accuracy_count):
             disc = sunflower(400, self.radius)
             height, sigma = self.surface().predict(disc)
             reachable = aim_within(np.column_stack([disc, height]), self.reach)[2]
             error = float(np.sqrt(np.mean(sigma[reachable] ** 2))) if reachable.any() else np.inf
-            self._error = (self._echo_count, error)
-        return error
+            self._accuracy, self._accuracy_count = (error, 1 - reachable.mean()), self._echo_count
+        return self._accuracy
 
     def _is_stale(self, counted: int) -> bool:
         growth = 1.0 if self._echo_count <= REFIT_EVERY_PING_UNTIL else REFIT_GROWTH

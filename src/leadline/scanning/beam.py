@@ -84,19 +84,16 @@ def error_gains(points: Array, origins: Array, normals: Array) -> Array:
     return np.column_stack([np.maximum(np.abs(along), LEAST_GAIN), ranges * across])
 
 
-def bed_normals(bed: GaussianProcess, xy: Array, step: float) -> Array:
-    """(n, 3) upward normals, scaled so that z is 1."""
-    shifted = xy + step * np.array([[0, 0], [1, 0], [0, 1]])[:, None]
-    here, east, north = bed.height(shifted.reshape(-1, 2)).reshape(3, -1)
-    return np.column_stack([(here - east) / step, (here - north) / step, np.ones(len(xy))])
+def axes_to_touch(targets: Array, normals: Array, half_width: float) -> Array:
+    """The unit axes whose cones first meet the bed at (n, 3) targets."""
+    rays, normals = _unit(targets), _unit(normals)
+    away = normals - np.einsum("nd,nd->n", normals, rays)[:, None] * rays
+    lean = np.linalg.norm(away, axis=1, keepdims=True)
+    return _unit(rays + np.tan(half_width) * away / np.maximum(lean, 0.05))
 
 
-def axis_to_touch(target: Array, normal: Array, half_width: float) -> Array:
-    """The direction in which to point so that the cone first meets the bed at `target`."""
-    ray = target / np.linalg.norm(target)
-    away = normal - (normal @ ray) * ray
-    lean = np.linalg.norm(away) / np.linalg.norm(normal)
-    return ray + np.tan(half_width) * away / (np.linalg.norm(normal) * max(lean, 0.05))
+def _unit(vectors: Array) -> Array:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def _plausible_burials(nodes: Array, bed: GaussianProcess) -> Array:

@@ -9,7 +9,6 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.scanning.beam import (
     Echoes,
-    bed_normals,
     error_gains,
     level_touching_points,
     touching_points,
@@ -20,7 +19,7 @@ from leadline.scanning.search import merit, search
 from leadline.surfaces.gp import GaussianProcess
 
 MAX_SEARCHED = 220  # soundings on which landforms are sought
-MAX_TUNED = 600  # soundings to which parameters are tuned; the map is conditioned on all
+MAX_TUNED = 450  # soundings to which parameters are tuned; the map is conditioned on all
 SLOPE_STEP = 0.01  # radii
 
 
@@ -44,10 +43,26 @@ class BedModel:
         """The learnt standard deviation of a range, in metres."""
         return float(self.radius * np.exp(self.relief.spreads[1]))
 
+    @property
+    def bed_points(self) -> Array:
+        """The soundings in metres."""
+        return self.radius * self.soundings.xyz
+
+    def normals(self, xy: Array) -> Array:
+        """(n, 3) upward normals of the map, scaled so that z is 1."""
+        step = SLOPE_STEP * self.radius
+        shifted = xy + step * np.array([[0, 0], [1, 0], [0, 1]])[:, None]
+        here, east, north = self.bed.height(shifted.reshape(-1, 2)).reshape(3, -1)
+        return np.column_stack([(here - east) / step, (here - north) / step, np.ones(len(xy))])
+
+    def extends(self, bed: GaussianProcess) -> bool:
+        """Whether this surface is `bed` with no change but more soundings."""
+        return self.bed.kernel is bed.kernel
+
     def place(self, echoes: Echoes) -> Soundings:
         """Where echoes touched the bed, as far as this map can tell."""
         points, blur = touching_points(echoes, self.half_width, self.bed)
-        normals = bed_normals(self.bed, points[:, :2], SLOPE_STEP * self.radius)
+        normals = self.normals(points[:, :2])
         return self._in_radii(points, error_gains(points, echoes.origins, normals), blur)
 
     def misses(self, soundings: Soundings) -> tuple[Array, Array]:
@@ -77,7 +92,9 @@ class BedModel:
         model, rng = copy.copy(self), np.random.default_rng(len(self.echoes))
         order = rng.permutation(len(self.echoes))
         model._place_again(order[:MAX_TUNED])
-        fit = climb(self.relief, model.soundings[order[:MAX_TUNED]], steps=8)
+        fit = climb(
+            self.relief, model.soundings[order[:MAX_TUNED]], steps=8 if len(order) < 300 else 4
+        )
         if seek_landforms and len(order) <= MAX_SEARCHED:
             fit = search(fit, rng)
         elif seek_landforms:
@@ -97,11 +114,11 @@ class BedModel:
 
     def _condition(self, fit: Fit) -> None:
         self.relief = fit.relief
-        self.bed = self._surface(ReliefKernel(fit, self.radius), fit.level * self.radius)
+        footprint = self.half_width * float(np.median(self.echoes.ranges))
+        self.bed = self._surface(ReliefKernel(fit, self.radius, footprint), fit.level * self.radius)
 
     def _surface(self, kernel: ReliefKernel, level: float) -> GaussianProcess:
-        points = self.radius * self.soundings.xyz
-        noise = self.radius * self.relief.noise(self.soundings)
+        points, noise = self.bed_points, self.radius * self.relief.noise(self.soundings)
         return GaussianProcess(points[:, :2], points[:, 2], kernel, noise, level)
 
     def _in_radii(self, points: Array, gains: Array, blur: Array) -> Soundings:

@@ -20,7 +20,7 @@ from leadline.surfaces.kernels import CORRELATIONS
 LEVEL_SPREAD = 0.3  # of the bed's mean level about the soundings' median
 LEAST_NOISE = 1e-5  # keeps the matrix well conditioned when ranges are exact
 # Log standard deviations of the overall slope, of a range, and of an aim in radians.
-SPREADS_PRIOR = np.array([(-6, 3), (-7, 1.5), (-9, 2)])
+SPREADS_PRIOR = np.array([(-6, 3), (-6.5, 1.5), (-9, 2)])
 CONVERGED = 0.3  # a step that gains less log probability than this is the last
 
 

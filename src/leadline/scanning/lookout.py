@@ -1,42 +1,74 @@
-"""How much a ping at each of many places would teach."""
+"""What a ping at each of many places would teach, and whether it could be made."""
 
 import numpy as np
 from scipy.linalg.blas import sger
+from scipy.spatial.distance import cdist
 
 from leadline.core.arrays import Array
-from leadline.surfaces.gp import GaussianProcess
+from leadline.core.ping import Reach
+from leadline.scanning.beam import axes_to_touch
+from leadline.scanning.bedmodel import BedModel
+from leadline.scanning.disc import aim_within
+
+OBLIQUITY = 2.0  # gaps on the bed count as at most this many times as wide as they look
 
 
 class Lookout:
-    """A surface's heights and covariance at fixed places, updated a sounding at a time."""
+    """A model's covariance at fixed places, updated a sounding at a time.
 
-    def __init__(self, bed: GaussianProcess, xy: Array) -> None:
-        self.bed, self.xy = bed, xy
-        self._features, self.height, self._explained = bed.explain(xy)
-        covariance = bed.prior(self._features, self._features)
+    Attributes:
+        axes, pan, tilt: the aim that would sound each place.
+        reachable: whether the rig can aim so.
+        facing: whether the bed there is turned towards the head.
+        gap: how far each place is from the nearest sounding, in metres.
+    """
+
+    def __init__(self, model: BedModel, xy: Array, reach: Reach) -> None:
+        self.bed, self.xy = model.bed, xy
+        self._features, height, self._explained = self.bed.explain(xy)
+        covariance = self.bed.prior(self._features, self._features)
         covariance -= self._explained.T @ self._explained
-        # Single precision halves the cost of each ping. The units keep it from underflowing.
+        # Single precision halves the cost of each ping. The unit keeps it from underflowing.
         self._unit = max(float(covariance.diagonal().mean()), 1e-18)
-        self._covariance = (covariance / self._unit).astype(np.float32).T
-        self._covariance += 1e-12
+        self._covariance = (covariance / self._unit + 1e-12).astype(np.float32).T
 
-    def follow(self, bed: GaussianProcess) -> None:
-        """Catch up with a surface that extends this one's with more soundings."""
-        for row in range(len(self.bed.z), len(bed.z)):
-            link, own = bed.factor[row, :row], bed.factor[row, row]
+        places, normals = np.column_stack([xy, height]), model.normals(xy)
+        self._ranges = np.linalg.norm(places, axis=1)
+        self.axes = axes_to_touch(places, normals, model.half_width)
+        self.pan, self.tilt, self.reachable = aim_within(self.axes, reach)
+        self.facing = np.einsum("nd,nd->n", places, normals) < 0
+        self.gap, self._aim_gap = np.full((2, len(xy)), np.inf)
+        self._close_gaps(model, 0)
+
+    def follow(self, model: BedModel) -> None:
+        """Catch up with a model that extends the last one with more echoes."""
+        bed, known = model.bed, len(self.bed.z)
+        for row in range(known, len(bed.z)):
             prior = bed.prior(bed.features[row : row + 1], self._features)[0]
-            loads = (prior - link @ self._explained) / own
+            loads = (prior - bed.factor[row, :row] @ self._explained) / bed.factor[row, row]
             self._explained = np.vstack([self._explained, loads])
-            self.height = self.height + loads * (bed.factor[:, row] @ bed.weights)
             scaled = loads / np.sqrt(self._unit)
             self._covariance = sger(-1.0, scaled, scaled, a=self._covariance, overwrite_a=True)
+        if len(bed.z) > known:
+            self._close_gaps(model, known)
         self.bed = bed
 
     @property
     def variance(self) -> Array:
         return self._unit * self._covariance.diagonal().clip(min=0).astype(float)
 
-    def gains(self) -> Array:
-        """By how much a sounding at each place would lower the variance summed over all places."""
-        squares = np.einsum("ij,ij->j", self._covariance, self._covariance).astype(float)
-        return self._unit**2 * squares / (self.variance + self.bed.noise**2)
+    def gains(self, counted: Array) -> Array:
+        """By how much a sounding at each place would lower the `counted` places' total variance."""
+        squares = counted.astype(np.float32) @ np.square(self._covariance)
+        return self._unit**2 * squares.astype(float) / (self.variance + self.bed.noise**2)
+
+    def failures(self, failed_axes: Array) -> Array:
+        """For each place, how many failed pings were aimed nearer to it than any good one."""
+        return (cdist(self.axes, failed_axes) < 0.95 * self._aim_gap[:, None]).sum(axis=1)
+
+    def _close_gaps(self, model: BedModel, first: int) -> None:
+        # A ping that fell short on a ridge leaves the gap on the bed open, but closes it in aim.
+        in_aim = cdist(self.axes, model.echoes.axes[first:]).min(axis=1)
+        self._aim_gap = np.minimum(self._aim_gap, in_aim)
+        on_bed = cdist(self.xy, model.bed.xy[first:]).min(axis=1)
+        self.gap = np.minimum.reduce([self.gap, on_bed, OBLIQUITY * self._ranges * in_aim])

@@ -13,8 +13,12 @@ MAX_ECHOES = 2500  # in the map; of a longer log, the most evenly spread
 # An echo is doubted when it misses the map by this many sigmas and by this share of its range,
 SURPRISE_SIGMAS, SURPRISE_SHARE = 4.0, 0.008
 WILD_SHARE = 0.15  # or by this share, whatever sigma is.
-GROSS_SHARE = 0.3  # Past this it needs two witnesses: two fish in a row are not so rare.
+# Two fish in a row are not so rare. It takes two witnesses to bear out an echo that misses by
+# this share of the depth, or any echo once this share of them are doubted.
+GROSS_SHARE, TEEMING_SHARE = 0.3, 0.08
 SAME_AIM, NEARBY_AIM = np.radians(0.5), np.radians(3.0)
+MAX_TRIES = 3  # at one aim, to settle a doubt
+INFLATIONS = (1.1, 2.0)  # the least is for the doubt about the kernel's own parameters
 SPIKE = 4.0  # times the miss that four in five echoes stay within
 
 
@@ -34,7 +38,8 @@ class Mapper:
         self.echoes = Echoes(np.empty((0, 3)), np.empty((0, 3)), np.empty(0))
         self.used: list[int] = []
         self.doubted: dict[int, float] = {}
-        self._confirmed: set[int] = set()
+        self._scores: dict[int, float] = {}
+        self._false_alarms = 0
         self._unread: list[Ping] = []
         self._waiting: list[int] = []
         self._model: BedModel | None = None
@@ -76,6 +81,31 @@ class Mapper:
         if self._final is None or self._final[0] is not model:
             self._final = model, model.refitted(seek_landforms=True)
         return self._final[1], self.used
+
+    @property
+    def inflation(self) -> float:
+        """What sigma must be multiplied by, judging by how well the later echoes were foretold."""
+        later = self.used[len(self.used) // 2 :]
+        scores = [self._scores[number] for number in later if number in self._scores]
+        needed = np.quantile(scores, 0.9) / 1.645 if len(scores) >= 10 else np.inf
+        return float(np.clip(needed, *INFLATIONS))
+
+    def open_doubts(self) -> list[int]:
+        """The doubted pings whose aim is worth another try."""
+        axes, heard = self.echoes.axes, np.isfinite(self.echoes.ranges)
+        worth_it = []
+        for number in self.doubted:
+            same = axes @ axes[number] > np.cos(SAME_AIM)
+            others = np.flatnonzero(same & heard)
+            if same.sum() < MAX_TRIES and all(other in self.doubted for other in others):
+                worth_it.append(number)
+        return worth_it
+
+    def failed_axes(self) -> Array:
+        """The axes of pings that had no echo, or one that is not believed."""
+        failed = np.isnan(self.echoes.ranges)
+        failed[list(self.doubted)] = True
+        return self.echoes.axes[failed]
 
     def _read(self) -> None:
         if not self._unread:
@@ -120,7 +150,8 @@ class Mapper:
         echoes = self.echoes[numbers]
         soundings = self._model.place(echoes)
         misses, sigmas = self._model.misses(soundings)
-        expected = ~_is_surprising(misses, sigmas, echoes.ranges)
+        expected = ~self._is_surprising(misses, sigmas, echoes.ranges)
+        self._scores = dict(zip(numbers, np.abs(misses) / sigmas, strict=True)) | self._scores
         for number, miss, fits in zip(numbers, misses, expected, strict=True):
             if fits:
                 self.doubted.pop(number, None)
@@ -134,6 +165,7 @@ class Mapper:
                 del self.doubted[number]
             self.used += borne_out
             self._startled = True
+            self._false_alarms += 1
             echoes = self.echoes[borne_out]
             self._model = self._model.extended(echoes, self._model.place(echoes))
 
@@ -142,15 +174,18 @@ class Mapper:
         assert self._model is not None
         miss, range_m = self.doubted[number], self.echoes.ranges[number]
         drop = -self.echoes.axes[number, 2] * range_m
-        if -miss > 0.42 * drop:
+        if abs(miss / drop + 0.5) < 0.08:  # twice as deep as the map
             return False
         slack = min(0.3 * abs(miss), 0.03 * range_m) + 3 * self._model.range_noise
         cosines = self.echoes.axes @ self.echoes.axes[number]
-        near = cosines > np.cos(SAME_AIM)
         others = list(self.doubted)
-        near[others] = cosines[others] > np.cos(NEARBY_AIM)
-        witnesses = np.sum(near & (np.abs(self.echoes.ranges - range_m) < slack)) - 1
-        return witnesses >= (2 if abs(miss) > GROSS_SHARE * (drop + miss) else 1)
+        credit = np.zeros(len(cosines))
+        credit[others] = 0.5 * (cosines[others] > np.cos(NEARBY_AIM))  # all that a sweep offers
+        credit[cosines > np.cos(SAME_AIM)] = 1
+        witnesses = credit @ (np.abs(self.echoes.ranges - range_m) < slack) - 1
+        gross = abs(miss) > GROSS_SHARE * (drop + miss)
+        teeming = len(self.doubted) > 2 + TEEMING_SHARE * len(self.used)
+        return witnesses >= (2 if gross or teeming else 1)
 
     def _refit_is_due(self) -> bool:
         count, before = len(self.used), self._fitted_count
@@ -172,14 +207,15 @@ class Mapper:
         misses, sigmas = self._model.bed.leave_one_out()
         usual = np.minimum(sigmas, np.quantile(np.abs(misses), 0.8) * SPIKE / SURPRISE_SIGMAS)
         axes = self._model.echoes.axes
-        spikes = np.flatnonzero(_is_surprising(misses, usual, self._model.echoes.ranges))
+        spikes = np.flatnonzero(self._is_surprising(misses, usual, self._model.echoes.ranges))
         alone = [row for row in spikes if np.sum(axes @ axes[row] > np.cos(SAME_AIM)) == 1]
         if alone and len(self.used) > 2 * FIRST_ECHOES:
             row = max(alone, key=lambda row: abs(misses[row]) / sigmas[row])
             self._model = self._model.only(np.arange(len(self.used)) != row)
             self.doubted[self.used.pop(row)] = misses[row]
 
-
-def _is_surprising(misses: Array, sigmas: Array, ranges: Array) -> Array:
-    allowed = np.clip(SURPRISE_SIGMAS * sigmas, SURPRISE_SHARE * ranges, WILD_SHARE * ranges)
-    return np.abs(misses) > allowed
+    def _is_surprising(self, misses: Array, sigmas: Array, ranges: Array) -> Array:
+        """The limits widen where surprises keep proving true, as they do on a reef."""
+        patience = np.clip((self._false_alarms + 3) / (2 * len(self.doubted) + 3), 1, 2)
+        allowed = np.clip(SURPRISE_SIGMAS * sigmas, SURPRISE_SHARE * ranges, WILD_SHARE * ranges)
+        return np.abs(misses) > patience * allowed

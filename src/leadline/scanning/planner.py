@@ -18,10 +18,11 @@ from leadline.scanning.adaptive import Adaptive
 from leadline.scanning.baselines import MaxSigma, Random, Sobol, Sweep
 
 MAX_BEAM_DEG = 60.0
+MAX_RANGE_M = 20_000.0  # past the deepest sea
 # A scan stops when this many times its estimated error is within the tolerance, since the
 # estimate is right on average and the tolerance is to be met 9 times in 10.
-STOP_MARGIN = 1.3
-LEAST_PINGS = 50  # fewer could step over a hole a quarter as wide as the disc
+STOP_MARGIN = 1.7
+LEAST_PINGS = 70  # fewer could step over a hole a sixth as wide as the disc
 
 
 class Strategy(Protocol):
@@ -39,7 +40,8 @@ class Strategy(Protocol):
     def tell(self, pings: list[Ping]) -> None: ...
     def surface(self) -> Surface: ...
     def echoes(self) -> Array: ...
-    def estimated_error(self) -> float: ...
+    def accuracy(self) -> tuple[float, float]:
+        """`Planner.estimated_error` and `Planner.unseen`."""
 
 
 STRATEGIES: dict[str, Callable[[float, float, int, Reach], Strategy]] = {
@@ -123,10 +125,16 @@ class Planner:
 
     @property
     def estimated_error(self) -> float:
-        """The expected RMS error in metres over the bed within reach; infinite at first."""
+        """The expected RMS error in metres over the bed that can be seen; infinite at first."""
         with _one_thread():
-            self.history[len(self.pings)] = self._strategy.estimated_error()
+            self.history[len(self.pings)] = self._strategy.accuracy()[0]
         return self.history[len(self.pings)]
+
+    @property
+    def unseen(self) -> float:
+        """The share of the disc that is out of reach or gives no echoes."""
+        with _one_thread():
+            return self._strategy.accuracy()[1]
 
     @property
     def tolerance_met(self) -> bool:
@@ -186,6 +194,6 @@ def _checked(ping: Ping) -> Ping:
         raise LeadlineError(
             f"ping: pan {pan}, tilt {tilt} or origin {(x, y, z)} is not finite; give its real aim."
         )
-    if range_m < 0:
+    if range_m < 0 or MAX_RANGE_M < range_m < math.inf:
         raise LeadlineError(f"ping: its range is {range_m} m; give metres, or None for no echo.")
     return Ping(pan, tilt, range_m if 0 < range_m < math.inf else None, ping.seconds, (x, y, z))

@@ -5,10 +5,11 @@ from scipy.spatial.distance import cdist
 
 from leadline.core.arrays import Array
 from leadline.scanning.evidence import Fit, own_shifts, term_covariance
-from leadline.scanning.landforms import Landform
+from leadline.scanning.landforms import Landform, Term
 from leadline.surfaces.kernels import CORRELATIONS
 
 SLIDE = 0.15  # prior deviations by which a landform may shift before straight lines mislead
+HIDDEN = 0.6  # unseen roughness, as a share of how much the texture varies across the beam
 
 
 class ReliefKernel:
@@ -18,18 +19,21 @@ class ReliefKernel:
     would make to the fitted height is a feature with a random weight.
     """
 
-    def __init__(self, fit: Fit, radius: float) -> None:
+    def __init__(self, fit: Fit, radius: float, footprint: float) -> None:
         self.relief, self.radius = fit.relief, radius
+        self._terms = fit.relief.terms
+        if footprint > 0:
+            self._terms += (_hidden_detail(fit.relief.terms[1], footprint / radius),)
         self._anchors, self._weights = fit.warps, fit.weights
-        self._linear = 4 * len(fit.relief.terms)
+        self._linear = 4 * len(self._terms)
 
     def embed(self, xy: Array) -> Array:
         """Four columns for each term's warp, and then the linear features."""
         unit = xy / self.radius
-        warps = [term.embed(unit) for term in self.relief.terms]
+        warps = [term.embed(unit) for term in self._terms]
         slides = [
             self._slides(term, unit, warp, anchors)
-            for term, warp, anchors in zip(self.relief.terms, warps, self._anchors, strict=True)
+            for term, warp, anchors in zip(self._terms, warps, self._anchors, strict=False)
             if isinstance(term, Landform)
         ]
         features = np.hstack([*warps, self.relief.plane(unit), *slides])
@@ -39,7 +43,7 @@ class ReliefKernel:
 
     def between(self, a: Array, b: Array) -> Array:
         total = a[:, self._linear :] @ b[:, self._linear :].T
-        for start, term in zip(range(0, self._linear, 4), self.relief.terms, strict=True):
+        for start, term in zip(range(0, self._linear, 4), self._terms, strict=True):
             place, amplitude = slice(start, start + 3), start + 3
             value = CORRELATIONS[term.shape](cdist(a[:, place], b[:, place], "sqeuclidean"))[0]
             value *= a[:, amplitude, None]
@@ -55,3 +59,12 @@ class ReliefKernel:
         jacobian = term.jacobian(unit, term.GEOMETRY)
         shifts = own_shifts(jacobian, warp[:, :3], covariance, decay, anchors[:, :3], self._weights)
         return SLIDE * term.PRIOR[term.GEOMETRY, 1] * shifts
+
+
+def _hidden_detail(texture: Term, footprint: float) -> Term:
+    """Roughness finer than the beam, which no echo shows, scaled from the texture that they do."""
+    correlation = CORRELATIONS[texture.shape](np.array(footprint / np.exp(texture.theta[1])) ** 2)[
+        0
+    ]
+    theta = np.concatenate([texture.theta[:1], [np.log(footprint), 0, 0], texture.theta[4:]])
+    return type(texture)(theta, "matern32").scaled(HIDDEN * np.sqrt(2 * (1 - correlation)) + 1e-9)

@@ -8,7 +8,7 @@ from scipy.linalg import solve_triangular
 
 from leadline.core.arrays import Array, Rng
 from leadline.scanning.evidence import Fit, Relief, Soundings, climb
-from leadline.scanning.landforms import LANDFORMS, Landform
+from leadline.scanning.landforms import LANDFORMS, Landform, Term
 from leadline.surfaces.gp import cholesky
 from leadline.surfaces.kernels import Kernel
 
@@ -19,6 +19,7 @@ STEPS = 20
 ROUNDS = 3
 MARGIN = 2.0  # log evidence that each landform must earn beyond its parameters' cost
 ROUGHNESSES = ("matern12", "matern32", "matern52")
+PROFILES = ("matern32", "matern52", "squared-exponential")
 
 
 def search(fit: Fit, rng: Rng) -> Fit:
@@ -41,10 +42,11 @@ def merit(fit: Fit) -> float:
 
 
 def _neighbours(fit: Fit, rng: Rng) -> Iterator[Relief]:
+    """Reliefs that differ from the fit's in one way that climbing cannot reach."""
     relief, count = fit.relief, len(fit.relief.landforms)
     swell, texture, *landforms = relief.terms
-    shape = str(rng.choice([shape for shape in ROUGHNESSES if shape != texture.shape]))
-    yield replace(relief, terms=(swell, replace(texture, shape=shape), *landforms))
+    yield replace(relief, terms=(swell, _reshaped(texture, ROUGHNESSES, rng), *landforms))
+    yield replace(relief, terms=(*_other_background(fit, rng), *landforms))
     if count < min(MAX_LANDFORMS, len(fit.soundings) // SOUNDINGS_A_LANDFORM):
         yield from _with_one_more(fit, landforms, rng)
     if count:
@@ -52,11 +54,27 @@ def _neighbours(fit: Fit, rng: Rng) -> Iterator[Relief]:
         others = [landform for landform in landforms if landform is not chosen]
         yield replace(relief, terms=(*Relief.plain().terms, *others))
         yield from _with_one_more(fit, others, rng)
-        shape = "matern52" if chosen.shape != "matern52" else "squared-exponential"
-        yield replace(relief, terms=(swell, texture, *others, replace(chosen, shape=shape)))
+        yield replace(relief, terms=(swell, texture, *others, _reshaped(chosen, PROFILES, rng)))
 
 
-def _with_one_more(fit: Fit, kept: list, rng: Rng) -> Iterator[Relief]:
+def _reshaped(term: Term, shapes: tuple[str, ...], rng: Rng) -> Term:
+    return replace(term, shape=str(rng.choice([shape for shape in shapes if shape != term.shape])))
+
+
+def _other_background(fit: Fit, rng: Rng) -> tuple[Term, Term]:
+    """Swell and texture with their roles swapped. Climbing never revives a term that died."""
+    swell, texture = fit.relief.terms[:2]
+    heights = [np.std(covariance @ fit.weights) + 1e-5 for covariance, _ in fit.parts[:2]]
+    loud, quiet = np.log(np.hypot(*heights) * np.array([1.0, 0.02]))
+    if heights[0] > 3 * heights[1] and rng.random() < 0.5:
+        loud, quiet = quiet, loud
+    return (
+        replace(swell, theta=np.array([loud, rng.uniform(-1.3, -0.5), 0, 0])),
+        replace(texture, theta=np.append(quiet, texture.PRIOR[1:, 0])),
+    )
+
+
+def _with_one_more(fit: Fit, kept: list[Term], rng: Rng) -> Iterator[Relief]:
     """`kept` and a new landform, of the kinds that best match what `kept` leaves unexplained."""
     left = fit.heights.copy()
     for term, (covariance, _) in zip(fit.relief.terms, fit.parts, strict=True):

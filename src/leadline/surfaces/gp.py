@@ -40,6 +40,7 @@ class GaussianProcess:
         self.kernel = kernel
         self.mean = float(self.z.mean()) if mean is None else mean
         self.noise = float(np.median(np.asarray(noise)))
+        self.inflation = 1.0
         self.features = kernel.embed(self.xy)
         matrix = self.prior(self.features, self.features)
         matrix[np.diag_indices_from(matrix)] += np.square(noise)
@@ -59,6 +60,12 @@ class GaussianProcess:
         more.weights = cho_solve((more.factor, True), more.z - more.mean, check_finite=False)
         return more
 
+    def widened(self, inflation: float) -> GaussianProcess:
+        """The same heights, with the spread of `predict` and `sample` multiplied."""
+        wider = copy.copy(self)
+        wider.inflation = inflation
+        return wider
+
     def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
         """Height and sigma of the bed or, with `noise`, of a new sounding of it."""
         at = as_positions(xy)
@@ -66,7 +73,7 @@ class GaussianProcess:
         for rows in blocks(len(at), max(512, BLOCK_ENTRIES // len(self.z))):
             features, height[rows], explained = self.explain(at[rows])
             variance[rows] = self.kernel.variance(features) - np.square(explained).sum(axis=0)
-        return height, np.sqrt(variance.clip(min=0) + noise * self.noise**2)
+        return height, np.sqrt(self.inflation**2 * variance.clip(min=0) + noise * self.noise**2)
 
     def height(self, xy: ArrayLike) -> Array:
         """The height alone, which is quicker."""
@@ -100,7 +107,7 @@ class GaussianProcess:
             loads = solve_triangular(root, shared, lower=True, check_finite=False)
             left = self.kernel.variance(features) - (explained**2).sum(0) - (loads**2).sum(0)
             own = np.sqrt(left.clip(min=0)) * rng.standard_normal((count, len(height)))
-            draws[:, rows] = height + normals @ loads + own
+            draws[:, rows] = height + self.inflation * (normals @ loads + own)
         return draws
 
     def explain(self, xy: Array) -> tuple[Array, Array, Array]:
