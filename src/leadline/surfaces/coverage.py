@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from leadline.core.arrays import Array
+from leadline.core.errors import LeadlineError
 from leadline.surfaces.neighbours import in_batches, nearest, plan_tree
 
 _REACH = 1.5  # spacings; soundings scattered at random leave a thousandth of the bed further off
@@ -13,9 +14,21 @@ _CIRCLE = 12  # neighbours whose distance gives a sounding's own reach
 
 
 class Coverage:
-    """The area that soundings stand for. `reach`, in metres, overrides the survey's own."""
+    """The area that soundings stand for. `reach`, in metres, overrides the survey's own.
 
-    def __init__(self, soundings: Array, spacing: float, reach: float | None = None) -> None:
+    A scanner's `disc`, as x, y and radius, bounds the area.
+    """
+
+    def __init__(
+        self,
+        soundings: Array,
+        spacing: float,
+        reach: float | None = None,
+        disc: tuple[float, float, float] | None = None,
+    ) -> None:
+        self._disc = disc
+        if reach is not None and not 0 < reach < np.inf:
+            raise LeadlineError(f"max gap: is {reach}; give a positive number of metres.")
         self._xy, self._fixed = soundings[:, :2], reach is not None
         self.reach = _REACH * spacing if reach is None else reach
 
@@ -33,6 +46,8 @@ class Coverage:
         if not self._fixed and not covered.all():
             soundings, which = np.unique(row[~covered], return_inverse=True)
             covered[~covered] = distance[~covered] <= self._own_reach(soundings)[which] + slack
+        if self._disc:
+            covered &= np.hypot(*(xy - self._disc[:2]).T) <= self._disc[2] + slack
         return covered
 
     def _own_reach(self, soundings: Array) -> Array:

@@ -29,6 +29,7 @@ class Bed:
         spacing: the typical distance between them.
         measured: tells which (m, 2) positions lie near enough to them to count as measured.
         structure: points that were set aside as piles or walls.
+        scatter: the soundings' spread about small planes.
         scanned: whether it is a scanner's own surface, which allows for the beam's width.
     """
 
@@ -40,6 +41,7 @@ class Bed:
     frame: Frame = field(default_factory=Frame)
     source: str = "points"
     notes: tuple[str, ...] = ()
+    scatter: float = 0.0
     scanned: bool = False
 
     def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
@@ -64,26 +66,22 @@ def fit_surface(points: PointCloud | ArrayLike, *, max_gap: float | None = None)
         xyz = xyz[~np.isin(cloud.fields["classification"], _NOT_BED)]
     if len(xyz) < 3:
         raise LeadlineError(f"{cloud.source}: has {len(xyz)} soundings; a surface needs 3 or more.")
-    if max_gap is not None and not 0 < max_gap < np.inf:
-        raise LeadlineError(f"max gap: is {max_gap}; give a positive number of metres.")
     screened = screen(xyz)
     soundings, spacing = screened.bed.xyz, screened.bed.spacing()
     noise = len(cloud) - len(xyz)
     classed = (f"Left out {noise:,} soundings that are classed as noise.",) if noise else ()
+    coverage = Coverage(soundings, spacing, max_gap)
     return Bed(
         interpolate(screened.bed, screened.scatter),
         soundings,
         spacing,
-        Coverage(soundings, spacing, max_gap),
+        coverage,
         screened.structure,
         cloud.frame,
         cloud.source,
         cloud.notes + classed + screened.notes,
+        screened.scatter,
     )
-
-
-def as_bed(survey: Bed | PointCloud | ArrayLike) -> Bed:
-    return survey if isinstance(survey, Bed) else fit_surface(survey)
 
 
 def interpolate(points: ZOrder, scatter: float) -> Surface:

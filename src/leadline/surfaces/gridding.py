@@ -11,7 +11,7 @@ from leadline.core.surface import Surface
 from leadline.surfaces.cells import MAX_CELLS, Cells
 from leadline.surfaces.fit import Bed
 
-DEFAULT_RASTER_CELLS = 25_000_000  # 100 MB a band
+DEFAULT_RASTER_CELLS = 8_000_000  # past about this, the default cell grows
 _FEWEST_CELLS = 5_000  # so that a map of few soundings is still smooth
 _ROUND_NUMBERS = np.array([1, 2, 2.5, 5, 10])
 
@@ -35,7 +35,7 @@ def map_bed(bed: Bed, cell: float | None = None) -> BedMap:
     """Grid the measured bed. By default the cell is a round number near the sounding spacing."""
     low, high = extent(bed)
     if cell is None:
-        smallest = 2 * np.sqrt(np.prod(high - low) / DEFAULT_RASTER_CELLS)
+        smallest = np.sqrt(np.prod(high - low) / DEFAULT_RASTER_CELLS)
         cell = round_cell(max(natural_cell(bed), smallest), bed.frame.metres_per_unit)
     grid = aligned_grid(low, high, cell)
     if grid.size > MAX_CELLS:

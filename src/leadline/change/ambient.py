@@ -1,0 +1,91 @@
+"""The bed as it would lie without the hole: a plane, and the undulations that run into it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leadline.change.tracing import Trace
+from leadline.core.arrays import Array
+from leadline.core.grid import Grid
+from leadline.surfaces.fit import Bed
+from leadline.surfaces.gp import GaussianProcess, fit_gp
+from leadline.surfaces.kernels import Kernel
+from leadline.surfaces.neighbours import plan_tree
+from leadline.surfaces.planes import plane_heights, robust_planes, robust_sigma
+
+_BLOCKS = 200
+_FEWEST_SOUNDINGS = 12
+_OUTLIER_SIGMAS = 3.5  # mounds, rocks and other holes are not undisturbed bed
+
+
+@dataclass(frozen=True)
+class _WithPlane:
+    """A kernel plus a plane whose level and tilt the data decide."""
+
+    kernel: Kernel
+    spread: float
+    width: float
+
+    def embed(self, xy: Array) -> Array:
+        plane = self.spread * np.c_[xy / self.width, np.ones(len(xy))]
+        return np.c_[self.kernel.embed(xy), plane]
+
+    def between(self, a: Array, b: Array) -> Array:
+        return self.kernel.between(a[:, :2], b[:, :2]) + a[:, 2:] @ b[:, 2:].T
+
+    def variance(self, a: Array) -> Array:
+        return self.kernel.variance(a) + (a[:, 2:] ** 2).sum(axis=1)
+
+
+class Ambient:
+    """A `Surface`, fitted to the soundings round a hole.
+
+    Attributes:
+        ripple: the sigma of bed forms too small to carry across the hole.
+    """
+
+    def __init__(self, bed: Bed, trace: Trace) -> None:
+        self._origin = trace.middle
+        soundings = _surrounding_soundings(bed, trace) - np.r_[self._origin, 0]
+        side = trace.window.grid.cell * np.sqrt(trace.surroundings.sum() / _BLOCKS)
+        blocks = _block_means(soundings, side)
+        self._plane, residuals = robust_planes(blocks, rounds=8)
+        usual = np.abs(residuals) <= _OUTLIER_SIGMAS * robust_sigma(residuals) + 1e-9
+        xy, residuals = blocks[usual, :2], residuals[usual]
+        fit = fit_gp(xy, residuals, anisotropic=len(xy) > 60)
+        assert isinstance(fit.kernel, Kernel)
+        kernel = _WithPlane(fit.kernel, 10 * residuals.std() + 1e-6, float(np.abs(xy).max()))
+        self._process = GaussianProcess(xy, residuals, kernel, fit.noise, mean=0.0)
+        around = trace.window.points(trace.surroundings)[::5]
+        self.ripple = float(robust_sigma(around[:, 2] - self.height(around[:, :2])))
+
+    def height(self, xy: Array) -> Array:
+        local = xy - self._origin
+        return self._process.height(local) + plane_heights(self._plane, local)
+
+    def predict(self, xy: Array) -> tuple[Array, Array]:
+        local = xy - self._origin
+        height, sigma = self._process.predict(local)
+        return height + plane_heights(self._plane, local), sigma
+
+    def sample(self, xy: Array, count: int, seed: int = 0) -> Array:
+        local = xy - self._origin
+        return self._process.sample(local, count, seed) + plane_heights(self._plane, local)
+
+
+def _surrounding_soundings(bed: Bed, trace: Trace) -> Array:
+    """Those on the surrounding bed or, if too few are, the nearest to it."""
+    on_it = trace.holds(trace.surroundings, bed.soundings)
+    if on_it.sum() >= _FEWEST_SOUNDINGS:
+        return bed.soundings[on_it]
+    ring = trace.window.xy[trace.surroundings]
+    distance, _ = plan_tree(ring).query(bed.soundings[:, :2])
+    return bed.soundings[np.argsort(distance, kind="stable")[:_FEWEST_SOUNDINGS]]
+
+
+def _block_means(points: Array, side: float) -> Array:
+    _, block, counts = np.unique(
+        Grid.covering(points, side).index(points), return_inverse=True, return_counts=True
+    )
+    means = np.stack([np.bincount(block, values) for values in points.T], axis=1) / counts[:, None]
+    return means[counts >= 0.4 * np.median(counts)]

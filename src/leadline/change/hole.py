@@ -1,0 +1,199 @@
+"""Measuring one traced hole, with intervals from joint draws of the bed and the ambient bed."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from leadline.change.ambient import Ambient
+from leadline.change.estimate import Z95, Estimate
+from leadline.change.piles import Pile, distance_to_piles
+from leadline.change.tracing import Trace, openings
+from leadline.change.walls import Walls
+from leadline.change.window import blur, grid_across, piles_on
+from leadline.core.arrays import Array
+from leadline.core.grid import Grid
+from leadline.core.surface import Surface
+from leadline.surfaces.fit import Bed
+
+_DRAWS = 300
+_DENSE = 1000  # soundings in a hole, from which its walls are worth fitting again
+_DENSE_CELLS, _SPARSE_CELLS = 120, 48
+_MOST_CONTENDERS = 800  # places that may be the deepest
+_AMBIENT_BLOCKS = 16
+_SECTORS = 8
+# Shares of three errors that can be bounded but not measured; set on simulated holes.
+_OVERSHOOT = 0.7  # of the amount by which noise deepens the deepest point of a draw
+_RIPPLE = 0.7  # of the ripples' sigma, for those that lay where the deepest point now is
+_TAIL = 0.3  # of the depth left at the footprint's edge, for a skirt that runs on past it
+
+
+class Slopes(NamedTuple):
+    """Degrees, between 20% and 80% of the depth: of all the walls, and of the extreme sectors."""
+
+    median: float
+    steepest: float
+    gentlest: float
+
+
+@dataclass(frozen=True, eq=False)
+class Hole:
+    """One scour hole, in metres. Depth and volume are below the ambient bed, without piles.
+
+    Attributes:
+        x, y, z: the deepest point.
+        unseen: the share of the area that was not measured, but interpolated.
+        truncated: whether the hole may go on past the survey's edge.
+        below: the depth on `grid`, with NaN outside the hole.
+    """
+
+    x: float
+    y: float
+    z: float
+    depth: Estimate
+    volume: Estimate
+    area: float
+    slopes_deg: Slopes
+    unseen: float
+    truncated: bool
+    piles: tuple[Pile, ...]
+    grid: Grid
+    below: Array
+    within_rim: Array
+    bed: Surface
+    ambient: Ambient
+
+    @property
+    def pile(self) -> Pile | None:
+        """The one nearest the deepest point."""
+        place = np.array([[self.x, self.y]])
+        return min(self.piles, key=lambda pile: pile.distance(place)[0], default=None)
+
+    @property
+    def depth_over_diameter(self) -> float | None:
+        return self.depth.value / self.pile.diameter if self.pile else None
+
+
+def measure_hole(bed: Bed, trace: Trace, piles: list[Pile]) -> Hole:
+    piles = [pile for pile in piles_on(trace.window.grid, piles) if trace.touches(pile)]
+    ambient, surface = Ambient(bed, trace), _bed_inside(bed, trace, piles)
+    grid, share = _cells_of(trace, piles, _SPARSE_CELLS if surface is bed else _DENSE_CELLS)
+    inside = share > 0
+    xy, areas = grid.centres()[inside.ravel()], share[inside] * grid.cell**2
+    z, below = np.zeros((2, *grid.shape))
+    z[inside] = surface.predict(xy)[0]
+    below[inside] = ambient.height(xy) - z[inside]
+    unseen = ~bed.measured(xy)
+
+    places = np.concatenate([xy[share[inside] > 0.5], *(pile.outline() for pile in piles)])
+    deepest, depth = _depth(bed, surface, ambient, places)
+    slopes = _slopes(z, below / depth.value, share == 1, grid)
+    face = max((pile.sigma for pile in piles), default=0.0)
+    smooth = np.where(inside, blur(below, inside, 1.0), -np.inf)
+    rim = float(np.clip(1.5 * trace.scatter, 0.03 * depth.value, 0.25 * depth.value))
+
+    edge = inside & ~ndimage.binary_erosion(ndimage.binary_fill_holes(inside), iterations=5)
+    doubts = [
+        _drawn_sigma(surface, ambient, xy, areas),
+        # Where two fair ways to fill unseen bed disagree, either may be the nearer.
+        (z[inside][unseen] - bed.predict(xy[unseen])[0]) @ areas[unseen] / 2,
+        sum(np.pi * pile.diameter * pile.sigma for pile in piles) * depth.value,
+        _TAIL * below[edge].mean() * areas.sum(),
+    ]
+    return Hole(
+        *deepest,
+        depth.widened(face * np.tan(np.radians(min(slopes.median, 45))), least=0),
+        # Depths are summed with their signs, so that noise and ripples cancel.
+        Estimate.of(below[inside] @ areas, float(np.linalg.norm(doubts)), least=0),
+        _area(smooth, share, rim) * grid.cell**2,
+        slopes,
+        unseen=float(np.average(unseen, weights=areas * (smooth[inside] > rim) + 1e-30)),
+        truncated=trace.confined or openings(trace)[0] > 0,
+        piles=tuple(piles),
+        grid=grid,
+        below=np.where(inside, below, np.nan),
+        within_rim=ndimage.binary_fill_holes(smooth > rim),
+        bed=surface,
+        ambient=ambient,
+    )
+
+
+def _bed_inside(bed: Bed, trace: Trace, piles: list[Pile]) -> Surface:
+    wider = ndimage.binary_dilation(trace.footprint, iterations=3)
+    soundings = bed.soundings[trace.holds(wider, bed.soundings)]
+    soundings = soundings[distance_to_piles(piles, soundings) > 0]
+    if bed.scanned or len(soundings) < _DENSE:
+        return bed
+    if len(piles) == 1:
+        return Walls(soundings, piles[0], bed.scatter)
+    bottom = np.where(trace.core, trace.below - 0.85 * trace.depth, 0).clip(min=0)
+    centre = np.average(trace.window.xy.reshape(-1, 2), axis=0, weights=bottom.ravel())
+    return Walls(soundings, Pile(centre[None]), bed.scatter)
+
+
+def _cells_of(trace: Trace, piles: list[Pile], cells: int) -> tuple[Grid, Array]:
+    """A grid over the footprint, and the share of each cell that is in it and outside piles."""
+    window = trace.window
+    corners, cell = window.xy[trace.footprint], window.grid.cell
+    grid = grid_across(corners.min(axis=0) - cell / 2, corners.max(axis=0) + cell / 2, cells)
+    xy = grid.centres()
+    up_to_piles = (window.clearance <= 0) & ndimage.binary_dilation(trace.footprint, iterations=2)
+    share = (distance_to_piles(piles, xy) / grid.cell + 0.5).clip(0, 1)
+    return grid, (share * trace.holds(trace.footprint | up_to_piles, xy)).reshape(grid.shape)
+
+
+def _depth(
+    bed: Bed, surface: Surface, ambient: Ambient, places: Array
+) -> tuple[tuple[float, float, float], Estimate]:
+    """The deepest point, and its depth."""
+    z, sigma = surface.predict(places)
+    level = ambient.height(places)
+    below = level - z
+    best = int(below.argmax())
+    chance = (below - below[best]) / (sigma + sigma[best] + 1e-12)
+    rows = np.argsort(-chance, kind="stable")[: min(_MOST_CONTENDERS, (chance > -2.5).sum())]
+    draws = level[rows] - surface.sample(places[rows], _DRAWS, seed=1)
+    deepest = draws.max(axis=1)
+    # The greatest of many noisy depths is too great, by about as much as noise raises it again.
+    seen = bed.measured(places[rows])
+    excess = draws[:, seen].max(axis=1).mean() - below[rows][seen].max() if seen.any() else 0.0
+    value = below[best] - (0 if surface is bed else _OVERSHOOT * max(excess, 0))
+    doubt = Z95 * np.hypot(ambient.predict(places[best : best + 1])[1][0], _RIPPLE * ambient.ripple)
+    # In a gap, the deepest point is a guess: the hole may be no deeper than where it was seen.
+    guessed = below[best] - below[bed.measured(places)].max()
+    shallower = np.hypot(max(Z95 * sigma[best], guessed), doubt)
+    deeper = np.hypot(max(np.quantile(deepest, 0.975) - below[best], Z95 * sigma[best]), doubt)
+    x, y = places[best].tolist()
+    depth = Estimate(float(value), float(max(value - shallower, 0)), float(value + deeper))
+    return (x, y, float(level[best] - value)), depth
+
+
+def _drawn_sigma(surface: Surface, ambient: Ambient, xy: Array, areas: Array) -> float:
+    """Of the volume between the two surfaces."""
+    blocks = Grid.covering(xy, np.ptp(xy, axis=0).max() / _AMBIENT_BLOCKS)
+    _, block = np.unique(blocks.index(xy), return_inverse=True)
+    block_areas = np.bincount(block, areas)
+    middles = np.stack([np.bincount(block, areas * v) / block_areas for v in xy.T], axis=1)
+    draws = ambient.sample(middles, _DRAWS, seed=2) @ block_areas
+    return float((draws - surface.sample(xy, _DRAWS, seed=3) @ areas).std())
+
+
+def _area(below: Array, share: Array, level: float) -> float:
+    """In cells. Ripples hide the rim itself, so it is extrapolated from two contours below it."""
+    upper, lower = (np.sqrt(share[below > at].sum()) for at in (level, 2 * level))
+    return float(min((2 * upper - lower) ** 2, share.sum()))
+
+
+def _slopes(z: Array, way_down: Array, whole: Array, grid: Grid) -> Slopes:
+    sound = ndimage.binary_erosion(whole)
+    north, east = (blur(part, sound, 1.5) for part in np.gradient(z, grid.cell))
+    wall = sound & (way_down > 0.2) & (way_down < 0.8)
+    if not wall.any():  # sheer sides
+        return Slopes(90.0, 90.0, 90.0)
+    slope = np.degrees(np.arctan(np.hypot(east, north)[wall]))
+    row, column = np.nonzero(wall)
+    bearing = np.arctan2(row - row.mean(), column - column.mean())
+    sector = np.floor(bearing / (2 * np.pi) * _SECTORS) % _SECTORS
+    sides = [float(np.median(slope[sector == number])) for number in np.unique(sector)]
+    return Slopes(float(np.median(slope)), max(sides), min(sides))

@@ -1,0 +1,63 @@
+"""Opening a survey, whether it is point files or a scanner's ping log."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from leadline.clouds.frames import merge
+from leadline.clouds.orientation import check_upright
+from leadline.core.cloud import PointCloud
+from leadline.core.errors import LeadlineError
+from leadline.io.pinglog import is_ping_log
+from leadline.io.points import read
+from leadline.surfaces.coverage import Coverage
+from leadline.surfaces.fit import Bed
+
+if TYPE_CHECKING:
+    from leadline.scanning.replay import ScannedBed
+
+_PING_REACH = 2.5  # spacings; the planner leaves plain bed sparsely pinged on purpose
+
+
+def open_survey(
+    paths: Sequence[Path], *, rig: Path | None = None, max_gap: float | None = None, **options: Any
+) -> Bed | PointCloud:
+    """The files' points together or, for a lone ping log, the scanner's own surface.
+
+    Args:
+        rig: a rig file whose calibration replaces the one that a log was made with.
+        options: those of `leadline.read`.
+    """
+    clouds = [read(path, **options) for path in paths]
+    if len(paths) == 1 and is_ping_log(paths[0]):
+        from leadline.scanning.replay import surface_from_log
+
+        scan = surface_from_log(paths[0], rig)
+        return scanned_bed(scan, clouds[0].source, clouds[0].notes, max_gap)
+    if rig is not None:
+        raise LeadlineError("--rig: applies to one ping log; leave it out for other input.")
+    for cloud in clouds:
+        check_upright(cloud)
+    return merge(clouds)
+
+
+def scanned_bed(
+    scan: "ScannedBed", source: str, notes: tuple[str, ...] = (), max_gap: float | None = None
+) -> Bed:
+    """A scan as a `Bed`, measured over the parts of its disc that gave echoes."""
+    if len(scan.echoes) < 3:
+        raise LeadlineError(f"{source}: has {len(scan.echoes)} usable echoes; scan for longer.")
+    spacing = float(scan.radius * np.sqrt(np.pi / len(scan.echoes)))
+    reach = _PING_REACH * spacing if max_gap is None else max_gap
+    return Bed(
+        scan.surface,
+        scan.echoes,
+        spacing,
+        Coverage(scan.echoes, spacing, reach, (*scan.centre, scan.radius)),
+        frame=scan.frame,
+        source=source,
+        notes=tuple(dict.fromkeys(notes + scan.notes)),
+        scanned=True,
+    )

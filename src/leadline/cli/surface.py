@@ -1,0 +1,54 @@
+"""`leadline surface`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leadline.cli.options import Columns, Crs, OutputFile, Units, ZDown
+from leadline.cli.terminal import progress_bar, say
+
+Rig = Annotated[
+    Path | None, typer.Option(metavar="RIG.toml", help="Apply this calibration to a ping log.")
+]
+Cell = Annotated[
+    float | None,
+    typer.Option(metavar="M", help="In metres. [default: near the soundings' spacing]"),
+]
+
+
+def surface(
+    files: Annotated[list[Path], typer.Argument(help="Point files, or one ping log.")],
+    output: OutputFile,
+    cell: Cell = None,
+    max_gap: Annotated[
+        float | None,
+        typer.Option(
+            metavar="M",
+            help="Leave bed empty that is further from a sounding. [default: 1.5 spacings]",
+        ),
+    ] = None,
+    rig: Rig = None,
+    z_down: ZDown = None,
+    units: Units = None,
+    crs: Crs = None,
+    columns: Columns = None,
+) -> None:
+    """Grid the bed as a GeoTIFF: band 1 is elevation, band 2 is sigma."""
+    from leadline.change.survey import open_survey
+    from leadline.io.points import refuse_overwriting
+    from leadline.reporting.surface import check_name, write_surface
+    from leadline.surfaces.fit import Bed, fit_surface
+
+    check_name(output)
+    refuse_overwriting(output, files)
+    with progress_bar() as progress:
+        progress(0.0, "reading")
+        survey = open_survey(
+            files, rig=rig, max_gap=max_gap, z_down=z_down, units=units, crs=crs, columns=columns
+        )
+        progress(0.2, "fitting the bed")
+        bed = survey if isinstance(survey, Bed) else fit_surface(survey, max_gap=max_gap)
+        progress(0.5, "gridding")
+        written = write_surface(bed, output, cell)
+    say(*bed.notes, written)
