@@ -96,9 +96,8 @@ def calibration(seeds):
             for seed, fit in fits.items()
         ]
         perfect, raw, mended = mean_mm(errors)
-        print(
-            f"| {bed} | {perfect:.2f} mm | {raw:.1f} mm | {mended:.2f} mm | {mended / perfect:.2f} |"
-        )
+        millimetres = (f"{error:.2f} mm |" for error in (perfect, raw, mended))
+        print(f"| {bed} |", *millimetres, f"{mended / perfect:.2f} |")
 
 
 @contextmanager

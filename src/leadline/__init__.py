@@ -23,6 +23,7 @@ _HOMES = {
     "deliver": "reporting.deliverables",
     "fit_surface": "surfaces.fit",
     "Planner": "scanning.planner",
+    "scan": "reporting.scanfolder",
     "measure_scour": "change.scour",
     "measure_change": "change.difference",
 }

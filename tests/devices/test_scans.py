@@ -131,3 +131,11 @@ def test_emulate_spares_a_real_rig_file(cli, tmp_path):
     (path := tmp_path / "rig.toml").write_text("radius_m = 1\n")
     assert "not written by the emulator" in cli("emulate", "-o", path).err
     assert path.read_text() == "radius_m = 1\n"
+
+
+def test_directions_are_shown_one_joint_at_a_time(bench, cli, monkeypatch):
+    monkeypatch.setattr("leadline.scanning.calibration.WATCHING_S", 0)
+    emulated = bench(servos="dynamixel", changes={"pan": {"reversed": True}})
+    assert "anticlockwise" in cli("calibrate", "--rig", emulated.path, "--directions").err
+    assert min(emulated.head.pan.commands) == pytest.approx(-45, abs=0.1)
+    assert max(emulated.head.tilt.commands) == pytest.approx(30, abs=0.1)

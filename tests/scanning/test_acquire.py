@@ -109,3 +109,9 @@ def test_a_deaf_sounder_ends_the_scan_early(tmp_path):
 def test_bad_options_write_nothing(arguments, message, cli, tmp_path):
     run = cli("scan", "-o", tmp_path / "out", *arguments)
     assert (run.code, message in run.err, (tmp_path / "out").exists()) == (1, True, False)
+
+
+def test_the_simulated_bed_is_never_overwritten(cli, tmp_path):
+    (bed := tmp_path / "surface.tif").write_text("the input")
+    assert "would be overwritten" in cli("scan", "--simulate", bed, "-o", tmp_path).err
+    assert bed.read_text() == "the input"

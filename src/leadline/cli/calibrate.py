@@ -25,6 +25,9 @@ def calibrate(
     feedback: Annotated[
         bool, typer.Option("--feedback", help="Only measure hobby servos' feedback_v.")
     ] = False,
+    directions: Annotated[
+        bool, typer.Option("--directions", help="Only show which way each servo turns.")
+    ] = False,
 ) -> None:
     """Fit a rig's mounting tilt, tilt zero and beam width, over a flat, level floor.
 
@@ -34,6 +37,9 @@ def calibrate(
         return _feedback(rig)
     from leadline.scanning import calibration
 
+    if directions:
+        with watched(STOPPED):
+            return calibration.show_directions(rig, say)
     with watched(STOPPED) as progress:
         found = calibration.calibrate(rig, log=log, pings=pings, radius=radius, progress=progress)
     print("\n".join(found.summary))

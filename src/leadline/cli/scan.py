@@ -64,13 +64,27 @@ def scan(
         raise LeadlineError(f"--{option}: is for --simulate; describe a real rig in its rig file.")
 
     from leadline.reporting import scanfolder
-    from leadline.scanning.acquire import ScanOptions
     from leadline.simulation.rig import SimulatedRig
     from leadline.simulation.tank import load_bed
 
+    if simulate and Path(simulate).resolve() == (output / scanfolder.SURFACE).resolve():
+        raise LeadlineError(f"{simulate}: would be overwritten by the result; name another folder.")
     given.setdefault("beam_deg", SIMULATED_BEAM_DEG)
     source = rig or SimulatedRig(load_bed(simulate or ""), seed=seed, **given)
-    options = ScanOptions(strategy, pings, tolerance, radius, seed, resume)
     with watched("scan: stopped, with its pings kept; add --resume to continue.") as progress:
-        result = scanfolder.scan(source, output, options, progress)
-    say(result.summary, f"Wrote pings.csv, surface.tif and report.html in {output}")
+        result = scanfolder.scan(
+            source,
+            output,
+            strategy=strategy,
+            pings=pings,
+            tolerance=tolerance,
+            radius=radius,
+            seed=seed,
+            resume=resume,
+            progress=progress,
+        )
+    say(
+        result.summary,
+        *result.warnings,
+        f"Wrote pings.csv, surface.tif and report.html in {output}",
+    )

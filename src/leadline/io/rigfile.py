@@ -19,7 +19,7 @@ MAX_RADIUS_M = 200.0
 # Each driver's factory baud rate, nominal beam width, lag in seconds, and settings of its own.
 SOUNDER_MODELS = {
     "s500": (115200, 5.0, 0.0, ("gain", "chirp")),
-    "ping1d": (115200, 25.0, 0.8, ("gain", "lag_s")),
+    "ping1d": (115200, 25.0, 1.0, ("gain", "lag_s")),
     "isa500": (9600, 6.0, 0.2, ("assumed_sound_speed_m_s", "trigger", "lag_s")),
     "pa500": (9600, 6.0, 0.2, ("assumed_sound_speed_m_s", "trigger", "lag_s")),
     "nmea": (4800, None, 1.0, ("assumed_sound_speed_m_s", "trigger", "lag_s")),

@@ -2,52 +2,70 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from leadline.core.arrays import Array
+from leadline.core.errors import LeadlineError
+from leadline.core.ping import Scanner
 from leadline.core.progress import Progress, silent
+from leadline.io.pinglog import ScanSettings
 from leadline.io.rigfile import read_rig
 from leadline.io.site import Site
 from leadline.io.staging import staged_folder
-from leadline.scanning.acquire import (
-    LOG_NAME,
-    Scan,
-    ScanOptions,
-    acquire_rig,
-    acquire_simulated,
-)
+from leadline.scanning.acquire import Scan, ScanOptions, acquire, acquire_rig, acquire_simulated
 from leadline.simulation.rig import SimulatedRig
 
-DEFAULTS = ScanOptions()
+LOG, SURFACE, REPORT = "pings.csv", "surface.tif", "report.html"
+UNCALIBRATED = (
+    "The rig is not calibrated, and sigma leaves out errors in its mounting and beam width; "
+    "run leadline calibrate."
+)
 
 
 def scan(
-    rig: str | Path | SimulatedRig,
+    rig: str | Path | Scanner,
     folder: str | Path,
-    options: ScanOptions = DEFAULTS,
+    *,
+    strategy: str | None = None,
+    pings: int | None = None,
+    tolerance: float | None = None,
+    radius: float | None = None,
+    beam_deg: float | None = None,
+    seed: int = 0,
+    resume: bool = False,
     progress: Progress = silent,
 ) -> Scan:
-    """Scan with a rig file's devices or a simulated rig.
+    """Scan a bed: write `pings.csv` as it goes, then `surface.tif` and `report.html`.
 
-    Writes `pings.csv` as it goes, then `surface.tif` and `report.html`.
+    Args:
+        rig: a rig file, a `SimulatedRig`, or any other `Scanner`, which is closed afterwards.
+        beam_deg: the beam's full width, for a scanner of your own, which also needs `radius`.
+
+    The other options are those of `ScanOptions`.
     """
-    log = Path(folder) / LOG_NAME
-    if isinstance(rig, SimulatedRig):
+    log, options = Path(folder) / LOG, ScanOptions(strategy, pings, tolerance, radius, seed, resume)
+    if isinstance(rig, str | Path | SimulatedRig) and beam_deg is not None:
+        raise LeadlineError("beam_deg: this rig knows its own; leave it out.")
+    if isinstance(rig, str | Path):
+        described = read_rig(rig)
+        result = acquire_rig(described, log, options, progress)
+        result = result if described.corrections else replace(result, warnings=(UNCALIBRATED,))
+    elif isinstance(rig, SimulatedRig):
         result = acquire_simulated(rig, log, options, progress)
-        write_scan(result, truth=rig.bed.height)
-        return result
-    rig_file = read_rig(rig)
-    result = acquire_rig(rig_file, log, options, progress)
-    warning = "The rig is not calibrated, and sigma leaves out its mounting and beam-width errors."
-    write_scan(result, warnings=[] if rig_file.corrections else [warning])
+    else:
+        with closing(rig):
+            if radius is None or beam_deg is None:
+                raise LeadlineError("scan: cannot ask this scanner; give radius and beam_deg.")
+            subject = ScanSettings(type(rig).__name__, radius, beam_deg)
+            result = acquire(lambda earlier: rig, log, subject, options, progress)
+    _write_results(result, rig.bed.height if isinstance(rig, SimulatedRig) else None)
     return result
 
 
-def write_scan(
-    result: Scan, truth: Callable[[Array], Array] | None = None, warnings: Sequence[str] = ()
-) -> None:
-    """Write `surface.tif` and `report.html` beside a scan's log."""
+def _write_results(result: Scan, truth: Callable[[Array], Array] | None) -> None:
     # Imported only now, so that a scan starts pinging without waiting for GDAL and Matplotlib.
     from leadline.io.geotiff import write_geotiff
     from leadline.reporting.scan import write_scan_report
@@ -56,15 +74,16 @@ def write_scan(
     grid, elevation, sigma = bed.rasterise()
     with staged_folder(result.log.parent) as scratch:
         bands = {"elevation": elevation, "sigma": sigma}
-        write_geotiff(scratch / "surface.tif", grid, bands, bed.frame, source=settings.source)
+        tags = {"heights": "metres, up", "uncertainty": "one sigma", "source": settings.source}
+        write_geotiff(scratch / SURFACE, grid, bands, bed.frame, **tags)
         write_scan_report(
-            scratch / "report.html",
+            scratch / REPORT,
             result.planner,
             source=settings.source,
             seconds=result.seconds,
             truth=truth,
             notes=_notes(result),
-            warnings=warnings,
+            warnings=result.warnings,
         )
 
 

@@ -18,10 +18,9 @@ from leadline.io.pinglog import DECIMALS, Entry, ScanSettings, echo_positions
 from leadline.io.pingwriter import LogWriter, open_log
 from leadline.io.rigfile import MAX_RADIUS_M, RigFile
 from leadline.scanning.planner import Planner
-from leadline.scanning.replay import ScannedBed
+from leadline.scanning.replay import ScannedBed, planner_of
 from leadline.simulation.rig import SimulatedRig
 
-LOG_NAME = "pings.csv"
 USUAL_PINGS = 120  # as in the published scanner
 MOST_PINGS_FOR_A_TOLERANCE = 1000  # unless told more: a tolerance may be out of the rig's reach
 MAX_PINGS = 20_000
@@ -53,6 +52,7 @@ class Scan:
     planner: Planner
     settings: ScanSettings
     log: Path
+    warnings: tuple[str, ...] = ()
 
     @property
     def seconds(self) -> float:
@@ -66,7 +66,9 @@ class Scan:
     def summary(self) -> str:
         planner = self.planner
         text = f"Scanned {self.settings.source}: {_count_and_error(planner)}"
-        if planner.tolerance is None:
+        if planner.done and not planner.tolerance_met:
+            text += f"; the {planner.strategy} strategy has no more aims"
+        if planner.tolerance is None or planner.done != planner.tolerance_met:
             return f"{text}."
         verdict = "met" if planner.tolerance_met else "NOT met (add --resume and a higher --pings)"
         return f"{text}; tolerance {verdict}."
@@ -90,16 +92,14 @@ def acquire(
     with open_log(log_path, options.resume) as log, stop_signals_interrupt():
         settings = _settings(subject, options, log)
         with closing(connect(tuple(log.entries))) as scanner:
-            planner = Planner(
-                settings.radius,
-                settings.beam_deg,
-                settings.seed,
-                strategy=settings.strategy,
-                reach=scanner.reach,
-                tolerance=settings.tolerance,
-            )
-            planner.tell_many([entry.ping for entry in log.entries])
-            _ping_until_done(scanner, planner, log, settings, progress)
+            planner = planner_of([entry.ping for entry in log.entries], settings, scanner.reach)
+            while not _is_finished(planner, settings):
+                _ping_until_finished(scanner, planner, log, settings, progress)
+                # A map grown ping by ping differs a little from one fitted to the whole log. Only
+                # the latter can be rebuilt, so it is the result, and it too must be finished.
+                history = planner.history
+                planner = planner_of(planner.pings, settings, scanner.reach)
+                planner.history = history
     return Scan(planner, settings, log_path)
 
 
@@ -141,12 +141,16 @@ def acquire_simulated(
     return acquire(connect, log_path, subject, options, progress)
 
 
-def _ping_until_done(
+def _is_finished(planner: Planner, settings: ScanSettings) -> bool:
+    return len(planner.pings) >= (settings.total_pings or MAX_PINGS) or planner.done
+
+
+def _ping_until_finished(
     scanner: Scanner, planner: Planner, log: LogWriter, settings: ScanSettings, progress: Progress
 ) -> None:
-    total, before = settings.total_pings or MAX_PINGS, len(planner.pings)
+    before = len(planner.pings)
     deaf = all(ping.range_m is None for ping in planner.pings)
-    while len(planner.pings) < total and not planner.done:
+    while not _is_finished(planner, settings):
         asked = planner.ask()
         try:
             ping = scanner.ping(*asked)

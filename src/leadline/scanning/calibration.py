@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -27,6 +28,12 @@ from leadline.scanning.floorfit import LEAST_ECHOES, FloorFit, fit_floor
 FLOOR_PINGS = 300  # so that the corrections add little to the error of a 120-ping scan
 DEPTH_PINGS = 5
 GOLDEN = (math.sqrt(5) - 1) / 2
+WATCHING_S = 3.0
+SIGHTS = {
+    (0, 0): "The head should point straight down. If it does not, set tilt.zero_deg.",
+    (0, 30): "It should lean towards pan 0, the side you call +x. If not, flip tilt.reversed.",
+    (45, 30): "It should turn anticlockwise, seen from above. If not, flip pan.reversed.",
+}
 UNKNOWABLE = (
     "A flat floor cannot show the pan zero or the pan scale: set pan.zero_deg and "
     "site.heading_deg from a known target.",
@@ -82,14 +89,28 @@ def calibrate(
     return calibration
 
 
+def show_directions(rig_file: str | Path, say: Callable[[str], None]) -> None:
+    """Move one joint at a time, saying what a watcher should see."""
+    with stop_signals_interrupt(), closing(open_rig(read_rig(rig_file).config)) as rig:
+        for joints, sight in SIGHTS.items():
+            say(sight)
+            rig.ping_joints(*joints)
+            time.sleep(WATCHING_S)
+
+
 def floor_pattern(geometry: Geometry, depth: float, radius: float, count: int) -> Array:
-    """(count, 2) joint angles spread evenly over the disc, leaning both forwards and back."""
+    """(count, 2) joint angles, leaning both forwards and back.
+
+    Half are at the disc's edge, where an error of angle shows most, and a fifth straight down,
+    where it does not show at all. The rest lie between, to prove that the floor is flat.
+    """
     (pan_low, pan_high), (back, forward) = geometry.pan.span, geometry.tilt.span
     edge = math.degrees(math.atan2(radius, depth))
-    low, high = -(min(-back, edge) ** 2), min(forward, edge) ** 2
-    squares = low + (np.arange(count) * GOLDEN + GOLDEN / 2) % 1 * (high - low)
-    pans = np.linspace(pan_low, min(pan_high, pan_low + 360), count)
-    return np.column_stack([pans, np.sign(squares) * np.sqrt(np.abs(squares))])
+    back, forward = max(back, -edge), min(forward, edge)
+    spread = back + (np.arange(count) + 0.5) * GOLDEN % 1 * (forward - back)
+    limits = np.where(spread < 0, back, forward)
+    tilts = limits * np.sqrt(np.interp(spread / limits, [0.2, 0.5], [0, 1]))
+    return np.column_stack([np.linspace(pan_low, min(pan_high, pan_low + 360), count), tilts])
 
 
 def _log_floor(rig: RigFile, pings: int, radius: float | None, progress: Progress) -> Path:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
+from leadline.core.ping import Ping, Reach
 from leadline.core.surface import Surface
-from leadline.io.pinglog import PingLog, read_log
+from leadline.io.pinglog import PingLog, ScanSettings, read_log
 from leadline.io.rigfile import RigFile, read_rig
 from leadline.io.site import Site
 from leadline.scanning.planner import Planner
@@ -84,16 +86,29 @@ def surface_from_log(path: str | Path, rig_file: str | Path | None = None) -> Sc
     """
     log = read_log(path)
     settings, notes = log.settings, log.notes
-    pings, beam_deg = log.pings, settings.beam_deg
+    pings = log.pings
     if all(ping.range_m is None for ping in pings):
         raise LeadlineError(f"{path}: none of its pings had an echo; scan again, facing the bed.")
     if rig_file is not None:
         rig = read_rig(rig_file, needs_feedback=False)
-        pings, beam_deg = list(map(rig.config.geometry.ping, log.readings)), rig.beam_deg
+        pings = [rig.config.geometry.ping(reading) for reading in log.readings]
+        settings = replace(settings, beam_deg=rig.beam_deg)
         notes += _notes_on(rig, log)
-    planner = Planner(settings.radius, beam_deg, settings.seed, strategy=settings.strategy)
+    return ScannedBed.of(planner_of(pings, settings, Reach()), settings.site, notes)
+
+
+def planner_of(pings: Sequence[Ping], settings: ScanSettings, reach: Reach) -> Planner:
+    """A scan's planner, told these pings all at once."""
+    planner = Planner(
+        settings.radius,
+        settings.beam_deg,
+        settings.seed,
+        strategy=settings.strategy,
+        reach=reach,
+        tolerance=settings.tolerance,
+    )
     planner.tell_many(pings)
-    return ScannedBed.of(planner, settings.site, notes)
+    return planner
 
 
 def _notes_on(rig: RigFile, log: PingLog) -> tuple[str, ...]:

@@ -66,11 +66,12 @@ class DynamixelServos:
         self, servo: int, register: tuple[int, int], value: int, attempts: int = ATTEMPTS
     ) -> None:
         data = list(value.to_bytes(register[1], "little"))
-        self._exchange(
-            servo,
-            lambda port: ([], *self._packets.writeTxRx(port, servo, *register, data)),
-            attempts,
-        )
+
+        def write(port: _Port) -> tuple[list[int], int, int]:
+            result, error = self._packets.writeTxRx(port, servo, *register, data)
+            return [], result, error
+
+        self._exchange(servo, write, attempts)
 
     def _exchange(
         self, servo: int, attempt: Callable[[_Port], tuple[list[int], int, int]], attempts: int

@@ -42,8 +42,10 @@ def measure_feedback(config: RigConfig, progress: Progress = silent) -> dict[str
         finally:
             servos.relax()
     wirings = config.servos.pan, config.servos.tilt
-    columns = zip(AXES, wirings, angles.T, np.transpose(volts), strict=True)
-    return {axis: _ends(axis, *rest) for axis, *rest in columns}
+    return {
+        axis: _ends(axis, wirings[at], angles[:, at], np.array(volts)[:, at])
+        for at, axis in enumerate(AXES)
+    }
 
 
 def _steady_volts(servos: HobbyServos, config: ServoConfig) -> Array:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from operator import xor
@@ -12,14 +14,15 @@ from operator import xor
 from leadline.core.errors import LeadlineError
 from leadline.devices.config import SounderConfig
 from leadline.devices.link import Link, drain, listen
-from leadline.devices.sounders.triggered import Reply, TriggeredSounder
+from leadline.devices.sounders.triggered import Reply, TriggeredSounder, median_range
 
 MAX_LINE_BYTES = 256
 FOOT_M, FATHOM_M = 0.3048, 1.8288
 # Either model can report "no echo" as the end of its range, which may be short of max_range_m.
 FULL_SCALES_M = {"pa500": (10.0, 50.0, 99.999, 999.99, 999.999), "isa500": (120.0,)}
 BURST_S = 0.02  # lines closer together than this come from one ping, or from a buffer
-SILENT_TIMEOUTS = 4
+SILENT_TIMEOUTS = 5  # time for three pings of a boat's sounder, at one a second
+SAME_RANGE_M = 0.003
 
 _SENTENCE = re.compile(r"\$([^$*]+)\*([0-9A-Fa-f]{2})$")
 _BARE_RANGE = re.compile(r"(?<![\d.])(\d{2}\.\d{3}|\d{3}\.\d{2,3})m$")
@@ -156,7 +159,10 @@ class TriggeredAltimeter(TriggeredSounder):
 
 
 class FreeRunningAltimeter:
-    """Lets the sounder's lag pass, then skips one more ping, which may have been in flight."""
+    """Lets the sounder's lag pass, then listens to two pings, as one may have been in flight.
+
+    If they disagree it takes the median of three, which one stale line cannot carry.
+    """
 
     def __init__(self, link: Link, config: SounderConfig) -> None:
         self._link, self._config, self._reader = link, config, LineReader(config)
@@ -167,15 +173,23 @@ class FreeRunningAltimeter:
             pass
         drain(self._link)
         self._reader.forget()
-        first_seen: dict[str, float] = {}
-        heard = False
+        ranges = self._ranges()
+        first, second = next(ranges), next(ranges)
+        if first and second and abs(first - second) <= SAME_RANGE_M:
+            return second
+        return median_range([first, second, next(ranges)])
+
+    def _ranges(self) -> Iterator[float | None]:
+        """One range for each ping from now on: the newest, if several come at once."""
+        heard_at, heard = -math.inf, False
         for data in listen(self._link, SILENT_TIMEOUTS * self._config.timeout_s):
-            heard, now = True, time.monotonic()
-            for kind, reply in reversed(self._reader.feed(data)):
-                usable = not reply.damaged and self._reader.is_finest(kind)
-                if usable and now - first_seen.setdefault(kind, now) > BURST_S:
-                    return reply.range_m
-        finding = "sends no readable ranges" if heard else "is silent"
+            replies = self._reader.feed(data)
+            good = [r for kind, r in replies if not r.damaged and self._reader.is_finest(kind)]
+            heard = True
+            if good and time.monotonic() - heard_at > BURST_S:
+                heard_at = time.monotonic()
+                yield good[-1].range_m
+        finding = "sends too few readable ranges" if heard else "is silent"
         raise LeadlineError(
             f"{self._link.name}: {finding}; check its power, cable and output format, and "
             "sounder.baud, and set sounder.trigger if it waits to be asked."

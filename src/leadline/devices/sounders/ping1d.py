@@ -24,6 +24,7 @@ SAMPLES_AT = REPORT.size + 2  # a profile adds a count, then that many echo stre
 SHORTEST_LENGTH_MM = 1000
 POLL_S = 0.02
 STALE_PINGS = 2  # the ping last finished, and the one in flight, when the head came to rest
+STEADY_PINGS = 4
 PATIENCE_TIMEOUTS = 3  # with no new ping, before giving up
 CATCH_UP_S = 3.0  # what the tracker gets beyond its usual lag
 ECHO_ABOVE_NOISE = 25  # of 255, beyond twice the profile's median
@@ -77,7 +78,7 @@ class Ping1D:
             tracked.append(report.tracked_m)
             self._profiles_show_echoes |= report.has_echo
             waited = time.monotonic() - started - config.lag_s
-            if waited < 0 or len(tracked) < 3:
+            if waited < 0 or len(tracked) < STEADY_PINGS:
                 continue
             if not report.has_echo and self._profiles_show_echoes:
                 return None
@@ -144,5 +145,5 @@ def _loud(strengths: Array) -> Array:
 
 def _has_settled(tracked: list[float]) -> bool:
     """A tracker that is catching up moves the same way at every ping."""
-    first, second, third = tracked[-3:]
-    return (second - first) * (third - second) < 0 or second == third
+    steps = np.diff(tracked[-STEADY_PINGS:])
+    return bool(steps.min() < 0 < steps.max() or not steps.any())

@@ -17,7 +17,7 @@ PARAMETERS = struct.Struct("<IIhhHHHBB")
 REPORT = struct.Struct("<IIHBBI")
 AUTOMATIC_GAIN = ONE_PING = -1
 NO_REPORT = 0
-PING_INTERVAL_S = 0.1  # the maker allows ten pings a second
+PING_INTERVAL_S = 0.105  # the maker allows ten pings a second; the rest is for jitter
 
 
 class S500(TriggeredSounder):

@@ -24,6 +24,11 @@ class Reply:
     damaged: bool = False
 
 
+def median_range(ranges: list[float | None]) -> float | None:
+    """The middle of an odd number of ranges, with no echo counted as the furthest."""
+    return sorted(ranges, key=lambda r: math.inf if r is None else r)[len(ranges) // 2]
+
+
 class TriggeredSounder(ABC):
     """Gives each aim a range of its own, even when replies come late, twice or never.
 
@@ -64,7 +69,7 @@ class TriggeredSounder(ABC):
         if self._doubt_until is not None:
             ranges += [self._ping(), self._ping()]
             self._await_owed()
-        return sorted(ranges, key=lambda r: math.inf if r is None else r)[len(ranges) // 2]
+        return median_range(ranges)
 
     def close(self) -> None:
         self._link.close()
