@@ -41,7 +41,7 @@ class Adaptive:
 
     @property
     def settled(self) -> bool:
-        return not self.mapper.open_doubts()
+        return self.mapper.calm
 
     def tell(self, pings: list[Ping]) -> None:
         self.mapper.tell(pings)
@@ -50,14 +50,13 @@ class Adaptive:
     def ask(self) -> tuple[float, float]:
         model = self.mapper.current()
         count = len(self.mapper.echoes)
-        if model is None:
-            axis = self._opening_axis(count)
-        elif due := [ping for ping in self.mapper.open_doubts() if ping + FISH_PINGS < count]:
+        # Found even when a doubt comes first, so that the lookout is renewed at the same ping
+        # whether or not the caller reads the accuracy.
+        axis = self._opening_axis(count) if model is None else self._best_axis(model)
+        if due := [ping for ping in self.mapper.open_doubts() if ping + FISH_PINGS < count]:
             axis = self.mapper.echoes.axes[due[0]]
         elif count in REPEATS and self._last.range_m is not None:
             axis = self.mapper.echoes.axes[-1]
-        else:
-            axis = self._best_axis(model)
         pan, tilt, _ = aim_within(axis, self.reach)
         return float(pan), float(tilt)
 

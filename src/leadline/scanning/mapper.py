@@ -17,6 +17,7 @@ WILD_SHARE = 0.15  # or by this share, whatever sigma is.
 # this share of the depth, or any echo once this share of them are doubted.
 GROSS_SHARE, TEEMING_SHARE = 0.3, 0.08
 SAME_AIM, NEARBY_AIM = np.radians(0.5), np.radians(3.0)
+CALM_ECHOES, SHOCK_SIGMAS = 30, 8.0  # a wall or a new hole shows as a miss this large
 MAX_TRIES = 3  # at one aim, to settle a doubt
 INFLATIONS = (1.1, 2.0)  # the least is for the doubt about the kernel's own parameters
 SPIKE = 4.0  # times the miss that four in five echoes stay within
@@ -89,6 +90,12 @@ class Mapper:
         scores = [self._scores[number] for number in later if number in self._scores]
         needed = np.quantile(scores, 0.9) / 1.645 if len(scores) >= 10 else np.inf
         return float(np.clip(needed, *INFLATIONS))
+
+    @property
+    def calm(self) -> bool:
+        """Whether no doubt is open, and no recent echo proved the map badly wrong."""
+        recent = (self._scores.get(number, 0) for number in self.used[-CALM_ECHOES:])
+        return not self.open_doubts() and max(recent, default=np.inf) < SHOCK_SIGMAS
 
     def open_doubts(self) -> list[int]:
         """The doubted pings whose aim is worth another try."""

@@ -1,0 +1,198 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_limits
+
+from leadline import LeadlineError, Planner
+from leadline.core.ping import Reach, direction
+from leadline.scanning import mapper
+from leadline.scanning.disc import sunflower
+from leadline.scanning.planner import STRATEGIES
+from leadline.simulation.rig import SERVOS, SimulatedRig
+from leadline.simulation.tank import Bed, load_bed
+
+FLAT, HOLE, WAVE = map(load_bed, ("flat", "hole", "wave"))
+
+
+def scan(rig, pings, spoil=lambda number, ping: ping, **settings):
+    planner = Planner(rig.bed.radius, rig.beam_deg, **settings)
+    while len(planner.pings) < pings and not planner.done:
+        planner.tell_many([spoil(len(planner.pings), rig.ping(*planner.ask()))])
+    return planner
+
+
+def errors(planner, bed):
+    xy = sunflower(600, bed.radius)
+    height, sigma = planner.surface().predict(xy)
+    return height - bed.height(xy), sigma
+
+
+def rmse(planner, bed):
+    return np.sqrt(np.mean(errors(planner, bed)[0] ** 2))
+
+
+@pytest.fixture(scope="module")
+def hole_scan():
+    return scan(SimulatedRig(HOLE, beam_deg=5), 80)
+
+
+def test_half_the_pings_beat_max_sigma_with_a_pencil_beam():
+    theirs = scan(SimulatedRig(HOLE), 100, strategy="max-sigma")
+    assert rmse(scan(SimulatedRig(HOLE), 50), HOLE) < rmse(theirs, HOLE) < 0.003
+
+
+def test_a_wide_beam_leaves_no_bias_and_an_honest_sigma(hole_scan):
+    error, sigma = errors(hole_scan, HOLE)
+    assert rmse(hole_scan, HOLE) < 0.001
+    assert np.mean(np.abs(error) < 1.96 * sigma) > 0.85
+    assert 0.4 < hole_scan.estimated_error / rmse(hole_scan, HOLE) < 2.5
+
+
+def test_joint_samples_bracket_the_volume_of_the_cone(hole_scan):
+    draws = hole_scan.surface().sample(sunflower(1500, 0.4), 200)
+    volumes = (-0.5 - draws).mean(axis=1) * np.pi * 0.4**2
+    cone = np.pi * 0.2**2 * 0.1 / 3
+    assert abs(volumes.mean() - cone) < 3 * volumes.std() < 0.1 * cone
+
+
+def test_a_log_told_at_once_gives_as_good_a_map_in_any_order(hole_scan):
+    forward, backward = Planner(0.4, 5), Planner(0.4, 5)
+    forward.tell_many(hole_scan.pings)
+    backward.tell_many(hole_scan.pings[::-1])
+    assert rmse(forward, HOLE) < 0.0012
+    np.testing.assert_array_equal(errors(forward, HOLE), errors(backward, HOLE))
+
+
+def test_twenty_metres_down_on_a_slope_with_an_independent_sounder():
+    normal = np.array([-0.2, 0.1, 1]) / np.linalg.norm([-0.2, 0.1, 1])
+    planner, rng = Planner(12, beam_deg=10), np.random.default_rng(0)
+    for _ in range(40):
+        pan, tilt = planner.ask()
+        incidence = np.arccos(-direction(pan, tilt) @ normal) - np.radians(5)
+        planner.tell(pan, tilt, 20 * normal[2] / np.cos(max(0, incidence)) + rng.normal(0, 0.02))
+    assert rmse(planner, Bed("slope", lambda xy: xy @ (0.2, -0.1) - 20, 12)) < 0.015
+
+
+def test_finds_a_small_hole_far_from_the_centre_and_spends_pings_on_it():
+    centre = np.array([-0.2, 0.2])
+    bed = Bed("dimple", lambda xy: -0.5 - 0.04 * np.exp(-((xy - centre) ** 2).sum(1) / 0.04**2))
+    planner = scan(SimulatedRig(bed), 100)
+    assert planner.surface().predict(centre)[0] == pytest.approx(-0.54, abs=0.005)
+    assert np.sum(np.hypot(*(planner.echoes()[:, :2] - centre).T) < 0.1) > 12  # even cover gives 6
+
+
+def test_false_echoes_are_left_out_and_their_aims_tried_again():
+    factors = {0: 0.3, 5: 2.0, 25: 0.6, 33: 2.0, 41: 0.9}
+
+    def spoil(number, ping):
+        return replace(ping, range_m=ping.range_m * factors.get(number, 1))
+
+    planner = scan(SimulatedRig(WAVE, beam_deg=5, seed=1), 70, spoil)
+    assert set(np.flatnonzero(np.isnan(planner.echoes()[:, 0]))) == set(factors)
+    assert rmse(planner, WAVE) < 0.001
+    aims = np.array([direction(ping.pan_deg, ping.tilt_deg) for ping in planner.pings])
+    assert all(np.isclose(aims[n + 1 :] @ aims[n], 1, atol=1e-9, rtol=0).any() for n in factors)
+
+
+@pytest.mark.parametrize("factor", [np.nan, 2.0], ids=["no echo", "double echo"])
+def test_does_not_keep_aiming_where_it_cannot_see(factor):
+    def is_blind(ping):
+        return 0 < ping.pan_deg < 90 and ping.tilt_deg > 12
+
+    def spoil(number, ping):
+        return replace(ping, range_m=ping.range_m * factor) if is_blind(ping) else ping
+
+    planner = scan(SimulatedRig(FLAT), 100, spoil)
+    assert sum(map(is_blind, planner.pings[50:])) < 13  # its share of the area would be 12
+    assert 0.05 < planner.unseen < 0.35
+    assert rmse(planner, FLAT) < 0.001
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_every_strategy_keeps_within_reach(strategy):
+    reach = Reach(tilt_max_deg=25, pan_min_deg=100, pan_max_deg=250)
+    planner = scan(SimulatedRig(FLAT, reach=reach), 30, strategy=strategy, reach=reach)
+    assert all(100 <= p.pan_deg <= 250 and 0 <= p.tilt_deg <= 25 for p in planner.pings)
+    assert len({(round(p.pan_deg), round(p.tilt_deg)) for p in planner.pings}) > 20
+    assert planner.unseen > 0.7
+
+
+def test_counting_travel_saves_rig_time():
+    careless, careful = SimulatedRig(FLAT), SimulatedRig(FLAT)
+    scan(careless, 50)
+    assert rmse(scan(careful, 50, reach=SERVOS), FLAT) < 0.0006
+    assert careful.clock_s < 0.8 * careless.clock_s
+
+
+def test_stops_by_itself_within_the_tolerance():
+    planner = scan(SimulatedRig(WAVE, beam_deg=5), 200, tolerance=0.001)
+    assert planner.done and len(planner.pings) < 150
+    assert rmse(planner, WAVE) <= 0.001
+
+
+def test_aims_depend_on_neither_threads_nor_looking_at_the_map():
+    with threadpool_limits(2):
+        expected = scan(SimulatedRig(HOLE, 5), 30).pings
+    planner = Planner(0.4, 5)
+    for number, ping in enumerate(expected):
+        assert planner.ask() == planner.ask() == (ping.pan_deg, ping.tilt_deg)
+        planner.tell_many([ping])
+        assert planner.estimated_error > 0
+        if number % 8 == 0:
+            assert np.isfinite(planner.surface().predict([0, 0])).all()
+
+
+def test_the_sweep_goes_out_and_back_in_two_degree_steps_and_ends(monkeypatch):
+    planner = scan(SimulatedRig(FLAT), 10_000, strategy="sweep", reach=Reach(80, 0, 10))
+    aims = [(ping.pan_deg, ping.tilt_deg) for ping in planner.pings]
+    out = list(range(0, 42, 2))  # the edge is at 38.7°
+    assert aims == [(pan, t) for pan in range(0, 12, 2) for t in (out[::-1] if pan % 4 else out)]
+
+    monkeypatch.setattr(mapper, "MAX_ECHOES", 40)
+    replayed = Planner(0.4)
+    replayed.tell_many(planner.pings)
+    assert np.isfinite(replayed.echoes()[:, 0]).sum() == 40
+
+
+def test_the_origin_of_each_ping_counts():
+    planner = Planner(0.4)
+    for pan in range(0, 360, 30):
+        planner.tell(pan, 20, 0.4 / np.cos(np.radians(20)), origin=(0.02, 0, -0.1))
+    assert rmse(planner, FLAT) < 1e-4
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_silence_gives_aims_but_no_surface(strategy):
+    planner = Planner(0.4, strategy=strategy, tolerance=0.01)
+    for silent in (None, np.nan, np.inf, 0) * 3:
+        planner.tell(*planner.ask(), silent)
+    assert planner.estimated_error == np.inf and not planner.done
+    with pytest.raises(LeadlineError, match="no ping has had an echo"):
+        planner.surface()
+
+
+def test_a_sounder_stuck_on_one_aim_still_gives_a_map():
+    planner = Planner(0.4, 5)
+    for _ in range(30):
+        planner.tell(0, 0, 0.5)
+        assert np.isfinite(planner.ask()).all()
+    assert planner.surface().predict([0, 0])[0] == pytest.approx(-0.5, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"radius": 0}, {"beam_deg": np.nan}, {"seed": -1}, {"strategy": "x"}, {"tolerance": -1}],
+    ids=str,
+)
+def test_bad_settings_are_named(settings):
+    with pytest.raises(LeadlineError, match=f"^{next(iter(settings))}: "):
+        Planner(**{"radius": 0.4} | settings)
+
+
+@pytest.mark.parametrize("ping", [(np.nan, 0, 1), (0, 0, -1), (0, 0, 1e9), (0, "down", 1)])
+def test_a_bad_ping_is_refused_and_not_kept(ping):
+    planner = Planner(0.4)
+    with pytest.raises(LeadlineError, match=r"^ping: "):
+        planner.tell(*ping)
+    assert planner.pings == []
