@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import small_gicp
 from scipy.spatial import KDTree
 
 from leadline.clouds.bed import fit_bed
-from leadline.clouds.matching import MIN_OVERLAP_M2, match_relief, overlap_cells
-from leadline.clouds.poses import move, tilt_about
+from leadline.clouds.matching import match_relief, overlap_cells
+from leadline.clouds.poses import UP, move, tilt_about
 from leadline.core.arrays import Array
 
 RADIUS = 50.0  # of a scan, only this much about its middle is used; a BV5000 reaches 30 m
@@ -25,6 +27,7 @@ MIN_LEAD = 2.0  # featureless beds lead by under 0.5, and sparse debris on mud b
 PATCH = 0.4  # beds are compared in patches of this size for height and tilt
 SAME_BED = 0.05  # beds that differ by more after levelling are not in the same place
 LIKELY_TILT = 0.05  # a small overlap may not argue for much more than this, in radians
+RESIDUAL_POINTS = 3000
 
 NO_OVERLAP = "it does not overlap the other stations"
 FEATURELESS = "the shared bed is featureless, or its pattern repeats"
@@ -46,9 +49,18 @@ class Outline:
     bed: Array
     spacing: float
 
-    def moved(self, pose: Array) -> Outline:
-        parts = (move(pose, part) for part in (self.relief, self.surface, self.bed))
-        return Outline(next(parts), next(parts), next(parts), self.spacing)
+    @cached_property
+    def planes(self) -> tuple[small_gicp.PointCloud, small_gicp.KdTree]:
+        """The surface with its local planes, as ICP takes it."""
+        cloud = small_gicp.PointCloud(self.surface)
+        tree = small_gicp.KdTree(cloud)
+        small_gicp.estimate_normals_covariances(cloud, tree, PLANE_NEIGHBOURS)
+        return cloud, tree
+
+    @cached_property
+    def footprint(self) -> Array:
+        """A point in each patch of the surface, for measuring overlap."""
+        return _voxel_means(self.surface, np.ones(len(self.surface)), PATCH)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +69,10 @@ class Alignment:
 
     pose: Array
     problem: str = ""
+
+
+Placed: TypeAlias = tuple[Outline, Array]
+"""An outline and its pose."""
 
 
 def outline(xyz: Array) -> Outline:
@@ -71,62 +87,70 @@ def outline(xyz: Array) -> Outline:
     low, high = SURFACE_BAND
     solid = (height > low) & (height < high)
     surface, spacing = _smoothed(*_voxel_means(points[solid], counts[solid], VOXEL))
-    bed = points[on_bed] - height[on_bed, None] * np.array([0, 0, 1])
+    bed = points[on_bed] - height[on_bed, None] * UP
+    bed = _voxel_means(bed, np.ones(len(bed)), VOXEL)[0]
     return Outline(points[on_bed], surface, bed, spacing)
 
 
-def joined(outlines: Sequence[Outline]) -> Outline:
-    return Outline(
-        np.concatenate([each.relief for each in outlines]),
-        np.concatenate([each.surface for each in outlines]),
-        np.concatenate([each.bed for each in outlines]),
-        max(each.spacing for each in outlines),
-    )
+def overlap(one: Placed, others: Sequence[Placed]) -> float:
+    """The area, in m², that a scan shares with any of the others."""
+    theirs = [move(pose, each.footprint) for each, pose in others] or [np.empty((0, 3))]
+    return float(len(overlap_cells(move(one[1], one[0].footprint), np.concatenate(theirs), 1.0)))
 
 
-def align(fixed: Outline, moving: Outline, reach: float, reach_deg: float) -> Alignment:
-    """Lay `moving` on `fixed`. Where the bed cannot fix it in plan, mend only height and tilt."""
-    match = match_relief(fixed.relief, moving.relief, reach, reach_deg)
+def place(moving: Placed, fixed: Sequence[Placed], reach: float, reach_deg: float) -> Alignment:
+    """A pose good to a decimetre or, where the bed cannot fix the plan, height and tilt alone."""
+    scan, start = moving
+    if not (fixed := [each for each in fixed if overlap(moving, [each])]):
+        return Alignment(start, NO_OVERLAP)
+    relief = np.concatenate([move(pose, each.relief) for each, pose in fixed])
+    match = match_relief(relief, move(start, scan.relief), reach, reach_deg)
     if match is None:
-        return Alignment(np.eye(4), NO_OVERLAP)
+        return Alignment(start, NO_OVERLAP)
+    rough = match.pose @ start if match.lead >= MIN_LEAD else start
+    bed = np.concatenate([move(pose, each.bed) for each, pose in fixed])
+    levelling, misfit = _match_beds(bed, move(rough, scan.bed))
     if match.lead >= MIN_LEAD:
-        rough = _match_beds(fixed.bed, move(match.pose, moving.bed))[0] @ match.pose
-        return Alignment(refine(fixed, moving, rough))
-    levelling, misfit = _match_beds(fixed.bed, moving.bed)
+        return Alignment(levelling @ rough)
     if misfit > SAME_BED:
-        return Alignment(np.eye(4), NO_MATCH)
-    return Alignment(levelling, FEATURELESS)
+        return Alignment(start, NO_MATCH)
+    return Alignment(levelling @ start, FEATURELESS)
 
 
-def refine(fixed: Outline, moving: Outline, pose: Array) -> Array:
-    """Generalized ICP (Segal, Haehnel and Thrun 2009), from a pose good to about a spacing."""
-    (target, tree), (source, _) = _with_planes(fixed.surface), _with_planes(moving.surface)
+def refine(moving: Placed, fixed: Placed) -> tuple[Array, Array]:
+    """Generalized ICP (Segal, Haehnel and Thrun 2009), from poses good to about a spacing.
+
+    Gives the motion from the moving scan's own frame to the fixed one's, and its information.
+    """
+    (source, _), (target, tree) = moving[0].planes, fixed[0].planes
+    relative = np.linalg.inv(fixed[1]) @ moving[1]
     for reach in ICP_REACHES:
-        pose = small_gicp.align(
+        result = small_gicp.align(
             target,
             source,
             tree,
-            pose,
-            max_correspondence_distance=reach * max(fixed.spacing, moving.spacing),
+            relative,
+            max_correspondence_distance=reach * max(fixed[0].spacing, moving[0].spacing),
             rotation_epsilon=1e-4,
             translation_epsilon=5e-4,
-        ).T_target_source
-    return np.array(pose)
+        )
+        relative = np.array(result.T_target_source)
+    return relative, np.array(result.H)
 
 
-def residual(fixed: Outline, moving: Outline) -> tuple[float | None, float]:
-    """The median distance between two scans' surfaces where both saw one, and that area in m²."""
-    shared = overlap_cells(fixed.surface, moving.surface, PATCH)
-    area = len(shared) * PATCH**2
-    if area < MIN_OVERLAP_M2 / 2:
-        return None, area
-    reach = ICP_REACHES[0] * max(fixed.spacing, moving.spacing)
-    distance, nearest = KDTree(fixed.surface).query(moving.surface, distance_upper_bound=reach)
-    if not (seen := np.isfinite(distance)).any():
-        return None, area
-    normals = np.array(_with_planes(fixed.surface)[0].normals())[nearest[seen], :3]
-    gaps = np.sum((moving.surface[seen] - fixed.surface[nearest[seen]]) * normals, axis=1)
-    return float(np.median(np.abs(gaps))), area
+def residual(one: Placed, others: Sequence[Placed]) -> float | None:
+    """The median distance between a scan's surface and the others', where they saw the same."""
+    scan, pose = one
+    gaps = [np.empty(0)]
+    for other, other_pose in (each for each in others if overlap(one, [each])):
+        sample = scan.surface[:: len(scan.surface) // RESIDUAL_POINTS + 1]
+        sample = move(np.linalg.inv(other_pose) @ pose, sample)
+        cloud, tree = other.planes
+        nearest, squared = map(np.array, tree.batch_nearest_neighbor_search(sample))
+        gap = np.sum((sample - other.surface[nearest]) * cloud.normals()[nearest, :3], axis=1)
+        gaps.append(gap[squared < (ICP_REACHES[0] * max(scan.spacing, other.spacing)) ** 2])
+    found = np.abs(np.concatenate(gaps))
+    return float(np.median(found)) if len(found) else None
 
 
 def fit_slope(xy: Array, z: Array) -> tuple[Array, Array, float]:
@@ -174,10 +198,3 @@ def _smoothed(points: Array, counts: Array) -> tuple[Array, float]:
     weight = np.sqrt(counts[near]) * (distance < 4 * spacing)
     means = np.einsum("nk,nkd->nd", weight, points[near]) / weight.sum(axis=1)[:, None]
     return means[distance[:, 5] < 3 * spacing], spacing
-
-
-def _with_planes(points: Array) -> tuple[small_gicp.PointCloud, small_gicp.KdTree]:
-    cloud = small_gicp.PointCloud(points)
-    tree = small_gicp.KdTree(cloud)
-    small_gicp.estimate_normals_covariances(cloud, tree, PLANE_NEIGHBOURS)
-    return cloud, tree

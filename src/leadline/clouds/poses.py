@@ -1,5 +1,7 @@
 """Rigid motions, as (4, 4) matrices."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
@@ -39,3 +41,32 @@ def turn_deg(pose: Array) -> float:
 
 def tilt_deg(pose: Array) -> float:
     return float(np.degrees(np.arccos(np.clip(pose[2, 2], -1, 1))))
+
+
+def adjust(
+    poses: Sequence[Array], links: Mapping[tuple[int, int], tuple[Array, Array]]
+) -> list[Array]:
+    """Nudge all poses but the first to agree best with the motions measured between them.
+
+    `links[i, j]` holds the motion from frame j to frame i, and its (6, 6) information for a
+    small rotation vector and shift in frame j. One linear step suffices for errors of centimetres.
+    """
+    count = 6 * len(poses)
+    normal, pull = np.eye(count) * 1e-6, np.zeros(count)
+    for (i, j), (measured, information) in links.items():
+        back = np.linalg.inv(poses[j]) @ poses[i]
+        miss = back @ measured
+        error = np.append(Rotation.from_matrix(miss[:3, :3]).as_rotvec(), miss[:3, 3])
+        design = np.hstack([-_adjoint(back), np.eye(6)])
+        at = np.r_[6 * i : 6 * i + 6, 6 * j : 6 * j + 6]
+        normal[np.ix_(at, at)] += design.T @ information @ design
+        pull[at] += design.T @ information @ error
+    steps = np.append(np.zeros(6), np.linalg.solve(normal[6:, 6:], pull[6:])).reshape(-1, 6)
+    nudges = (rotate_about(np.zeros(3), Rotation.from_rotvec(step[:3]), step[3:]) for step in steps)
+    return [pose @ nudge for pose, nudge in zip(poses, nudges, strict=True)]
+
+
+def _adjoint(pose: Array) -> Array:
+    """Carries a small rotation vector and shift from a pose's own frame to its parent's."""
+    rotation, shift = pose[:3, :3], pose[:3, 3]
+    return np.block([[rotation, np.zeros((3, 3))], [np.cross(shift, rotation.T).T, rotation]])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -11,8 +12,17 @@ from scipy.spatial.transform import Rotation
 from leadline.clouds import alignment
 from leadline.clouds.alignment import Outline
 from leadline.clouds.frames import merge, to_frame
-from leadline.clouds.matching import overlap_cells
-from leadline.clouds.poses import move, rotate_about, tilt_about, tilt_deg, turn_about, turn_deg
+from leadline.clouds.orientation import check_upright
+from leadline.clouds.poses import (
+    UP,
+    adjust,
+    move,
+    rotate_about,
+    tilt_about,
+    tilt_deg,
+    turn_about,
+    turn_deg,
+)
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
@@ -21,6 +31,7 @@ from leadline.core.station import Station
 
 MIN_POINTS = 100
 MAX_REACH = 20.0
+LINK_M2 = 10.0  # a smaller overlap adds more bias from its edges than it adds knowledge
 # How a table's positions are weighed against its headings: a pole GNSS, and a compass near steel.
 POSITION_SIGMA = 0.5
 HEADING_SIGMA_DEG = 5.0
@@ -74,10 +85,11 @@ class _Scan:
     centre: Array
     correction: Array = field(default_factory=lambda: np.eye(4))
     problem: str = ""
+    links: dict[_Scan, tuple[Array, Array]] = field(default_factory=dict)
 
     @property
-    def outline(self) -> Outline:
-        return self.given.moved(self.correction)
+    def placed(self) -> alignment.Placed:
+        return self.given, self.correction
 
 
 def register(
@@ -140,6 +152,7 @@ def _check(
             raise LeadlineError(
                 f"{cloud.source}: is already on a map, not about its scanner; leave out --stations."
             )
+        check_upright(cloud)
 
 
 def _placing(station: Station) -> Array:
@@ -183,9 +196,8 @@ def _chain(
                 break
             waiting.remove(scan)
             group.append(scan)
-        for scan in group[1:] if len(group) > 2 else ():  # now that all its neighbours are in
-            others = _neighbours(scan.outline, [each for each in group if each is not scan])
-            scan.correction = alignment.refine(others, scan.given, scan.correction)
+        if len(group) > 2:
+            _close_loops(group)
     return groups
 
 
@@ -194,32 +206,40 @@ def _add_one(
 ) -> _Scan | None:
     """Align the waiting scan that overlaps the group most, of those that the bed can fix."""
     # The first scan's own error swings the whole group; the rest of it shows by how much.
-    start = np.linalg.inv(_fit_to_given(group))
-    whole = np.concatenate([scan.outline.surface for scan in group])
-    area = {scan: len(overlap_cells(whole, move(start, scan.given.surface), 1)) for scan in waiting}
-    for scan in sorted(waiting, key=lambda scan: -area[scan]):
-        moving = scan.given.moved(start)
-        found = alignment.align(_neighbours(moving, group), moving, reach, reach_deg)
+    start, fixed = np.linalg.inv(_fit_to_given(group)), [scan.placed for scan in group]
+    for scan in sorted(waiting, key=lambda scan: -alignment.overlap((scan.given, start), fixed)):
+        found = alignment.place((scan.given, start), fixed, reach, reach_deg)
         if not (scan.problem and found.problem == alignment.NO_OVERLAP):  # keep what is known
-            scan.correction, scan.problem = found.pose @ start, found.problem
+            scan.correction, scan.problem = found.pose, found.problem
         if not found.problem:
+            nearest = max(group, key=lambda each: alignment.overlap(scan.placed, [each.placed]))
+            scan.links[nearest] = alignment.refine(scan.placed, nearest.placed)
+            scan.correction = nearest.correction @ scan.links[nearest][0]
             return scan
     return None
 
 
-def _neighbours(outline: Outline, scans: Sequence[_Scan]) -> Outline:
-    """Those of the scans that overlap an outline, joined; or the first, if none does."""
-    placed = [scan.outline for scan in scans]
-    near = [each for each in placed if len(overlap_cells(each.surface, outline.surface, 2))]
-    return alignment.joined(near or placed[:1])
+def _close_loops(group: list[_Scan]) -> None:
+    """Run ICP on every pair that overlaps, and share out their disagreement."""
+    links = {}
+    for (i, earlier), (j, scan) in combinations(enumerate(group), 2):
+        if earlier in scan.links:
+            links[i, j] = scan.links[earlier]
+        elif alignment.overlap(scan.placed, [earlier.placed]) >= LINK_M2:
+            links[i, j] = alignment.refine(scan.placed, earlier.placed)
+    for scan, pose in zip(group, adjust([each.correction for each in group], links), strict=True):
+        scan.correction = pose
 
 
-def _fit_to_given(group: list[_Scan]) -> Array:
+def _fit_to_given(group: list[_Scan], in_plan: bool = False) -> Array:
     """The motion of a whole group that best restores its given positions, headings and levels."""
     given = np.array([scan.centre for scan in group])
     found = np.array([move(scan.correction, scan.centre) for scan in group])
     vertical = np.mean([scan.correction[:3, 2] for scan in group], axis=0)
-    level = tilt_about(found.mean(axis=0), vertical, given.mean(axis=0) - found.mean(axis=0))
+    shift = given.mean(axis=0) - found.mean(axis=0)
+    if in_plan:
+        vertical, shift[2] = UP, 0
+    level = tilt_about(found.mean(axis=0), vertical, shift)
     # As complex numbers, each pair of offsets and each heading votes for a turn.
     to, start = ((each - given.mean(axis=0)) @ [1, 1j, 0] for each in (given, move(level, found)))
     turns = np.radians([turn_deg(scan.correction) for scan in group])
@@ -237,13 +257,19 @@ def _refuse_unplaced(clouds: Sequence[PointCloud]) -> None:
 
 
 def _settle(groups: list[list[_Scan]], fit_table: bool, level_bed: bool) -> None:
-    """Move everything as one: to fit the table, and to level the bed."""
+    """Set each group where its given placings say, and then level the bed if asked."""
     scans = [scan for group in groups for scan in group]
-    motion = _fit_to_given(groups[0]) if fit_table else np.eye(4)
+    if fit_table:
+        _move_all(scans, _fit_to_given(groups[0]))
+    for group in groups[1:]:  # a featureless bed still fixes height and tilt
+        _move_all(group, _fit_to_given(group, group[0].problem == alignment.FEATURELESS))
     if level_bed:
-        bed = move(motion, np.concatenate([scan.outline.bed[::5] for scan in groups[0]]))
+        bed = np.concatenate([move(scan.correction, scan.given.bed) for scan in groups[0]])
         point, normal, _ = alignment.fit_slope(bed[:, :2], bed[:, 2])
-        motion = tilt_about(point, normal) @ motion
+        _move_all(scans, tilt_about(point, normal))
+
+
+def _move_all(scans: list[_Scan], motion: Array) -> None:
     for scan in scans:
         scan.correction = motion @ scan.correction
 
@@ -257,10 +283,8 @@ def _report(
     scans = {scan: group[0] for group in groups for scan in group}
     placements = {}
     for scan, reference in scans.items():
-        outline, others = scan.outline, [each for each in scans if each is not scan]
-        gap, area = (
-            alignment.residual(_neighbours(outline, others), outline) if others else (None, 0)
-        )
+        others = [each.placed for each in scans if each is not scan]
+        area, gap = alignment.overlap(scan.placed, others), alignment.residual(scan.placed, others)
         for at in scan.files:
             placements[at] = Placement(
                 name=clouds[at].source,

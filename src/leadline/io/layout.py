@@ -17,6 +17,7 @@ SEPARATORS = ("\t", ";", "|", ",", SPACES)  # in order of preference
 COMMENT_MARKS = "#/%!*>"
 REMARK = re.compile(r'(?i)^\s*([#%!*>]|//|"?(grand |sub)?totals?:?"?([,;|\s]|$))')
 SAMPLE_ROWS = 150
+SEPARATOR_ROWS = 25  # the last of the sample, which are furthest from any title
 
 _NO_VALUE = {"", "-", "--", "?", "na", "n/a", "#n/a", "null", "none", "-nan(ind)", "1.#qnan"}
 _PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
@@ -59,7 +60,7 @@ class Layout:
 def find_layout(lines: Sequence[str], is_name: Callable[[str], bool], source: str) -> Layout:
     """Work out the layout from a file's first lines. `is_name` knows the expected column names."""
     numbered = [(at, line) for at, line in enumerate(lines) if not is_remark(line)][:SAMPLE_ROWS]
-    separator = _find_separator([line for _, line in numbered])
+    separator = _find_separator([line for _, line in numbered[-SEPARATOR_ROWS:]])
     rows = {at: split(line, separator) for at, line in numbered}
     start = _first_row(rows)
     if start is None:
