@@ -48,8 +48,9 @@ def _sample(xyz: Array) -> Array:
 
 def _radiates_from_origin(xyz: Array, reach: Array) -> bool:
     """Whether the points crowd towards the origin, or are one fan from it."""
-    bearings = xyz[:, :2] / np.maximum(reach, 1e-9)[:, None]
-    if np.linalg.norm(bearings.mean(axis=0)) > np.cos(np.radians(0.3)) and bearings.all():
+    east, north = xyz[reach.argmax(), :2]
+    aside = np.abs(xyz[:, 0] * north - xyz[:, 1] * east).max()
+    if east and north and aside < 0.02 * np.ptp(reach) * reach.max():
         return True
     _, one_per_cell = np.unique(Grid.covering(xyz, 0.25).index(xyz), return_index=True)
     return bool(np.quantile(reach, 0.3) < 0.75 * np.quantile(reach[one_per_cell], 0.3))

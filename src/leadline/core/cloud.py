@@ -77,4 +77,6 @@ def as_cloud(points: PointCloud | ArrayLike) -> PointCloud:
     xyz = np.asarray(points, dtype=np.float64)
     if xyz.ndim != 2 or (finite := np.isfinite(xyz).all(axis=1)).all():
         return PointCloud(xyz)
-    return PointCloud(xyz[finite], notes=(f"Dropped {(~finite).sum():,} rows that are not finite.",))
+    return PointCloud(
+        xyz[finite], notes=(f"Dropped {(~finite).sum():,} row(s) that are not finite.",)
+    )

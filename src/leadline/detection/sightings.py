@@ -8,6 +8,7 @@ from leadline.clouds import clumps
 from leadline.clouds.bed import PLANE_BAND, Bed, fit_bed, plane_bed
 from leadline.core.arrays import Array
 from leadline.core.targets import PointClass, Target
+from leadline.detection.boxes import propose_boxes
 from leadline.detection.candidates import Candidate, add_clumps, claim_points, join_pipes
 from leadline.detection.measure import measure
 from leadline.detection.model import Model
@@ -30,15 +31,18 @@ class Sighting:
 def sight(
     xyz: Array, model: Model, plane: Array | None = None
 ) -> tuple[list[Sighting], Array, Array]:
-    """Sightings, each point's class were there no objects, and each point's height above the bed."""
+    """Sightings, then each point's class were there no objects, and its height above the bed."""
     bed = fit_bed(xyz) if plane is None else plane_bed(xyz, plane)
     height = bed.height(xyz)
-    proposals, on_object = propose(model, xyz, height, bed.relief(xyz))
+    if model.architecture == "default":
+        proposals, on_object = propose(model, xyz, height, bed.relief(xyz))
+    else:
+        proposals, on_object = propose_boxes(model, xyz, height)
     if plane is None:
         band = np.maximum(CLEAR_SIGMAS * bed.thickness, CLEAR_HEIGHT).ravel()[bed.grid.index(xyz)]
     else:
         band = np.full(len(xyz), PLANE_BAND)
-        on_object[height < PLANE_BAND] = 0
+        on_object[height < model.encoder.get("band", PLANE_BAND)] = 0
     classes = np.full(len(xyz), PointClass.BED, dtype=np.uint8)
     classes[height < -band] = PointClass.LOW_NOISE
     proud = np.flatnonzero(height > band)
