@@ -124,9 +124,9 @@ def emulated(seeds):
             p.range_m - nearest_bed(world.bed, p.origin, direction(p.pan_deg, p.tilt_deg), BEAM_DEG)
             for p in pings
         ]
-        return error, rms(misses), np.median([ping.seconds for ping in pings]) / 1000
+        return error, rms(misses)
 
-    print("| Rig | Map RMSE | Range error, RMS | Time a ping |")
+    print("| Rig | Map RMSE | Range error, RMS |")
     pairs = [
         ("s500", "maestro"),
         ("ping1d", "dynamixel"),
@@ -136,9 +136,9 @@ def emulated(seeds):
     for drivers in [None, *pairs]:
         with ThreadPoolExecutor(len(cases)) as pool:  # they mostly wait
             results = [pool.submit(measure, drivers, *case) for case in cases]
-        error, miss, seconds = mean_mm([result.result() for result in results])
+        error, miss = mean_mm([result.result() for result in results])
         name = " on ".join(drivers) if drivers else "direct simulation"
-        print(f"| {name} | {error:.2f} mm | {miss:.2f} mm | {seconds:.2f} s |", flush=True)
+        print(f"| {name} | {error:.2f} mm | {miss:.2f} mm |", flush=True)
 
 
 def bad_line(rng, timeout_s):

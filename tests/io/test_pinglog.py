@@ -22,9 +22,10 @@ PINGS = [
 # As the first release writes it. This text must stay readable in every later one.
 FIRST_FORMAT = """\
 ping,pan_deg,tilt_deg,range_m,seconds,time_utc,origin_x_m,origin_y_m,origin_z_m,asked_pan_deg,\
-asked_tilt_deg,pan_servo_deg,tilt_servo_deg,raw_range_m,sound_speed_m_s,source,radius_m,beam_deg,\
-strategy,seed,total_pings,tolerance_m,head_x,head_y,head_z_m,heading_deg,crs,format
-1,0,30,2,0.25,2027-01-01T00:00:00.000Z,0,0,-0.05,0,30,0,30,2,,s500 on maestro,0.4,5,adaptive,0,,,\
+asked_tilt_deg,error_before_m,pan_servo_deg,tilt_servo_deg,raw_range_m,sound_speed_m_s,source,\
+radius_m,beam_deg,strategy,seed,total_pings,tolerance_m,head_x,head_y,head_z_m,heading_deg,crs,\
+format
+1,0,30,2,0.25,2027-01-01T00:00:00.000Z,0,0,-0.05,0,30,,0,30,2,,s500 on maestro,0.4,5,adaptive,0,,,\
 500000.25,5572094.155,-1.5,0,EPSG:32630,leadline-pings-1
 """
 

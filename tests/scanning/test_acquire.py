@@ -46,7 +46,7 @@ def test_a_resumed_sweep_is_the_sweep_that_was_interrupted(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         scan(log, interrupt, pings=14, strategy="sweep")
     log.write_bytes(log.read_bytes()[:-30])
-    scan(log, resume=True)
+    assert 7 in scan(log, resume=True).planner.history, "the report's curve covers both runs"
     assert (
         read_log(log).pings
         == scan(tmp_path / "whole.csv", pings=14, strategy="sweep").planner.pings

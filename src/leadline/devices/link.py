@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import socket
 import sys
 import time
@@ -80,7 +81,8 @@ def reporting_faults(
     except LeadlineError:
         raise
     except _FAULTS as error:
-        reason = getattr(error, "strerror", None) or error
+        number = getattr(error, "errno", None)
+        reason = os.strerror(number) if isinstance(number, int) and number > 0 else error
         raise LeadlineError(f"{name}: {finding} ({reason}); {remedy}.") from error
 
 

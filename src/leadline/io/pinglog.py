@@ -26,6 +26,7 @@ FORMAT = "leadline-pings-1"
 COLUMNS = (
     *("ping", "pan_deg", "tilt_deg", "range_m", "seconds", "time_utc"),
     *("origin_x_m", "origin_y_m", "origin_z_m", "asked_pan_deg", "asked_tilt_deg"),
+    "error_before_m",
     *("pan_servo_deg", "tilt_servo_deg", "raw_range_m", "sound_speed_m_s"),
     *("source", "radius_m", "beam_deg", "strategy", "seed", "total_pings", "tolerance_m"),
     *("head_x", "head_y", "head_z_m", "heading_deg", "crs", "format"),
@@ -53,13 +54,17 @@ class ScanSettings:
 
 @dataclass(frozen=True)
 class Entry:
-    """One row of a log. `asked` is the pan and tilt that the planner wanted."""
+    """One row of a log. `asked` is the pan and tilt that the planner wanted.
+
+    `error_before` is the map's estimated RMS error before this ping, if that was known.
+    """
 
     number: int
     ping: Ping
     asked: tuple[float, float]
     time_utc: str
     settings: ScanSettings
+    error_before: float | None = None
 
 
 @dataclass(frozen=True)
@@ -141,7 +146,7 @@ def cells(entry: Entry) -> list[str]:
     raw = ping.reading
     values = (
         *(entry.number, ping.pan_deg, ping.tilt_deg, ping.range_m, ping.seconds, entry.time_utc),
-        *(*ping.origin, *entry.asked),
+        *(*ping.origin, *entry.asked, entry.error_before),
         *((raw.pan_servo_deg, raw.tilt_servo_deg, raw.range_m) if raw else (None,) * 3),
         *(scan.sound_speed, scan.source, scan.radius, scan.beam_deg, scan.strategy, scan.seed),
         *(scan.total_pings, scan.tolerance),
@@ -239,7 +244,8 @@ def _entry(row: _Row) -> Entry:
     aim = row.number("pan_deg"), row.number("tilt_deg")
     ping = Ping(*aim, range_m, row.number("seconds"), origin, reading)
     asked = row.number("asked_pan_deg"), row.number("asked_tilt_deg")
-    return Entry(int(row.number("ping")), ping, asked, row.text("time_utc"), _settings(row))
+    number, error = int(row.number("ping")), row.optional("error_before_m")
+    return Entry(number, ping, asked, row.text("time_utc"), _settings(row), error)
 
 
 def _settings(row: _Row) -> ScanSettings:

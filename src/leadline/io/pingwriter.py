@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import os
 import shutil
 import sys
@@ -29,13 +30,20 @@ class LogWriter:
         self.path, self.entries = path, list(entries)
         self._file, self._tidy, self._synced = file, False, 0.0
 
-    def append(self, ping: Ping, asked: tuple[float, float], settings: ScanSettings) -> Ping:
+    def append(
+        self,
+        ping: Ping,
+        asked: tuple[float, float],
+        settings: ScanSettings,
+        error: float = math.inf,
+    ) -> Ping:
         """Write a row at once. Returns the ping as it will read back."""
         if not self._tidy:
             self._make_appendable()
         number = self.entries[-1].number + 1 if self.entries else 1
         now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        entry = as_logged(Entry(number, ping, asked, now, settings))
+        known = error if math.isfinite(error) else None
+        entry = as_logged(Entry(number, ping, asked, now, settings, known))
         self._file.write(_encode([cells(entry)]))
         self._file.flush()
         if time.monotonic() - self._synced > SYNC_EVERY_S:
@@ -69,6 +77,7 @@ def open_log(path: Path, resume: bool = False) -> Iterator[LogWriter]:
         raise LeadlineError(f"{path}: is not there to resume; check the folder, or drop --resume.")
     if path.parent.is_file():
         raise LeadlineError(f"{path.parent}: is a file; name a folder for the output.")
+    new_folder = not path.parent.exists()
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         file: BinaryIO = path.open("r+b") if resume else path.open("x+b")
@@ -84,6 +93,8 @@ def open_log(path: Path, resume: bool = False) -> Iterator[LogWriter]:
     finally:
         if not resume and path.is_file() and not path.stat().st_size:
             path.unlink()
+            if new_folder and not any(path.parent.iterdir()):
+                path.parent.rmdir()
 
 
 def _lock(path: Path, file: BinaryIO) -> None:

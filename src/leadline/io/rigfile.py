@@ -31,6 +31,7 @@ SERVO_MODELS = {
     "pca9685": (0, 15, 3, ("pwm_address", "adc_address")),
     "dynamixel": (57600, 252, 0, ("baud",)),
 }
+_TABLES = ("sounder", "servos", "pan", "tilt", "water", "geometry", "site")
 _AXIS_KEYS = ("min_deg", "max_deg", "zero_deg", "reversed")
 _HOBBY_KEYS = ("channel", "feedback_channel", "travel_deg", "pulse_us", "feedback_v")
 
@@ -40,6 +41,7 @@ class RigFile:
     """A rig file's contents. `config` and `beam_deg` include the `corrections`, if any."""
 
     path: Path
+    name: str
     config: RigConfig
     beam_deg: float
     radius: float | None
@@ -50,14 +52,14 @@ class RigFile:
 def read_rig(path: str | Path, *, needs_feedback: bool = True) -> RigFile:
     """Read a rig file, and the calibration file beside it if there is one."""
     top = Table.read(Path(path), FORMAT)
-    top.allow("format", "radius_m", "sounder", "servos", "pan", "tilt", "water", "geometry", "site")
+    top.allow("format", "name", "radius_m", *_TABLES)
     sounder, beam_deg = _sounder(top.table("sounder"), _water(top.table("water")))
     servos = _servos(top, needs_feedback)
     if servos.port == sounder.port:
         raise top.fault("servos.port", "is the sounder's too", "give each device its own port")
     config = RigConfig(sounder, servos, _geometry(top, servos))
     radius = top.number("radius_m", 0.01, MAX_RADIUS_M) if "radius_m" in top else None
-    rig = RigFile(top.path, config, beam_deg, radius, _site(top))
+    rig = RigFile(top.path, top.text("name", "Tank 2", ""), config, beam_deg, radius, _site(top))
     if not corrections_path(top.path).exists():
         return rig
     corrections = read_corrections(corrections_path(top.path))

@@ -93,6 +93,8 @@ def acquire(
         settings = _settings(subject, options, log)
         with closing(connect(tuple(log.entries))) as scanner:
             planner = planner_of([entry.ping for entry in log.entries], settings, scanner.reach)
+            errors = enumerate(entry.error_before for entry in log.entries)
+            planner.history = {count: error for count, error in errors if error is not None}
             while not _is_finished(planner, settings):
                 _ping_until_finished(scanner, planner, log, settings, progress)
                 # A map grown ping by ping differs a little from one fitted to the whole log. Only
@@ -124,6 +126,7 @@ def rig_subject(rig: RigFile, radius: float | None) -> ScanSettings:
         )
     _check_radius(radius)
     source = f"{rig.config.sounder.driver} on {rig.config.servos.driver}"
+    source += f" ({rig.name})" if rig.name else ""
     speed = rig.config.sounder.sound_speed
     return ScanSettings(source, radius, rig.beam_deg, sound_speed=speed, site=rig.site)
 
@@ -157,7 +160,7 @@ def _ping_until_finished(
         except LeadlineError as error:
             kept = f" The log keeps {len(log.entries):,} pings: continue with --resume."
             raise LeadlineError(f"{error}{kept if log.entries else ''}") from error
-        planner.tell_many([log.append(ping, asked, settings)])
+        planner.tell_many([log.append(ping, asked, settings, planner.estimated_error)])
         deaf = deaf and ping.range_m is None
         if deaf and len(planner.pings) - before >= DEAF_PINGS:
             raise LeadlineError(

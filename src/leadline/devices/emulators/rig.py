@@ -82,7 +82,7 @@ def write_rig_file(path: Path, radius: float, tables: dict[str, dict[str, object
     """Write a rig file for emulators, never in place of one that a person wrote."""
     if path.exists() and not path.read_bytes().startswith(SIGNATURE.encode()):
         raise LeadlineError(f"{path}: was not written by the emulator; name another file with -o.")
-    lines = [SIGNATURE, "format = 1", f"radius_m = {radius:g}"]
+    lines = [SIGNATURE, "format = 1", 'name = "emulated"', f"radius_m = {radius:g}"]
     for name, table in tables.items():
         lines += ["", f"[{name}]", *(f"{key} = {json.dumps(v)}" for key, v in table.items())]
     with staged_file(path) as scratch:
