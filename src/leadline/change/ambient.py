@@ -1,10 +1,11 @@
-"""The bed as it would lie without the hole: a plane, and the undulations that run into it."""
+"""The bed as it would lie without the hole: a trend, and the undulations that run into it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from leadline.change.tracing import Trace
+from leadline.change.trend import curvatures
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 from leadline.surfaces.fit import Bed
@@ -19,16 +20,17 @@ _OUTLIER_SIGMAS = 3.5  # mounds, rocks and other holes are not undisturbed bed
 
 
 @dataclass(frozen=True)
-class _WithPlane:
-    """A kernel plus a plane whose level and tilt the data decide."""
+class _WithTrend:
+    """A kernel plus a trend whose level, tilt and any bend the data decide."""
 
     kernel: Kernel
     spread: float
     width: float
+    bent: bool
 
     def embed(self, xy: Array) -> Array:
-        plane = self.spread * np.c_[xy / self.width, np.ones(len(xy))]
-        return np.c_[self.kernel.embed(xy), plane]
+        trend = np.c_[np.ones(len(xy)), xy / self.width, self.bent * curvatures(xy / self.width)]
+        return np.c_[self.kernel.embed(xy), self.spread * trend]
 
     def between(self, a: Array, b: Array) -> Array:
         return self.kernel.between(a[:, :2], b[:, :2]) + a[:, 2:] @ b[:, 2:].T
@@ -48,29 +50,32 @@ class Ambient:
         self._origin = trace.middle
         soundings = _surrounding_soundings(bed, trace) - np.r_[self._origin, 0]
         side = trace.window.grid.cell * np.sqrt(trace.surroundings.sum() / _BLOCKS)
+        self._trend = trace.trend
+        soundings[:, 2] -= self._trend(soundings[:, :2] + self._origin)
         blocks = _block_means(soundings, side)
         self._plane, residuals = robust_planes(blocks, rounds=8)
         usual = np.abs(residuals) <= _OUTLIER_SIGMAS * robust_sigma(residuals) + 1e-9
         xy, residuals = blocks[usual, :2], residuals[usual]
         fit = fit_gp(xy, residuals, anisotropic=len(xy) > 60)
         assert isinstance(fit.kernel, Kernel)
-        kernel = _WithPlane(fit.kernel, 10 * residuals.std() + 1e-6, float(np.abs(xy).max()))
+        spread, width = 10 * residuals.std() + 1e-6, float(np.abs(xy).max())
+        kernel = _WithTrend(fit.kernel, spread, width, bool(trace.trend.bend.any()))
         self._process = GaussianProcess(xy, residuals, kernel, fit.noise, mean=0.0)
         around = trace.window.points(trace.surroundings)[::5]
         self.ripple = float(robust_sigma(around[:, 2] - self.height(around[:, :2])))
 
     def height(self, xy: Array) -> Array:
-        local = xy - self._origin
-        return self._process.height(local) + plane_heights(self._plane, local)
+        return self._process.height(xy - self._origin) + self._mean(xy)
 
     def predict(self, xy: Array) -> tuple[Array, Array]:
-        local = xy - self._origin
-        height, sigma = self._process.predict(local)
-        return height + plane_heights(self._plane, local), sigma
+        height, sigma = self._process.predict(xy - self._origin)
+        return height + self._mean(xy), sigma
 
     def sample(self, xy: Array, count: int, seed: int = 0) -> Array:
-        local = xy - self._origin
-        return self._process.sample(local, count, seed) + plane_heights(self._plane, local)
+        return self._process.sample(xy - self._origin, count, seed) + self._mean(xy)
+
+    def _mean(self, xy: Array) -> Array:
+        return self._trend(xy) + plane_heights(self._plane, xy - self._origin)
 
 
 def _surrounding_soundings(bed: Bed, trace: Trace) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from leadline.change.piles import Pile, arc_share, fit_circle
-from leadline.change.polygons import convex_outline
+from leadline.change.polygons import convex_outline, signed_distance
 from leadline.change.tracing import Trace
 from leadline.change.window import grid_across
 from leadline.core.arrays import Array
@@ -43,7 +43,7 @@ def piles_from_gaps(bed: Bed, trace: Trace) -> list[Pile]:
         if not central.any():
             continue
         circle = _hugged_circle(points, xy[central], room[central], spacing)
-        whole = None if number in open_ended else _whole_gap(xy[empty], spacing, grid.cell)
+        whole = None if number in open_ended else _whole_gap(xy[empty], points, spacing)
         if whole and circle and whole.reach < 1.15 * circle.radius + spacing:
             whole = None
         if circle and number in open_ended and not _is_central(circle, trace):
@@ -63,12 +63,16 @@ def _filled(trace: Trace) -> Array:
     return ndimage.binary_fill_holes(trace.core & (trace.below > 0.4 * trace.depth))
 
 
-def _whole_gap(empty: Array, spacing: float, cell: float) -> Pile | None:
+def _whole_gap(empty: Array, points: Array, spacing: float) -> Pile | None:
+    """The gap's hull, sized so that the soundings just round it have their usual density."""
     if len(empty) < 4:
         return None
-    return Pile(
-        convex_outline(empty), (_EMPTY - 0.3) * spacing + 0.3 * cell, "gap", sigma=spacing / 2
-    )
+    corners, width = convex_outline(empty), (_EMPTY + 2) * spacing
+    perimeter = np.hypot(*(corners - np.roll(corners, 1, axis=0)).T).sum()
+    sounded = np.count_nonzero(signed_distance(corners, points) < width) * spacing**2
+    bare = max(perimeter * width + np.pi * width**2 - sounded, 0)
+    radius = (np.sqrt(perimeter**2 + 4 * np.pi * bare) - perimeter) / (2 * np.pi)
+    return Pile(corners, float(radius), "gap", sigma=spacing / 3)
 
 
 def _hugged_circle(points: Array, centres: Array, radii: Array, spacing: float) -> Pile | None:

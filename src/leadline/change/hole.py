@@ -7,9 +7,11 @@ import numpy as np
 from scipy import ndimage
 
 from leadline.change.ambient import Ambient
-from leadline.change.estimate import Z95, Estimate
+from leadline.change.depth import measure_depth
+from leadline.change.estimate import Estimate
 from leadline.change.piles import Pile, distance_to_piles
-from leadline.change.tracing import Trace, openings
+from leadline.change.tracing import Trace
+from leadline.change.verdict import openings
 from leadline.change.walls import Walls
 from leadline.change.window import blur, grid_across, piles_on
 from leadline.core.arrays import Array
@@ -18,14 +20,11 @@ from leadline.core.surface import Surface
 from leadline.surfaces.fit import Bed
 
 _DRAWS = 300
-_DENSE = 1000  # soundings in a hole, from which its walls are worth fitting again
-_DENSE_CELLS, _SPARSE_CELLS = 120, 48
-_MOST_CONTENDERS = 800  # places that may be the deepest
+_FEWEST_REFITTED = 100  # soundings in a hole
+_FEWEST_CELLS, _MOST_CELLS = 48, 120  # across a hole
 _AMBIENT_BLOCKS = 16
 _SECTORS = 8
-# Shares of three errors that can be bounded but not measured; set on simulated holes.
-_OVERSHOOT = 0.7  # of the amount by which noise deepens the deepest point of a draw
-_RIPPLE = 0.7  # of the ripples' sigma, for those that lay where the deepest point now is
+_QUADRATURE = 0.001  # of the volume: the error of summing cells
 _TAIL = 0.3  # of the depth left at the footprint's edge, for a skirt that runs on past it
 
 
@@ -78,7 +77,8 @@ class Hole:
 def measure_hole(bed: Bed, trace: Trace, piles: list[Pile]) -> Hole:
     piles = [pile for pile in piles_on(trace.window.grid, piles) if trace.touches(pile)]
     ambient, surface = Ambient(bed, trace), _bed_inside(bed, trace, piles)
-    grid, share = _cells_of(trace, piles, _SPARSE_CELLS if surface is bed else _DENSE_CELLS)
+    across = np.clip(3 * trace.radius / bed.spacing, _FEWEST_CELLS, _MOST_CELLS)
+    grid, share = _cells_of(trace, piles, int(across))
     inside = share > 0
     xy, areas = grid.centres()[inside.ravel()], share[inside] * grid.cell**2
     z, below = np.zeros((2, *grid.shape))
@@ -87,11 +87,13 @@ def measure_hole(bed: Bed, trace: Trace, piles: list[Pile]) -> Hole:
     unseen = ~bed.measured(xy)
 
     places = np.concatenate([xy[share[inside] > 0.5], *(pile.outline() for pile in piles)])
-    deepest, depth = _depth(bed, surface, ambient, places)
+    if not piles and trace.holds(trace.core, trace.bottom[None])[0]:
+        places = np.r_[places, trace.bottom[None]]
+    deepest, depth = measure_depth(bed, surface, ambient, places, pointed=not piles)
     slopes = _slopes(z, below / depth.value, share == 1, grid)
     face = max((pile.sigma for pile in piles), default=0.0)
     smooth = np.where(inside, blur(below, inside, 1.0), -np.inf)
-    rim = float(np.clip(1.5 * trace.scatter, 0.03 * depth.value, 0.25 * depth.value))
+    rim = float(np.clip(1.5 * trace.trend.scatter, 0.03 * depth.value, 0.25 * depth.value))
 
     edge = inside & ~ndimage.binary_erosion(ndimage.binary_fill_holes(inside), iterations=5)
     doubts = [
@@ -99,6 +101,7 @@ def measure_hole(bed: Bed, trace: Trace, piles: list[Pile]) -> Hole:
         # Where two fair ways to fill unseen bed disagree, either may be the nearer.
         (z[inside][unseen] - bed.predict(xy[unseen])[0]) @ areas[unseen] / 2,
         sum(np.pi * pile.diameter * pile.sigma for pile in piles) * depth.value,
+        _QUADRATURE * below[inside] @ areas,
         _TAIL * below[edge].mean() * areas.sum(),
     ]
     return Hole(
@@ -122,14 +125,14 @@ def measure_hole(bed: Bed, trace: Trace, piles: list[Pile]) -> Hole:
 def _bed_inside(bed: Bed, trace: Trace, piles: list[Pile]) -> Surface:
     wider = ndimage.binary_dilation(trace.footprint, iterations=3)
     soundings = bed.soundings[trace.holds(wider, bed.soundings)]
-    soundings = soundings[distance_to_piles(piles, soundings) > 0]
-    if bed.scanned or len(soundings) < _DENSE:
+    for pile in piles:  # echoes from a pile's face scatter to either side of its outline
+        margin = 0 if pile.found == "gap" else max(0.3 * bed.spacing, 2 * pile.sigma)
+        soundings = soundings[pile.distance(soundings) > margin]
+    if bed.scanned or len(soundings) < _FEWEST_REFITTED:
         return bed
     if len(piles) == 1:
         return Walls(soundings, piles[0], bed.scatter)
-    bottom = np.where(trace.core, trace.below - 0.85 * trace.depth, 0).clip(min=0)
-    centre = np.average(trace.window.xy.reshape(-1, 2), axis=0, weights=bottom.ravel())
-    return Walls(soundings, Pile(centre[None]), bed.scatter)
+    return Walls(soundings, Pile(trace.bottom[None]), bed.scatter)
 
 
 def _cells_of(trace: Trace, piles: list[Pile], cells: int) -> tuple[Grid, Array]:
@@ -141,32 +144,6 @@ def _cells_of(trace: Trace, piles: list[Pile], cells: int) -> tuple[Grid, Array]
     up_to_piles = (window.clearance <= 0) & ndimage.binary_dilation(trace.footprint, iterations=2)
     share = (distance_to_piles(piles, xy) / grid.cell + 0.5).clip(0, 1)
     return grid, (share * trace.holds(trace.footprint | up_to_piles, xy)).reshape(grid.shape)
-
-
-def _depth(
-    bed: Bed, surface: Surface, ambient: Ambient, places: Array
-) -> tuple[tuple[float, float, float], Estimate]:
-    """The deepest point, and its depth."""
-    z, sigma = surface.predict(places)
-    level = ambient.height(places)
-    below = level - z
-    best = int(below.argmax())
-    chance = (below - below[best]) / (sigma + sigma[best] + 1e-12)
-    rows = np.argsort(-chance, kind="stable")[: min(_MOST_CONTENDERS, (chance > -2.5).sum())]
-    draws = level[rows] - surface.sample(places[rows], _DRAWS, seed=1)
-    deepest = draws.max(axis=1)
-    # The greatest of many noisy depths is too great, by about as much as noise raises it again.
-    seen = bed.measured(places[rows])
-    excess = draws[:, seen].max(axis=1).mean() - below[rows][seen].max() if seen.any() else 0.0
-    value = below[best] - (0 if surface is bed else _OVERSHOOT * max(excess, 0))
-    doubt = Z95 * np.hypot(ambient.predict(places[best : best + 1])[1][0], _RIPPLE * ambient.ripple)
-    # In a gap, the deepest point is a guess: the hole may be no deeper than where it was seen.
-    guessed = below[best] - below[bed.measured(places)].max()
-    shallower = np.hypot(max(Z95 * sigma[best], guessed), doubt)
-    deeper = np.hypot(max(np.quantile(deepest, 0.975) - below[best], Z95 * sigma[best]), doubt)
-    x, y = places[best].tolist()
-    depth = Estimate(float(value), float(max(value - shallower, 0)), float(value + deeper))
-    return (x, y, float(level[best] - value)), depth
 
 
 def _drawn_sigma(surface: Surface, ambient: Ambient, xy: Array, areas: Array) -> float:

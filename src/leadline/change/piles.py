@@ -114,7 +114,7 @@ def read_piles(path: Path, frame: Frame) -> list[Pile]:
 
 
 def piles_from_points(bed: Bed) -> list[Pile]:
-    """An outline for each upright group of structure points that has no bed beneath it."""
+    """An outline for each group of structure points that is a cylinder or displaces the bed."""
     if len(bed.structure) < _FEWEST_POINTS:
         return []
     grid = Grid.covering(bed.structure, 3 * bed.spacing)
@@ -124,7 +124,11 @@ def piles_from_points(bed: Bed) -> list[Pile]:
     group = cells.patches(np.ones(len(cells), bool))[np.searchsorted(cells.index, index)][cell]
     large = np.flatnonzero(np.bincount(group) >= _FEWEST_POINTS)
     piles = (_outline_of(bed.structure[group == number], bed) for number in large)
-    return [pile for pile in piles if pile.diameter > bed.spacing and _displaces_bed(pile, bed)]
+    return [
+        pile
+        for pile in piles
+        if pile.diameter > bed.spacing and (pile.radius or _displaces_bed(pile, bed))
+    ]
 
 
 def _outline_of(points: Array, bed: Bed) -> Pile:

@@ -11,7 +11,8 @@ from leadline.change.gaps import piles_from_gaps
 from leadline.change.hole import Hole, measure_hole
 from leadline.change.piles import Pile, distance_to_piles, piles_from_points
 from leadline.change.seeds import Seed, find_seeds
-from leadline.change.tracing import Trace, is_scour, trace_hole
+from leadline.change.tracing import Trace, trace_hole
+from leadline.change.verdict import is_scour
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
@@ -81,9 +82,14 @@ def measure_scour(
     for number, trace in enumerate(traces):
         progress(0.6 + 0.4 * number / len(traces), "measuring holes")
         holes.append(measure_hole(bed, trace, standing))
-    holes.sort(key=lambda hole: -hole.depth.value)
+    holes = sorted(filter(_stands, holes), key=lambda hole: -hole.depth.value)
     checks = tuple(_check_pile(bed, pile, holes) for pile in standing)
     return Scour(tuple(holes), checks, bed, cells, elevation, _warnings(holes, standing))
+
+
+def _stands(hole: Hole) -> bool:
+    """False of a trough at the survey's edge, whose depth rests on guessing the bed beyond."""
+    return bool(hole.piles) or not hole.truncated or hole.depth.low > hole.depth.value / 2
 
 
 def _outside(cloud: PointCloud, piles: Sequence[Pile]) -> PointCloud:
@@ -135,14 +141,21 @@ def _trace_all(
             continue
         explained = trace.at_pile() and any(pile.radius for pile in piles if trace.touches(pile))
         in_gaps = piles_from_gaps(bed, trace) if look_in_gaps and not explained else []
-        if is_scour(trace, bed, trace.at_pile() or bool(in_gaps), holes):
+        if is_scour(trace, bed, piles, trace.at_pile() or bool(in_gaps)):
             holes.append(trace)
-            piles = [
-                p for p in piles if distance_to_piles(in_gaps, p.centre[None])[0] > 0
-            ] + in_gaps
+            piles = _with_gaps(piles, in_gaps)
         else:
             hollows.append(trace)
     return holes, piles
+
+
+def _with_gaps(piles: list[Pile], in_gaps: list[Pile]) -> list[Pile]:
+    """Where a gap and a group of points show the same pile, keep the wider outline."""
+    kept: list[Pile] = []
+    for pile in sorted(piles + in_gaps, key=lambda pile: -pile.diameter):
+        if distance_to_piles(kept, pile.centre[None])[0] > 0:
+            kept.append(pile)
+    return [pile for pile in piles + in_gaps if pile in kept]
 
 
 def _labelled(piles: list[Pile], footing: float | None, trigger: float | None) -> list[Pile]:

@@ -12,6 +12,7 @@ from leadline.surfaces.planes import robust_planes, robust_sigma
 
 _DISC, _RING = 48, 112  # a hollow's nearest cells are its own; the next ones are its surroundings
 _PROMINENCE = 3.5  # of the surroundings' scatter: lenient, since every seed is tested again
+_PEERS, _OUTSTANDING = 16, 2.2  # a seed is this much deeper than the median of the hollows near it
 _CERTAINTY = 4.0  # of the surface's sigma
 
 
@@ -54,8 +55,11 @@ def _hollows(cells: Cells, points: Array, sigma: Array) -> Iterator[Seed]:
         plane, residuals = robust_planes(points[near[:, _DISC:]] - points[rows, None])
         return np.c_[distance[:, -1], plane[:, 2], robust_sigma(residuals)]
 
-    for row, (radius, depth, scatter) in zip(
-        candidates, in_batches(judge, candidates), strict=True
-    ):
-        if depth > max(_PROMINENCE * scatter, _CERTAINTY * sigma[row]):
+    radii, depths, scatters = in_batches(judge, candidates).T
+    least = np.maximum(_PROMINENCE * scatters, _CERTAINTY * sigma[candidates])
+    if len(candidates) >= 2 * _PEERS:
+        _, peers = nearest(plan_tree(points[candidates]), points[candidates], _PEERS)
+        least = np.maximum(least, _OUTSTANDING * np.median(depths[peers], axis=1))
+    for row, radius, depth, enough in zip(candidates, radii, depths, least, strict=True):
+        if depth > enough:
             yield Seed(points[row, :2], 1.3 * radius, depth)

@@ -1,6 +1,6 @@
 """Tracing a hole from a seed: its extent, and the undisturbed bed round it.
 
-The surrounding bed gives a plane, the plane gives the hole's extent, and the extent says where the
+The surrounding bed gives a trend, the trend gives the hole's extent, and the extent says where the
 surrounding bed is. The window grows or shrinks until these agree. No shape is assumed.
 """
 
@@ -12,19 +12,16 @@ from scipy import ndimage
 
 from leadline.change.piles import Pile
 from leadline.change.seeds import Seed
+from leadline.change.trend import Trend
 from leadline.change.window import Window, blur, cells_from, grid_across
 from leadline.core.arrays import Array
 from leadline.surfaces.fit import Bed
-from leadline.surfaces.planes import plane_heights, robust_planes, robust_sigma
 
 _CELLS = 72
 _ROUNDS = 10
 _CORE = 0.15  # of the depth: the contour that is a hole's core
+_RAISED = 3.5  # of the scatter: a mound or rock armour, which must not offset the hole
 _BAND = 1.0  # of the core's radius: the width of the surrounding bed
-_TROUGHS, _SIGMAS = 2.2, 5.5  # a hole is deeper than either multiple of its surroundings' relief
-_AT_PILE = 0.65  # scour is expected at a pile, so less evidence will do
-_CERTAINTY = 5.0  # of the surface's sigma
-_SHALLOWEST = 0.01  # depth over width; anything flatter is the lie of the land
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +29,10 @@ class Trace:
     """A hole on a window.
 
     Attributes:
-        below: each cell's depth below the plane of the surrounding bed, lightly smoothed.
+        below: each cell's depth below the `trend` of the surrounding bed, lightly smoothed.
         core: cells that are plainly in the hole.
         footprint: the core and its skirt, out to where the bed has levelled off.
         surroundings: seen cells of undisturbed bed.
-        scatter: of the surroundings about their plane.
         confined: whether the survey ends before the bed has levelled off.
     """
 
@@ -46,7 +42,7 @@ class Trace:
     core: Array
     footprint: Array
     surroundings: Array
-    scatter: float
+    trend: Trend
     confined: bool
 
     @property
@@ -63,15 +59,15 @@ class Trace:
         return self.window.xy[self.core].mean(axis=0)
 
     @cached_property
+    def bottom(self) -> Array:
+        """The centroid of the deepest part."""
+        weights = np.where(self.core, self.below - 0.85 * self.depth, 0).clip(min=0)
+        return np.average(self.window.xy.reshape(-1, 2), axis=0, weights=weights.ravel())
+
+    @cached_property
     def ground(self) -> Array:
         """The footprint with the piles in it."""
         return ndimage.binary_fill_holes(self.footprint)
-
-    @property
-    def natural_depth(self) -> float:
-        """How deep a hollow the surrounding bed forms could make by themselves."""
-        trough = np.quantile(self.below[self.surroundings], 0.99)
-        return float(min(_TROUGHS * trough, _SIGMAS * self.scatter))
 
     def holds(self, part: Array, xy: Array) -> Array:
         """Whether each position lies on one of the window's masks."""
@@ -98,38 +94,13 @@ def trace_hole(
             return None
         window = Window.over(bed, grid_across(low, high, _CELLS), piles)
         trace = _trace_on(window, seed, trace, known)
-        if trace is None or trace.depth < (2 if trace.at_pile() else 3) * trace.scatter:
+        if trace is None or trace.depth < (2 if trace.at_pile() else 3) * trace.trend.scatter:
             return None
         extent = window.distance_from(trace.middle)[trace.footprint].max() + _BAND * trace.radius
         if round_ and 0.75 < extent / radius < 1.05:
             break
         middle, radius = trace.middle, max(extent, 4 * bed.spacing)
     return trace
-
-
-def is_scour(trace: Trace, bed: Bed, at_pile: bool, known: list[Trace]) -> bool:
-    """Whether a hollow is closed, and deeper than ripples, dunes and noise can explain."""
-    window = trace.window
-    # A small hollow sees little of the bed; a larger hole beside it knows the bed forms better.
-    beside = [hole for hole in known if hole.holds(hole.window.inside, trace.middle[None])[0]]
-    natural = max(t.natural_depth for t in (trace, *beside)) * (_AT_PILE if at_pile else 1)
-    if trace.radius < bed.spacing:
-        return False
-    deep = trace.core & window.seen & (trace.below > trace.depth / 2)
-    sigma = np.median(bed.predict(window.xy[deep])[1])
-    least = max(natural, _CERTAINTY * sigma, _SHALLOWEST * 2 * trace.radius)
-    places, share = openings(trace)
-    return trace.depth > least and (share < 0.6 if at_pile else places <= 1 and share < 0.4)
-
-
-def openings(trace: Trace) -> tuple[int, float]:
-    """In how many places, and along what share, the half-depth contour runs off the survey."""
-    window, eight = trace.window, np.ones((3, 3), bool)
-    deep = trace.core & (trace.below > trace.depth / 2)
-    outside = ~window.inside & (window.clearance > 0)
-    off = deep & ndimage.binary_dilation(outside, border_value=1)
-    rim = deep & ~ndimage.binary_erosion(deep | (window.clearance <= 0))
-    return ndimage.label(off, eight)[1], off.sum() / max(rim.sum(), 1)
 
 
 def _trace_on(window: Window, seed: Seed, last: Trace | None, known: list[Trace]) -> Trace | None:
@@ -147,17 +118,18 @@ def _trace_on(window: Window, seed: Seed, last: Trace | None, known: list[Trace]
     )
     trace = None
     for _ in range(3):
-        plane, residuals = robust_planes(window.points(surroundings) - np.r_[anchor, 0], rounds=6)
-        below = blur(plane_heights(plane, window.xy - anchor) - window.z, window.inside, 0.7)
+        trend = Trend.through(window.points(surroundings))
+        below = blur(trend(window.xy) - window.z, window.inside, 0.7)
         if not near.any() or below[near].max() <= 0:
             return None
         deepest = np.unravel_index(np.where(near, below, 0).argmax(), below.shape)
-        trace = _delineate(window, below, deepest, float(robust_sigma(residuals)), taken)
+        trace = _delineate(window, below, deepest, trend, taken)
         surroundings = trace.surroundings
     return trace
 
 
-def _delineate(window: Window, below: Array, deepest: tuple, scatter: float, taken: Array) -> Trace:
+def _delineate(window: Window, below: Array, deepest: tuple, trend: Trend, taken: Array) -> Trace:
+    scatter = trend.scatter
     core, rivals = _core_and_rivals(window, np.where(taken, 0, below), deepest, scatter)
     from_core, from_rivals = cells_from(core), cells_from(rivals)
     own = window.inside & ~taken & (from_core <= from_rivals)
@@ -175,8 +147,9 @@ def _delineate(window: Window, below: Array, deepest: tuple, scatter: float, tak
     confined = surroundings.sum() < 0.15 * core.sum() + 20
     if confined:
         surroundings = _outermost(from_core, window.seen & ~taken, 0.15)
-    footprint = own & (from_core <= skirt)
-    return Trace(window, below, deepest, core, footprint, surroundings, scatter, bool(confined))
+    raised = below < -max(_RAISED * scatter, 0.02 * below[deepest])
+    footprint = own & (from_core <= skirt) & ~raised
+    return Trace(window, below, deepest, core, footprint, surroundings, trend, bool(confined))
 
 
 def _core_and_rivals(

@@ -1,0 +1,54 @@
+"""A hole's deepest point, and how sure its depth is."""
+
+import numpy as np
+
+from leadline.change.ambient import Ambient
+from leadline.change.estimate import Z95, Estimate
+from leadline.core.arrays import Array
+from leadline.core.surface import Surface
+from leadline.surfaces.fit import Bed
+
+_DRAWS = 300
+_MOST_CONTENDERS = 800  # places that may be the deepest
+# Shares of errors that can be bounded but not measured; set on simulated holes.
+_OVERSHOOT = 0.7  # of the amount by which noise deepens the deepest point of a draw
+_RIPPLE = 0.7  # of the ripples' sigma, for those that lay where the deepest point now is
+_RESOLUTION = 0.002  # of the depth, for the spacing of the places tried
+
+
+def measure_depth(
+    bed: Bed, surface: Surface, ambient: Ambient, places: Array, pointed: bool
+) -> tuple[tuple[float, float, float], Estimate]:
+    """The deepest of some places, and its depth. A hole with no pile may be `pointed`."""
+    z, sigma = surface.predict(places)
+    level, seen = ambient.height(places), bed.measured(places)
+    below = level - z
+    # At the foot of a cliff the surface overshoots, and its sigma shows it.
+    unsure = (sigma - 3 * np.median(sigma[seen])).clip(min=0) * seen
+    steady = below - 3 * unsure
+    best = int(steady.argmax())
+    chance = (steady - steady[best]) / (sigma + sigma[best] + 1e-12)
+    rows = np.argsort(-chance, kind="stable")[: min(_MOST_CONTENDERS, (chance > -2.5).sum())]
+    draws = level[rows] - 3 * unsure[rows] - surface.sample(places[rows], _DRAWS, seed=1)
+
+    value = below[best]
+    if surface is not bed and (plain := (seen & (unsure == 0))[rows]).any():
+        # The greatest of many noisy depths is too great, by about what noise would add again.
+        value -= _OVERSHOOT * max(draws[:, plain].max(axis=1).mean() - below[rows][plain].max(), 0)
+    # In a gap, the hole may be no deeper than where it was seen.
+    shallower = max(Z95 * sigma[best], below[best] - below[seen].max())
+    deeper = max(Z95 * sigma[best], np.quantile(draws.max(axis=1), 0.975) - below[best])
+    if pointed:
+        deeper = np.hypot(deeper, max(_tip(surface, ambient, places[best], bed.spacing) - value, 0))
+    depth = Estimate(float(value), float(value - shallower), float(value + deeper))
+    doubts = ambient.predict(places[[best]])[1][0], _RIPPLE * ambient.ripple, _RESOLUTION * value
+    x, y = places[best].tolist()
+    return (x, y, float(level[best] - value)), depth.widened(np.hypot.reduce(doubts), least=0)
+
+
+def _tip(surface: Surface, ambient: Ambient, place: Array, spacing: float) -> float:
+    """The depth if the walls ran straight on to a point that falls between soundings."""
+    turn = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    rings = [place + radius * spacing * np.c_[np.cos(turn), np.sin(turn)] for radius in (0.8, 1.6)]
+    inner, outer = (np.mean(ambient.height(ring) - surface.predict(ring)[0]) for ring in rings)
+    return float(2 * inner - outer)
