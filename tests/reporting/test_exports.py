@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 from xml.etree import ElementTree as ET
 
 import ezdxf
@@ -37,7 +38,7 @@ def site(request, survey, revise, tmp_path_factory):
     deliver(
         found, folder, points=True, report=False, water_level=1, mark=tuple(xy - (0, 10 / unit))
     )
-    return type("Site", (), locals())
+    return SimpleNamespace(**locals())
 
 
 def test_csv(site, sheet):

@@ -6,6 +6,8 @@ import pytest
 
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
+from leadline.core.targets import PointClass
+from leadline.io.labelled import find_labelled, read_labelled
 from leadline.reporting import deliverables
 
 TIRES = [(2, 2), (5, 3), (8, 8), (3, 9)]
@@ -189,6 +191,15 @@ def test_files_that_a_rerun_does_not_write_are_moved_aside(survey, tmp_path):
     }  # fmt: skip
 
 
+def test_a_reviewed_folder_is_one_labelled_scan_to_train_on(survey, sheet, tmp_path):
+    deliver(survey(TIRES), tmp_path)
+    sheet.edit(tmp_path, T001={"review": "rejected"}, T002={"label": "trolley"})
+    deliver(survey(TIRES), tmp_path, points=True)
+    (scan,) = read_labelled(find_labelled(tmp_path))
+    assert [target.label for target in scan.targets] == ["trolley", "tire", "tire"]
+    assert len(scan.cloud) == 40_000
+
+
 def statuses(rows):
     return {name: row["resurvey"] for name, row in rows.items()}
 
@@ -243,6 +254,24 @@ def test_a_half_seen_place_and_one_beyond_the_survey_are_not_seen(survey, sheet,
         "T005": "removed",
     }  # fmt: skip
     assert any("share one frame" in note for note in notes)
+
+
+def test_a_missed_tire_at_the_foot_of_a_wall_is_not_called_removed(
+    survey, sheet, earlier, tmp_path
+):
+    after = survey([(2, 2)], missed=[0])
+    wall = after.cloud.xyz[:, 0] < 1.4
+    after.cloud.xyz[wall, 2] += 3
+    after.classes[wall] = PointClass.STRUCTURE
+    deliver(after, tmp_path / "second", earlier=earlier)
+    assert statuses(sheet.read(tmp_path / "second"))["T001"] == "remaining"
+
+
+def test_a_place_too_noisy_to_show_the_object_is_not_seen(survey, sheet, earlier, tmp_path):
+    after = survey([])
+    after.cloud.xyz[:, 2] += 10 * after.height  # 10 cm of noise, against tires of 20 cm
+    deliver(after, tmp_path / "second", earlier=earlier)
+    assert set(statuses(sheet.read(tmp_path / "second")).values()) == {"not seen"}
 
 
 def test_a_resurvey_allows_for_an_offset_between_the_surveys(survey, sheet, earlier, tmp_path):

@@ -11,8 +11,9 @@ from leadline.detection.resurvey import compare_surveys
 from leadline.io.targets import read_targets
 
 LIST = "targets.csv"
-LEDGER = ".targets-as-listed.csv"
-EARLIER = ".earlier-survey.csv"
+# Target lists too, but named so that nothing that searches for lists or scans takes them.
+LEDGER = ".targets-as-listed"
+EARLIER = ".earlier-survey"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
-from leadline.core.targets import Findings, Resurvey, Review, Target, Targets
+from leadline.core.targets import Findings, PointClass, Resurvey, Review, Target, Targets
 from leadline.detection.areas import is_solid
 from leadline.detection.coverage import Sight, assess_coverage
 from leadline.detection.nearby import soundings_near
@@ -24,6 +24,7 @@ LEAST_SOUNDINGS = 8  # on the place, and round it, to say anything of it
 MOST_UNSEEN_SHARE = 0.15
 # How far the place stands above its surroundings, as a share of the object's earlier height.
 GONE_BELOW, THERE_ABOVE = 0.35, 0.55
+MOST_SCATTER = 0.7  # of the soundings there, as such a share; more could hide the object
 LOWEST_HEIGHT = 0.1  # metres
 
 
@@ -102,34 +103,42 @@ def _inherit(target: Target, earlier: Target) -> Target:
 
 def _judge_missing(missing: list[Target], findings: Findings) -> list[Target]:
     """Look at the soundings where each undetected target used to be."""
-    xyz = findings.cloud.xyz
-    usable = is_solid(findings) & (findings.owner < 0)
+    xyz, classes = findings.cloud.xyz, findings.classes
+    usable = is_solid(findings) & (classes != PointClass.STRUCTURE) & (findings.owner < 0)
     reaches = np.array([max(row.length, SMALLEST_LENGTH) / 2 + SURROUNDINGS for row in missing])
-    places = soundings_near(xyz, Targets(tuple(missing)).xy, reaches)
+    places = (
+        near[usable[near]] for near in soundings_near(xyz, Targets(tuple(missing)).xy, reaches)
+    )
     return [
-        replace(row, detected_label="", resurvey=_judge(row, xyz[near[usable[near]]], reach))
+        replace(row, detected_label="", resurvey=_judge(row, xyz[near], classes[near], reach))
         for row, reach, near in zip(missing, reaches, places, strict=True)
     ]
 
 
-def _judge(target: Target, xyz: Array, reach: float) -> Resurvey:
+def _judge(target: Target, xyz: Array, classes: Array, reach: float) -> Resurvey:
     if not target.length or not target.width:
         target = replace(target, length=SMALLEST_LENGTH, width=SMALLEST_LENGTH)
     box = Footprint.of(target)
-    on, around = box.reach(xyz, margin=0.05) <= 1, box.reach(xyz, margin=0.2) > 1
+    on = box.reach(xyz, margin=0.05) <= 1
+    around = (box.reach(xyz, margin=0.2) > 1) & (classes == PointClass.BED)
     if min(on.sum(), around.sum()) < LEAST_SOUNDINGS:
         return Resurvey.NOT_SEEN
-    rise = _rise(xyz - (target.x, target.y, 0), on, around) / max(target.height, LOWEST_HEIGHT)
-    if rise > THERE_ABOVE:
+    height = max(target.height, LOWEST_HEIGHT)
+    rise, scatter = _measure_place(xyz - (target.x, target.y, 0), on, around)
+    if rise > THERE_ABOVE * height:
         return Resurvey.REMAINING
+    if rise > GONE_BELOW * height or scatter > MOST_SCATTER * height:
+        return Resurvey.NOT_SEEN
     grid = Grid.covering(np.array([[target.x, target.y]]), max(0.05, reach / 100), margin=reach)
     sight = assess_coverage(xyz, grid).sight.ravel()[box.reach(grid.centres(), grid.cell) <= 1]
-    clear = rise < GONE_BELOW and np.mean(sight == Sight.UNSEEN) <= MOST_UNSEEN_SHARE
-    return Resurvey.REMOVED if clear else Resurvey.NOT_SEEN
+    is_seen = np.mean(sight == Sight.UNSEEN) <= MOST_UNSEEN_SHARE
+    return Resurvey.REMOVED if is_seen else Resurvey.NOT_SEEN
 
 
-def _rise(xyz: Array, on: Array, around: Array) -> float:
-    """How much higher the top tenth of soundings lies on the place than round it, slope aside."""
+def _measure_place(xyz: Array, on: Array, around: Array) -> tuple[float, float]:
+    """How much higher the top tenth of soundings lies on the place than round it, and the spread
+    of the middle eight tenths on it, slope aside."""
     design = np.column_stack([xyz[:, :2], np.ones(len(xyz))])
     height = xyz[:, 2] - design @ np.linalg.lstsq(design[around], xyz[around, 2])[0]
-    return float(np.quantile(height[on], 0.9) - np.quantile(height[around], 0.9))
+    low, high = np.quantile(height[on], [0.1, 0.9])
+    return float(high - np.quantile(height[around], 0.9)), float(high - low)

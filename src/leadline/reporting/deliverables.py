@@ -25,6 +25,7 @@ from leadline.reporting import exports
 from leadline.reporting.targets import write_target_report
 
 PREVIOUS = "previous"
+LAST_REVIEW = "targets-reviewed.csv"
 # What one run may write and the next may not.
 _OPTIONAL = (
     "report.html",
@@ -66,21 +67,18 @@ def detect_files(
     seabed: str = "curved",
     roi: tuple[float, ...] | None = None,
     model: Path | None = None,
-    report: bool = True,
-    points: bool = False,
-    review: Path | None = None,
-    earlier: Path | None = None,
-    water_level: float | None = None,
-    mark: tuple[float, float] | None = None,
     progress: Progress = silent,
+    **delivering: Any,
 ) -> Delivery:
     """Do all that `leadline detect` does.
 
-    `reading` holds the options of `leadline.read`. For the rest, see `examine` and `deliver`.
+    `reading` holds the options of `read` and `delivering` those of `deliver`; the rest are
+    `examine`'s.
     """
     folder, paths = Path(folder), [Path(file) for file in files]
     _protect_inputs(paths, folder)
-    read_history(folder, review, earlier)  # A faulty list should stop the run before it starts.
+    # A faulty list should stop the run before the long part starts.
+    read_history(folder, delivering.get("review"), delivering.get("earlier"))
     progress(0.0, "reading")
     cloud = join_stations([read(path, **(reading or {})) for path in paths])
     findings = leadline.examine(
@@ -91,16 +89,7 @@ def detect_files(
         progress=lambda done, step: progress(done * _DETECTION_SHARE, step),
     )
     progress(_DETECTION_SHARE, "writing")
-    delivery = deliver(
-        findings,
-        folder,
-        report=report,
-        points=points,
-        review=review,
-        earlier=earlier,
-        water_level=water_level,
-        mark=mark,
-    )
+    delivery = deliver(findings, folder, **delivering)
     return replace(delivery, notes=(*findings.cloud.notes, *delivery.notes))
 
 
@@ -129,7 +118,9 @@ def deliver(
     folder = Path(folder)
     unit = findings.targets.frame.metres_per_unit
     reference = Reference(water_level, mark and (mark[0] * unit, mark[1] * unit))
-    refuse_overwriting(folder / PREVIOUS / LIST, [Path(file) for file in (review, earlier) if file])
+    refuse_overwriting(
+        folder / PREVIOUS / LAST_REVIEW, [Path(file) for file in (review, earlier) if file]
+    )
     update = update_list(findings, read_history(folder, review, earlier, findings.targets.frame))
     areas = survey_areas(findings)
     with staged_folder(folder) as scratch:
@@ -207,7 +198,9 @@ def _set_aside(folder: Path, scratch: Path, written: list[str], keep_list: bool)
     """
     is_rerun = (folder / LEDGER).exists()
     stale = [file for file in _optional_files(folder) if is_rerun and file.name not in written]
-    for file in (*stale, *([folder / LIST] if keep_list else [])):
-        (scratch / PREVIOUS).mkdir(exist_ok=True)
+    (scratch / PREVIOUS).mkdir()
+    for file in stale:
         shutil.copy2(file, scratch / PREVIOUS)
+    if keep_list:
+        shutil.copy2(folder / LIST, scratch / PREVIOUS / LAST_REVIEW)
     return stale

@@ -16,13 +16,22 @@ function begin(canvas, width, height) {
 /** A plan view: `scale` pixels to the metre, with (x, y) in the middle. */
 function planView(x, y, scale, width, height) {
   return {
-    x, y, scale, width, height,
+    x,
+    y,
+    scale,
+    width,
+    height,
     at: (east, north) => [width / 2 + (east - x) * scale, height / 2 - (north - y) * scale],
   };
 }
 
 function text(pen, words, x, y, align = "left", colour = INK) {
-  Object.assign(pen, { textAlign: align, lineWidth: 3, strokeStyle: "#ffffffd9", fillStyle: colour });
+  Object.assign(pen, {
+    textAlign: align,
+    lineWidth: 3,
+    strokeStyle: "#ffffffd9",
+    fillStyle: colour,
+  });
   pen.strokeText(words, x, y);
   pen.fillText(words, x, y);
 }
@@ -50,14 +59,25 @@ function roundStep(most) {
 function scaleBar(pen, scale, longest, right, y) {
   const metres = roundStep(longest / scale);
   const left = right - metres * scale;
-  const bar = [[left, y - 4], [left, y], [right, y], [right, y - 4]];
+  const bar = [
+    [left, y - 4],
+    [left, y],
+    [right, y],
+    [right, y - 4],
+  ];
   line(pen, bar, "#ffffffd9", 5);
   line(pen, bar, INK, 1.6);
   text(pen, `${metres} m`, (left + right) / 2, y - 6, "center");
 }
 
 function northArrow(pen, x, y, name) {
-  const arrow = [[x, y + 20], [x, y], [x - 4, y + 7], [x, y], [x + 4, y + 7]];
+  const arrow = [
+    [x, y + 20],
+    [x, y],
+    [x - 4, y + 7],
+    [x, y],
+    [x + 4, y + 7],
+  ];
   line(pen, arrow, "#ffffffd9", 5);
   line(pen, arrow, INK, 1.6);
   text(pen, name, x, y + 33, "center");
@@ -74,7 +94,16 @@ function tile(size, paint) {
 const UNSEEN = tile(8, (pen) => {
   pen.fillStyle = "#eef0f2";
   pen.fillRect(0, 0, 8, 8);
-  for (const start of [0, 8, 16]) line(pen, [[start + 1, -1], [start - 9, 9]], "#b9c1c8", 0.8);
+  for (const start of [0, 8, 16])
+    line(
+      pen,
+      [
+        [start + 1, -1],
+        [start - 9, 9],
+      ],
+      "#b9c1c8",
+      0.8,
+    );
 });
 
 const SPARSE = tile(6, (pen) => {

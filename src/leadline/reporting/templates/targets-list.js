@@ -2,7 +2,16 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const DECIDED = ["label", "review", "note"];
-const LABEL_COLOURS = ["#d7263d", "#8e3bc4", "#1565d8", "#0b8f5a", "#8a6a4a", "#d6409f", "#e07b00", "#37424c"];
+const LABEL_COLOURS = [
+  "#d7263d",
+  "#8e3bc4",
+  "#1565d8",
+  "#0b8f5a",
+  "#8a6a4a",
+  "#d6409f",
+  "#e07b00",
+  "#37424c",
+];
 
 const formula = new RegExp(data.formula);
 const guard = (cell) => (formula.test(cell) ? "'" + cell : cell);
@@ -28,7 +37,8 @@ const targets = data.lines.map((line, index) => {
 
 const cell = (target, name) => target.cells.get(name) ?? "";
 const listed = (target, name) => unguard(data.lines[target.index][headings.indexOf(name)]);
-const stands = (target) => cell(target, "review") !== "rejected" && cell(target, "resurvey") !== "removed";
+const stands = (target) =>
+  cell(target, "review") !== "rejected" && cell(target, "resurvey") !== "removed";
 const labelColour = (label) => LABEL_COLOURS[data.labels.indexOf(label)] ?? "#00838f";
 
 function toCsv() {
@@ -39,8 +49,13 @@ function toCsv() {
 
 // The browser keeps decisions across a reload, where it allows storage at all.
 function remember() {
-  const changed = targets.filter((target) => DECIDED.some((name) => cell(target, name) !== listed(target, name)));
-  const decisions = changed.map((target) => [target.index, ...DECIDED.map((name) => cell(target, name))]);
+  const changed = targets.filter((target) =>
+    DECIDED.some((name) => cell(target, name) !== listed(target, name)),
+  );
+  const decisions = changed.map((target) => [
+    target.index,
+    ...DECIDED.map((name) => cell(target, name)),
+  ]);
   try {
     localStorage.setItem(data.key, JSON.stringify(decisions));
   } catch {
@@ -67,13 +82,27 @@ function facts(target) {
   const detected = get("detected_label");
   const added = headings.slice(headings.indexOf("format") + 1).map((name) => [name, get(name)]);
   return [
-    ["x, y", `${get("x")}, ${get("y")} ${get("units")}, within ${two("position_uncertainty")} m (95%)`],
-    ["Latitude, longitude", get("crs") && `${angle(get("latitude"), "NS")}, ${angle(get("longitude"), "EW")} (WGS 84)`],
+    [
+      "x, y",
+      `${get("x")}, ${get("y")} ${get("units")}, within ${two("position_uncertainty")} m (95%)`,
+    ],
+    [
+      "Latitude, longitude",
+      get("crs") && `${angle(get("latitude"), "NS")}, ${angle(get("longitude"), "EW")} (WGS 84)`,
+    ],
     ["From the mark", get("mark_range") && `${get("mark_range")} m at ${get("mark_bearing_deg")}°`],
     ["Least depth", get("least_depth") && `${two("least_depth")} m below ${get("depth_datum")}`],
     ["Top, bed", `z = ${two("z_top")} m, ${two("z_bed")} m`],
-    ["Size", `${two("length")} × ${two("width")} × ${two("height")} m, long axis ${Math.round(get("heading_deg"))}°`],
-    ["Detector", detected ? `${detected}, score ${two("score")}, ${get("points")} soundings` : "did not report it in this survey"],
+    [
+      "Size",
+      `${two("length")} × ${two("width")} × ${two("height")} m, long axis ${Math.round(get("heading_deg"))}°`,
+    ],
+    [
+      "Detector",
+      detected
+        ? `${detected}, score ${two("score")}, ${get("points")} soundings`
+        : "did not report it in this survey",
+    ],
     ["Note", get("note")],
     ...added,
   ].filter(([, text]) => text);

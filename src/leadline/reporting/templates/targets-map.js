@@ -1,7 +1,7 @@
 // The shaded plan of each surveyed area, with its targets.
 
 const MOST_NAMES = 150;
-const PAPER_WIDTH = 720; // pixels
+const [PAPER_WIDTH, PAPER_HEIGHT] = [720, 600]; // pixels; leaves room for the heading on Letter
 const NORTH = data.hasCrs ? "N" : "+y";
 const stencil = document.createElement("canvas");
 
@@ -48,17 +48,36 @@ function drawGraticule(pen, view) {
   const step = roundStep(220 / view.scale / unit);
   const decimals = Math.max(0, -Math.floor(Math.log10(step)));
   const multiples = (middle, pixels) => {
-    const [low, high] = [-1, 1].map((side) => (middle + (side * pixels) / 2 / view.scale) / unit / step);
-    return Array.from({ length: Math.floor(high) - Math.floor(low) }, (_, i) => (Math.floor(low) + 1 + i) * step);
+    const [low, high] = [-1, 1].map(
+      (side) => (middle + (side * pixels) / 2 / view.scale) / unit / step,
+    );
+    return Array.from(
+      { length: Math.floor(high) - Math.floor(low) },
+      (_, i) => (Math.floor(low) + 1 + i) * step,
+    );
   };
   for (const east of multiples(view.x, view.width - 60)) {
     const [x] = view.at(east * unit, 0);
-    line(pen, [[x, 0], [x, view.height]], "#16232e1c");
+    line(
+      pen,
+      [
+        [x, 0],
+        [x, view.height],
+      ],
+      "#16232e1c",
+    );
     text(pen, east.toFixed(decimals), x, view.height - 6, "center", "#44535f");
   }
   for (const north of multiples(view.y, view.height - 40)) {
     const [, y] = view.at(0, north * unit);
-    line(pen, [[0, y], [view.width, y]], "#16232e1c");
+    line(
+      pen,
+      [
+        [0, y],
+        [view.width, y],
+      ],
+      "#16232e1c",
+    );
     text(pen, north.toFixed(decimals), 6, y + 4, "left", "#44535f");
   }
 }
@@ -78,10 +97,16 @@ function drawMarkers(pen, view, shown, selected) {
     pen.beginPath();
     pen.roundRect(-across, -along, 2 * across, 2 * along, across);
     pen.restore();
-    Object.assign(pen, { strokeStyle: target === selected ? "#ffe94d" : "#ffffffcc", lineWidth: weight * 2 });
+    Object.assign(pen, {
+      strokeStyle: target === selected ? "#ffe94d" : "#ffffffcc",
+      lineWidth: weight * 2,
+    });
     pen.stroke();
     pen.setLineDash(stands(target) && cell(target, "resurvey") !== "not seen" ? [] : [3, 3]);
-    Object.assign(pen, { strokeStyle: stands(target) ? labelColour(cell(target, "label")) : "#7d8a95", lineWidth: weight });
+    Object.assign(pen, {
+      strokeStyle: stands(target) ? labelColour(cell(target, "label")) : "#7d8a95",
+      lineWidth: weight,
+    });
     pen.stroke();
     pen.setLineDash([]);
   }
@@ -93,7 +118,8 @@ function drawMarkers(pen, view, shown, selected) {
     const [away, long] = [half(target.width) * 0.8 + 3, pen.measureText(cell(target, "id")).width];
     const left = x + away + long < view.width ? x + away : x - away - long;
     const [right, top] = [left + long, Math.max(14, y - away)];
-    if (taken.some((box) => left < box.right && right > box.left && Math.abs(top - box.top) < 13)) continue;
+    if (taken.some((box) => left < box.right && right > box.left && Math.abs(top - box.top) < 13))
+      continue;
     taken.push({ left, right, top });
     text(pen, cell(target, "id"), left, top);
   }
@@ -103,10 +129,23 @@ function drawMarkers(pen, view, shown, selected) {
 /** The view that holds an area and the targets in and near it. */
 function fitView(area, width, height) {
   const margin = Math.max(area.width, area.height) / 2;
-  let [west, south, east, north] = [area.west, area.south, area.west + area.width, area.south + area.height];
-  const near = targets.filter((t) => t.x > west - margin && t.x < east + margin && t.y > south - margin && t.y < north + margin);
+  let [west, south, east, north] = [
+    area.west,
+    area.south,
+    area.west + area.width,
+    area.south + area.height,
+  ];
+  const near = targets.filter(
+    (t) =>
+      t.x > west - margin && t.x < east + margin && t.y > south - margin && t.y < north + margin,
+  );
   for (const { x, y } of near) {
-    [west, south, east, north] = [Math.min(west, x), Math.min(south, y), Math.max(east, x), Math.max(north, y)];
+    [west, south, east, north] = [
+      Math.min(west, x),
+      Math.min(south, y),
+      Math.max(east, x),
+      Math.max(north, y),
+    ];
   }
   const scale = 0.94 * Math.min(width / (east - west), height / (north - south));
   return planView((west + east) / 2, (south + north) / 2, scale, width, height);
@@ -114,7 +153,8 @@ function fitView(area, width, height) {
 
 function drawLocator(canvas, target) {
   const size = 210;
-  const away = (area) => Math.hypot(area.west + area.width / 2 - target.x, area.south + area.height / 2 - target.y);
+  const away = (area) =>
+    Math.hypot(area.west + area.width / 2 - target.x, area.south + area.height / 2 - target.y);
   const [area] = [...data.areas].sort((a, b) => away(a) - away(b));
   if (!area) return;
   const [pen, view] = [begin(canvas, size, size), fitView(area, size, size)];
@@ -150,9 +190,20 @@ function createMap(figure, area, state, select) {
   const pointer = (event) => [event.offsetX * magnified(), event.offsetY * magnified()];
 
   function zoom(factor, [x, y] = [width / 2, height / 2]) {
-    const scale = Math.min(Math.max(view.scale * factor, whole.scale / 2), Math.max(whole.scale, 600));
+    const scale = Math.min(
+      Math.max(view.scale * factor, whole.scale / 2),
+      Math.max(whole.scale, 600),
+    );
     const shift = 1 / view.scale - 1 / scale;
-    view = factor ? planView(view.x + (x - width / 2) * shift, view.y - (y - height / 2) * shift, scale, width, height) : whole;
+    view = factor
+      ? planView(
+          view.x + (x - width / 2) * shift,
+          view.y - (y - height / 2) * shift,
+          scale,
+          width,
+          height,
+        )
+      : whole;
     draw();
   }
 
@@ -165,22 +216,32 @@ function createMap(figure, area, state, select) {
   canvas.addEventListener("pointerdown", () => (dragged = 0));
   canvas.addEventListener("click", (event) => {
     const [x, y] = pointer(event);
-    const miss = (target) => Math.hypot(...view.at(target.x, target.y).map((value, i) => value - [x, y][i]));
-    const hit = state.shown.filter((target) => miss(target) < 14 + (target.length / 2) * view.scale);
+    const miss = (target) =>
+      Math.hypot(...view.at(target.x, target.y).map((value, i) => value - [x, y][i]));
+    const hit = state.shown.filter(
+      (target) => miss(target) < 14 + (target.length / 2) * view.scale,
+    );
     if (dragged < 4 && hit.length) select(hit.sort((a, b) => miss(a) - miss(b))[0]);
   });
-  canvas.addEventListener("wheel", (event) => {
-    if (!event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    zoom(event.deltaY < 0 ? 1.25 : 0.8, pointer(event));
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      zoom(event.deltaY < 0 ? 1.25 : 0.8, pointer(event));
+    },
+    { passive: false },
+  );
   for (const button of figure.querySelectorAll("[data-zoom]")) {
     button.addEventListener("click", () => zoom(Number(button.dataset.zoom)));
   }
   sparse.addEventListener("change", draw);
   const fitScreen = () => layOut(figure.clientWidth, 720);
-  addEventListener("resize", () => figure.clientWidth !== width && !matchMedia("print").matches && fitScreen());
-  addEventListener("beforeprint", () => layOut(PAPER_WIDTH, PAPER_WIDTH));
+  addEventListener(
+    "resize",
+    () => figure.clientWidth !== width && !matchMedia("print").matches && fitScreen(),
+  );
+  addEventListener("beforeprint", () => layOut(PAPER_WIDTH, PAPER_HEIGHT));
   addEventListener("afterprint", fitScreen);
   fitScreen();
   return draw;

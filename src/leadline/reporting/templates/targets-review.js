@@ -16,30 +16,41 @@ function labelled(words, label) {
 
 function countLabels(some) {
   const counts = new Map();
-  for (const target of some) counts.set(cell(target, "label"), (counts.get(cell(target, "label")) ?? 0) + 1);
+  for (const target of some)
+    counts.set(cell(target, "label"), (counts.get(cell(target, "label")) ?? 0) + 1);
   return [...counts].sort((a, b) => b[1] - a[1]);
 }
 
 function writeTally() {
   const standing = targets.filter(stands);
-  byId("total").textContent = `${standing.length.toLocaleString("en")} target${standing.length === 1 ? "" : "s"}`;
-  const others = [["review", "rejected"], ["resurvey", "removed"]]
-    .map(([name, value]) => [targets.filter((target) => cell(target, name) === value).length, value])
+  byId("total").textContent =
+    `${standing.length.toLocaleString("en")} target${standing.length === 1 ? "" : "s"}`;
+  const others = ["new", "not seen", "removed", "rejected"]
+    .map((word) => [
+      targets.filter((target) => ["review", "resurvey"].some((name) => cell(target, name) === word))
+        .length,
+      word,
+    ])
     .filter(([count]) => count);
   byId("tally").replaceChildren(
     ...countLabels(standing).map(([label, count]) => labelled(`${count} ${label}`, label)),
-    ...others.map(([count, value]) => element("span", `(and ${count} ${value})`)),
+    element("div", others.map(([count, word]) => `${count} ${word}`).join(", ")),
   );
 }
 
 function writeFacts(article, target) {
   const badges = ["review", "resurvey"].map((name) => cell(target, name)).filter(Boolean);
-  article.querySelector("h3").replaceChildren(
-    cell(target, "id"),
-    labelled(cell(target, "label"), cell(target, "label")),
-    ...badges.map((word) => element("span", word, `badge ${word}`)),
-  );
-  const pairs = facts(target).flatMap(([name, words]) => [element("dt", name), element("dd", words)]);
+  article
+    .querySelector("h3")
+    .replaceChildren(
+      cell(target, "id"),
+      labelled(cell(target, "label"), cell(target, "label")),
+      ...badges.map((word) => element("span", word, `badge ${word}`)),
+    );
+  const pairs = facts(target).flatMap(([name, words]) => [
+    element("dt", name),
+    element("dd", words),
+  ]);
   article.querySelector("dl").replaceChildren(...pairs);
 }
 
@@ -72,12 +83,16 @@ function createSheets() {
     const chosen = Math.max(0, Math.min(range.selectedIndex, ranges.length - 1));
     range.replaceChildren(...ranges);
     range.selectedIndex = chosen;
-    byId("sheets").replaceChildren(...standing.slice(chosen * SHEETS_AT_ONCE, (chosen + 1) * SHEETS_AT_ONCE).map(sheetFor));
+    byId("sheets").replaceChildren(
+      ...standing.slice(chosen * SHEETS_AT_ONCE, (chosen + 1) * SHEETS_AT_ONCE).map(sheetFor),
+    );
   }
 
   range.addEventListener("change", update);
   byId("print").addEventListener("click", () => print());
-  addEventListener("beforeprint", () => [...byId("sheets").children].forEach((sheet) => drawers.get(sheet)()));
+  addEventListener("beforeprint", () =>
+    [...byId("sheets").children].forEach((sheet) => drawers.get(sheet)()),
+  );
   return update;
 }
 
@@ -119,23 +134,35 @@ function startReview(drawMaps) {
     for (const name of ["label", "note"]) byId(name).value = cell(target, name);
     for (const button of document.querySelectorAll("[data-review]")) {
       const review = button.dataset.review;
-      button.setAttribute("aria-pressed", review !== "unreviewed" && review === cell(target, "review"));
+      button.setAttribute(
+        "aria-pressed",
+        review !== "unreviewed" && review === cell(target, "review"),
+      );
     }
   }
 
   /** Apply the filters, and select the first of `wanted` that passes them. */
   function refresh(...wanted) {
     const chosen = byId("by-label").value;
-    const labels = new Set([...countLabels(targets).map(([label]) => label), chosen].filter(Boolean));
-    byId("by-label").replaceChildren(new Option("Any label", ""), ...[...labels].map((label) => new Option(label, label)));
+    const labels = new Set(
+      [...countLabels(targets).map(([label]) => label), chosen].filter(Boolean),
+    );
+    byId("by-label").replaceChildren(
+      new Option("Any label", ""),
+      ...[...labels].map((label) => new Option(label, label)),
+    );
     byId("by-label").value = chosen;
     const passes = passesFilters();
     state.shown = order.filter(passes);
     for (const target of targets) target.row.toggleAttribute("hidden", !passes(target));
     const done = targets.filter((target) => cell(target, "review") !== "unreviewed").length;
-    const shown = state.shown.length < targets.length ? `${state.shown.length} of ${targets.length} shown. ` : "";
+    const shown =
+      state.shown.length < targets.length
+        ? `${state.shown.length} of ${targets.length} shown. `
+        : "";
     byId("filtered").textContent = shown;
-    byId("progress").textContent = `${shown}${done} of ${targets.length} reviewed${state.unsaved ? ", not saved" : ""}.`;
+    byId("progress").textContent =
+      `${shown}${done} of ${targets.length} reviewed${state.unsaved ? ", not saved" : ""}.`;
     writeTally();
     updateSheets();
     select([...wanted, state.selected, state.shown[0]].find((target) => target && passes(target)));
@@ -155,17 +182,24 @@ function startReview(drawMaps) {
 
   function review(status) {
     if (status !== "unreviewed") decide({ review: status }, true);
-    else if (state.selected) decide({ review: status, label: cell(state.selected, "detected_label") || listed(state.selected, "label") });
+    else if (state.selected)
+      decide({
+        review: status,
+        label: cell(state.selected, "detected_label") || listed(state.selected, "label"),
+      });
   }
 
-  const relabel = (label) => decide({ label: label.trim().toLowerCase() || "unknown", review: "accepted" });
+  const relabel = (label) =>
+    decide({ label: label.trim().toLowerCase() || "unknown", review: "accepted" });
 
   function sortBy(button) {
     const [name, heading] = [button.dataset.sort, button.parentElement];
     const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
     document.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
     heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    const compare = heading.classList.contains("text") ? new Intl.Collator("en", { numeric: true }).compare : (a, b) => a - b;
+    const compare = heading.classList.contains("text")
+      ? new Intl.Collator("en", { numeric: true }).compare
+      : (a, b) => a - b;
     order.sort((a, b) => sign * compare(cell(a, name), cell(b, name)));
     body.replaceChildren(...order.map((target) => target.row));
     refresh();
@@ -207,13 +241,17 @@ function startReview(drawMaps) {
     if (key !== "s") byId("workspace").scrollIntoView({ block: "nearest" }); // Nothing is decided unseen.
     action();
   });
-  body.addEventListener("click", (event) => select(targets.find((target) => target.row.contains(event.target))));
+  body.addEventListener("click", (event) =>
+    select(targets.find((target) => target.row.contains(event.target))),
+  );
   byId("filters").addEventListener("input", () => refresh());
   byId("label").addEventListener("change", (event) => relabel(event.target.value));
   byId("note").addEventListener("change", (event) => decide({ note: event.target.value.trim() }));
   byId("save").addEventListener("click", save);
-  for (const button of document.querySelectorAll("[data-review]")) button.addEventListener("click", () => review(button.dataset.review));
-  for (const button of document.querySelectorAll("[data-sort]")) button.addEventListener("click", () => sortBy(button));
+  for (const button of document.querySelectorAll("[data-review]"))
+    button.addEventListener("click", () => review(button.dataset.review));
+  for (const button of document.querySelectorAll("[data-sort]"))
+    button.addEventListener("click", () => sortBy(button));
   addEventListener("beforeunload", (event) => state.unsaved && event.preventDefault());
 
   targets.forEach(writeRow);
