@@ -124,3 +124,12 @@ def test_converting_las_changes_no_record(shared_data, tmp_path, name):
     assert (after.points.array == before.points.array).all()
     assert (after.xyz == before.xyz).all()
     assert after.header.parse_crs() == before.header.parse_crs()
+
+
+@pytest.mark.parametrize("name", ["sample-2.0.1.bag", "GSF3_08_test_file.gsf", "room_scan1.pcd"])
+def test_half_a_file_is_refused_without_other_noise(shared_data, tmp_path, capfd, name):
+    whole = (shared_data / "formats" / name).read_bytes()
+    (tmp_path / name).write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(leadline.LeadlineError, match="cut short"):
+        leadline.read(tmp_path / name)
+    assert capfd.readouterr() == ("", "")

@@ -1,6 +1,7 @@
 """Text files as people save them."""
 
 import numpy as np
+import pyproj
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -186,6 +187,13 @@ def test_units_and_direction(read_text, header, options, scale):
 def test_units_that_put_a_survey_off_its_map_are_refused(read_text):
     with pytest.raises(leadline.LeadlineError, match="--units m,ft"):
         read_text("583000 4507000 30\n", crs="EPSG:32618", units="ft")
+
+
+def test_degrees_are_projected_to_a_crs_that_the_user_names(read_text):
+    cloud = read_text("lat,lon,depth\n40.7,-74.0,5\n", crs="EPSG:2263")
+    x, y = pyproj.Transformer.from_crs(4269, 2263).transform(40.7, -74.0)
+    assert cloud.frame.crs.to_epsg() == 2263
+    assert cloud.xyz[0] == pytest.approx([x * 1200 / 3937, y * 1200 / 3937, -5], abs=1e-6)
 
 
 def test_a_survey_across_the_date_line_stays_together(read_text):

@@ -35,7 +35,7 @@ class Match:
 def overlap_cells(fixed: Array, moving: Array, cell: float) -> Array:
     """The centres of the cells that hold points of both scans."""
     keys = [np.unique(np.floor(xyz[:, :2] / cell) @ np.array([1, 1j])) for xyz in (fixed, moving)]
-    shared = np.intersect1d(*keys, assume_unique=True)
+    shared = np.intersect1d(keys[0], keys[1], assume_unique=True)
     return (np.column_stack([shared.real, shared.imag]) + 0.5) * cell
 
 

@@ -45,8 +45,8 @@ def to_cloud(recorded: Recorded, told: Told, source: str) -> PointCloud:
     unit, z_unit = _choose_units(recorded, told, crs, notes)
     z_down = _choose_direction(recorded, told, crs, notes)
     if crs is not None and (crs.is_geographic or systems.distorts_sizes(crs)):
-        xyz[:, :2], crs = _project(xyz[:, :2], crs, source, notes)
-        unit = 1.0
+        xyz[:, :2], crs = _project(xyz[:, :2], crs, told, source, notes)
+        unit = systems.horizontal_unit(crs)
     elif crs is not None and crs.is_projected and (told.crs or told.units):
         _check_area(xyz, crs, unit, told, source, notes)
     if unit != 1:
@@ -70,10 +70,10 @@ def _choose_crs(recorded: Recorded, told: Told, source: str, notes: list[str]) -
             f"{source}: {crs.name} is a CRS of heights alone; give --crs both, as EPSG:32651+5714."
         )
     if recorded.geographic and not crs.is_geographic:
-        raise LeadlineError(
-            f"{source}: holds longitude and latitude, but {crs.name} is not in degrees; "
-            "leave out --crs, or name the datum of the degrees, such as EPSG:4326."
-        )
+        if (datum := systems.horizontal_part(crs).geodetic_crs) is None or not crs.is_projected:
+            raise LeadlineError(f"{source}: holds degrees, which {crs.name} has not; check --crs.")
+        notes.append(f"Assumed that longitude and latitude are on {datum.name}.")
+        return systems.with_vertical(datum, systems.vertical_part(crs))
     if not told.crs and not recorded.crs:
         notes.append("Assumed that longitude and latitude are on WGS 84 (--crs).")
     return crs
@@ -195,7 +195,8 @@ def _choose_direction(
     return z_down
 
 
-def _project(xy: Array, crs: CRS, source: str, notes: list[str]) -> tuple[Array, CRS]:
+def _project(xy: Array, crs: CRS, told: Told, source: str, notes: list[str]) -> tuple[Array, CRS]:
+    """To the points' UTM zone or, if the user named a true-to-size projection, to that."""
     base = systems.horizontal_part(crs).geodetic_crs
     assert base is not None
     longitude, latitude = (xy if crs.is_geographic else systems.transform(xy, crs, base)).T
@@ -212,10 +213,13 @@ def _project(xy: Array, crs: CRS, source: str, notes: list[str]) -> tuple[Array,
             f"{source}: longitudes run from {longitude.min():.4f} to {longitude.max():.4f}, too "
             "wide for one UTM zone; remove stray fixes, or split the file by site."
         )
-    utm = systems.utm_for(float(np.median(longitude)), float(np.median(latitude)), crs)
+    target = systems.parse_crs(told.crs, source) if told.crs else crs
+    if not target.is_projected or systems.distorts_sizes(target):
+        target = systems.utm_for(float(np.median(longitude)), float(np.median(latitude)), crs)
     origin = "longitude and latitude" if crs.is_geographic else f"{crs.name}, which distorts sizes,"
-    notes.append(f"Projected {origin} to {utm.name} ({systems.crs_label(utm)[:20]}).")
-    return systems.transform(xy, crs, utm), utm
+    code = "" if "[" in (label := systems.crs_label(target)) else f" ({label})"
+    notes.append(f"Projected {origin} to {target.name}{code}.")
+    return systems.transform(xy, crs, target), target
 
 
 def _check_area(

@@ -18,6 +18,7 @@ from leadline.io.units import metres_in
 # Formats that hold their own cells. Others, such as VRT, can point at any file or address.
 DRIVERS = ["GTiff", "BAG", "AAIGrid"]
 BAG_NULL = 1e6
+HDF5_LENGTH_AT = {b"\0": 40, b"\1": 44}  # by the version of the superblock; 28 in later ones
 SQUARE_TOLERANCE = 0.01  # of a cell, anywhere on the grid
 
 
@@ -35,7 +36,7 @@ def read_grid(path: Path | str) -> tuple[Grid, Array, Frame]:
     recorded, rows, columns, shape = _read_cells(path)
     recorded.fields = {"row": rows, "column": columns}
     cloud = to_cloud(recorded, Told(), path.name)
-    placing = _fit_placing(cloud, shape, path)
+    placing = _fit_placing(cloud, path)
     (east, _), (_, north) = placing[:2]
     cell = math.sqrt(abs(np.linalg.det(placing[:2])))
     square = np.diag([cell, math.copysign(cell, north)])
@@ -50,7 +51,7 @@ def read_grid(path: Path | str) -> tuple[Grid, Array, Frame]:
 
 def _read_cells(path: Path) -> tuple[Recorded, Array, Array, tuple[int, int]]:
     """The cells that have a value, their rows and columns, and the grid's shape."""
-    path.open("rb").close()  # a missing file is not a damaged one
+    _check_hdf5_is_whole(path)
     with (
         decoding(path, "a grid"),
         warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning),
@@ -76,6 +77,16 @@ def _read_cells(path: Path) -> tuple[Recorded, Array, Array, tuple[int, int]]:
         return recorded, rows, columns, file.shape
 
 
+def _check_hdf5_is_whole(path: Path) -> None:
+    """Catch a truncated BAG before the HDF5 library does, since that prints a page of its own."""
+    with path.open("rb") as file:
+        head = file.read(64)
+    if head.startswith(b"\x89HDF"):
+        at = HDF5_LENGTH_AT.get(head[8:9], 28)
+        if len(head) < 64 or int.from_bytes(head[at : at + 8], "little") > path.stat().st_size:
+            raise LeadlineError(f"{path}: is cut short; copy or export it again.")
+
+
 def _check_is_elevation(file: rasterio.DatasetReader, path: Path) -> None:
     check_count(file.width * file.height, path)
     if file.count >= 3 and file.dtypes[0] == "uint8":
@@ -91,7 +102,7 @@ def _read_band(file: rasterio.DatasetReader, band: int) -> Array:
     return values * file.scales[band] + file.offsets[band]
 
 
-def _fit_placing(cloud: PointCloud, shape: tuple[int, int], path: Path) -> Array:
+def _fit_placing(cloud: PointCloud, path: Path) -> Array:
     """The (3, 2) matrix that takes (column, row, 1) to a cell's centre in metres."""
     some = np.linspace(0, len(cloud) - 1, min(len(cloud), 997)).astype(int)
     cells = np.column_stack([cloud.fields["column"][some], cloud.fields["row"][some], some * 0 + 1])

@@ -36,7 +36,7 @@ def read(path: Path) -> Recorded:
             rows = pypcd4.PointCloud.from_path(path).pc_data
     if len(rows) < metadata.points:
         raise cut_short(path, len(rows), metadata.points)
-    names = [name for name in rows.dtype.names if not name.startswith(_PADDING)]
+    names = [name for name in rows.dtype.names or () if not name.startswith(_PADDING)]
     points = from_columns({name: np.array(rows[name]) for name in names}, path)
     for name in {"rgb", "rgba"} & points.fields.keys():
         stored = points.fields.pop(name).astype(metadata.build_dtype()[name])
