@@ -29,6 +29,11 @@ class Bed:
         """Of points above the bed."""
         return xyz[:, 2] - self.grid.sample(self.z, xyz)
 
+    def at(self, x: float, y: float) -> tuple[float, float]:
+        """Its z and thickness in the cell that holds one position."""
+        cell = self.grid.index(np.array([[x, y]]))[0]
+        return float(self.z.flat[cell]), float(self.thickness.flat[cell])
+
     def relief(self, xy: Array) -> Array:
         """How far the bed itself stands above the metre or two round each point."""
         return self.grid.sample(self.z - ndimage.uniform_filter(self.z, 15, mode="nearest"), xy)

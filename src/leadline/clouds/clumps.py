@@ -8,6 +8,7 @@ from scipy import ndimage
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 
+FEWEST_POINTS = 5
 LAYER = 0.2
 LAYERS = 25  # anything higher is counted in the top layer
 STRUCTURE_HEIGHT = 2.0
@@ -22,6 +23,7 @@ class Voxels:
 
     index: Array
     solid: Array
+    on_bed: Array  # how many other points each column holds
     cell: float
 
 
@@ -37,7 +39,9 @@ def voxelise(xyz: Array, height: Array, proud: Array) -> Voxels:
     )
     density = ndimage.uniform_filter(on_bed.reshape(grid.shape).astype(np.float32), 11)
     counts = np.bincount(index, minlength=grid.size * LAYERS).reshape(*grid.shape, LAYERS)
-    return Voxels(index, counts > SOLID_SHARE * np.maximum(density, 0)[..., None], grid.cell)
+    return Voxels(
+        index, counts > SOLID_SHARE * np.maximum(density, 0)[..., None], on_bed, grid.cell
+    )
 
 
 def find_structure(voxels: Voxels) -> Array:
@@ -76,7 +80,18 @@ def find_clumps(voxels: Voxels, free: Array) -> list[Array]:
     occupied[voxels.index[members]] = True
     pieces, _ = ndimage.label(occupied.reshape(voxels.solid.shape), _NEIGHBOURS)
     piece = pieces.ravel()[voxels.index[members]]
-    resting = np.isin(piece, piece[voxels.index[members] % LAYERS < 2])
-    members, piece = members[resting], piece[resting]
     order = np.argsort(piece, kind="stable")
-    return np.split(members[order], np.flatnonzero(np.diff(piece[order])) + 1) if len(order) else []
+    groups = np.split(members[order], np.flatnonzero(np.diff(piece[order])) + 1)
+    return [group for group in groups if len(group) >= FEWEST_POINTS and _rests(voxels, group)]
+
+
+def _rests(voxels: Voxels, group: Array) -> bool:
+    """Whether a group reaches the bed, or is a roof that hides it as no school of fish does."""
+    column, layer = np.divmod(voxels.index[group], LAYERS)
+    if layer.min() < 2:
+        return True
+    columns = np.unique(column)
+    if len(columns) * voxels.cell**2 < 1.5 or layer.max() * LAYER > WRECK_HEIGHT:
+        return False
+    usual = np.median(voxels.on_bed[voxels.on_bed > 0]) * len(columns)
+    return bool(len(group) > 0.6 * usual and voxels.on_bed[columns].sum() < 0.25 * usual)

@@ -3,14 +3,17 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
+from leadline.clouds.clumps import FEWEST_POINTS
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
 from leadline.detection.proposals import Proposal
 
-FEWEST_POINTS = 5
 MARGIN = 0.1  # round a proposal's box, for noise in the points
 PIPE_GAP = 0.8
+FLIER_GAP = 0.25
+LARGE = 2.2, 1.2  # longer and wider than most things that the network was taught
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,12 @@ class Candidate:
     proposal: Proposal | None = None
     label: str = "unknown"
     joined: bool = False  # grown beyond its proposal
+    shared: float = 0.0  # the share of its points that surer proposals hold too
+    contested: float = 0.0  # the same, for surer proposals of another label
+
+    @property
+    def sureness(self) -> float:
+        return self.proposal.presence * self.proposal.odds.max() if self.proposal else 0.0
 
 
 def claim_points(
@@ -28,10 +37,11 @@ def claim_points(
 ) -> list[Candidate]:
     """Share out the object points in `rows`, each to the proposal that holds it most centrally.
 
-    A proposal whose points mostly lie in surer proposals' boxes is a second sight of those.
+    A doubtful proposal whose points mostly lie in surer ones' boxes is a second sight of those.
     """
     rows = rows[np.argsort(xy[rows, 0], kind="stable")]
-    points, kept = xy[rows, :2], []
+    points = xy[rows, :2]
+    kept: list[Candidate] = []
     owner, nearest = np.full(len(rows), -1), np.full(len(rows), np.inf)
     east = np.ascontiguousarray(points[:, 0])
     for proposal in proposals:
@@ -42,17 +52,27 @@ def claim_points(
         scaled = box.local(points[near]) / (box.length / 2 + margin, box.width / 2 + margin)
         reach = np.sum(np.square(np.square(scaled)), axis=1) ** 0.25
         near, reach = near[reach < 1.1], reach[reach < 1.1]
-        own = np.count_nonzero(nearest[near] > 0.95)
-        if own < max(FEWEST_POINTS, len(near) * (0.1 if proposal.presence > 0.7 else 0.45)):
+        rivals, label = owner[near[nearest[near] < 0.95]], labels[proposal.odds.argmax()]
+        if len(near) < FEWEST_POINTS or len(rivals) > (0.3 + proposal.presence) * len(near):
             continue
+        contested = sum(
+            n for r, n in zip(*np.unique_counts(rivals), strict=True) if kept[r].label != label
+        )
         won = reach < nearest[near]
         owner[near[won]], nearest[near[won]] = len(kept), reach[won]
-        kept.append((proposal, near))
-    found = [
-        Candidate(rows[near[owner[near] == number]], proposal, labels[proposal.odds.argmax()])
-        for number, (proposal, near) in enumerate(kept)
-    ]
+        shares = len(rivals) / len(near), contested / len(near)
+        kept.append(Candidate(near, proposal, label, False, *shares))
+    found = [replace(c, rows=rows[c.rows[owner[c.rows] == n]]) for n, c in enumerate(kept)]
     return [candidate for candidate in found if len(candidate.rows) >= FEWEST_POINTS]
+
+
+def without_fliers(candidate: Candidate, z: Array) -> Candidate:
+    """Leave out a minority of points that hang well above the rest, as a fish over a tire does."""
+    upper = np.sort(z[candidate.rows])[int(0.6 * len(candidate.rows)) :]
+    gaps = np.flatnonzero(np.diff(upper) > FLIER_GAP)
+    if not len(gaps):
+        return candidate
+    return replace(candidate, rows=candidate.rows[z[candidate.rows] <= upper[gaps[0]]])
 
 
 def add_clumps(candidates: list[Candidate], clumps: list[Array], xy: Array) -> list[Candidate]:
@@ -62,8 +82,6 @@ def add_clumps(candidates: list[Candidate], clumps: list[Array], xy: Array) -> l
     centres = np.reshape([(box.x, box.y) for box in boxes], (-1, 2))
     lengths = np.array([box.length for box in boxes])
     for rows in clumps:
-        if len(rows) < FEWEST_POINTS:
-            continue
         points = xy[rows]
         for number in np.flatnonzero(np.hypot(*(centres - points[0, :2]).T) < lengths + 1):
             host = candidates[number]
@@ -73,6 +91,35 @@ def add_clumps(candidates: list[Candidate], clumps: list[Array], xy: Array) -> l
         else:
             loose.append(Candidate(rows))
     return candidates + loose
+
+
+def join_large(candidates: list[Candidate], bodies: list[Array], xy: Array) -> list[Candidate]:
+    """The network cuts a car or a container into doubtful pieces: make each such body one unknown.
+
+    A body is a clump that fills its rectangle, as a heap of boulders does not.
+    """
+    for rows in bodies:
+        if np.hypot(*np.ptp(xy[rows, :2], axis=0)) < LARGE[0]:
+            continue
+        box = Footprint.around(xy[rows], trim=0.002)
+        if box.length < LARGE[0] or box.width < LARGE[1] or _filled(box, xy[rows]) < 0.85:
+            continue
+        inside = box.reach(xy, margin=0.05) < 1
+        pieces = [c for c in candidates if inside[c.rows].mean() > 0.5]
+        explained = sum(len(c.rows) for c in pieces if c.sureness > 0.9 and not c.shared)
+        if explained < 0.7 * len(rows):
+            candidates = [c for c in candidates if c not in pieces]
+            for other in candidates:
+                inside[other.rows] = False
+            below_top = xy[:, 2] <= xy[rows, 2].max()
+            candidates.append(Candidate(np.flatnonzero(inside & below_top)))
+    return candidates
+
+
+def _filled(box: Footprint, xy: Array) -> float:
+    """The share of the box that the points' outline encloses."""
+    spans = [(-side / 2, side / 2) for side in (box.length, box.width)]
+    return float(ndimage.binary_fill_holes(np.histogramdd(box.local(xy), (12, 8), spans)[0]).mean())
 
 
 def join_pipes(candidates: list[Candidate], xy: Array) -> list[Candidate]:

@@ -26,10 +26,9 @@ def measure(candidate: Candidate, xyz: Array, bed: Bed) -> Target:
     if candidate.label == "tire" and box.length < ROUND * box.width:
         diameter = (box.length + box.width) / 2
         box = Footprint(box.x, box.y, diameter, diameter, np.pi / 2)
-    centre = np.array([[box.x, box.y]])
-    ground, thickness = (float(bed.grid.sample(v, centre)[0]) for v in (bed.z, bed.thickness))
+    ground, thickness = bed.at(box.x, box.y)
     # Noise and arcs lift the highest soundings above the object, as they do above the bed.
-    top = max(float(np.quantile(points[:, 2], 0.985)) - 0.5 * thickness, ground + 0.01)
+    top = max(float(np.quantile(points[:, 2], 0.985)) - 0.9 * thickness, ground + 0.01)
     return Target(
         id="",
         label=candidate.label,

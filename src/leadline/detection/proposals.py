@@ -13,6 +13,7 @@ from leadline.detection.model import Model
 
 WINDOW = 448  # pixels a side, at most
 CONTEXT = 48  # more pixels that the network sees on each side
+BORDER = 20  # empty pixels round the cloud, or its edge would look like the edge of a crop
 FEWEST_POINTS = 5
 LEAST_PRESENCE = 0.12
 
@@ -25,17 +26,19 @@ class Proposal:
         presence: how sure it is that something is there.
         odds: the probability of each label, if so.
         error: the mean error that it expects in x and y, in metres.
+        support: the votes for it, as a share of those that an object of its size should get.
     """
 
     box: Footprint
     presence: float
     odds: Array
     error: float
+    support: float = 1.0
 
 
 def propose(model: Model, xy: Array, height: Array, relief: Array) -> tuple[list[Proposal], Array]:
     """Proposals, the surest first, and the probability that each point lies on an object."""
-    grid = Grid.covering(xy, encoding.PIXEL, margin=4 * encoding.PIXEL)
+    grid = Grid.covering(xy, encoding.PIXEL, margin=BORDER * encoding.PIXEL)
     drawn = np.flatnonzero(encoding.drawable(height))
     row, column = np.divmod(grid.index(xy)[drawn].astype(np.int32), grid.columns)
     logits, votes = np.full(len(xy), -20, dtype=np.float32), []
@@ -63,7 +66,7 @@ def sigmoid(logits: Array) -> Array:
 def _windows(
     row: Array, column: Array, grid: Grid
 ) -> Iterator[tuple[Array, int, int, tuple[int, int], tuple[Array, Array]]]:
-    """Each window's points, first row and column, shape, and the rows and columns it answers for."""
+    """Each window's points, first row and column, shape, and the rows and columns that it owns."""
     for top, tall, own_rows in _spans(grid.rows):
         strip = np.flatnonzero((row >= top) & (row < top + len(own_rows)))
         columns = column[strip]
@@ -102,9 +105,9 @@ def _gather(votes: Array) -> list[Proposal]:
         share = weight[agreed] ** 2 / np.sum(weight[agreed] ** 2)
         box = _box(share @ centres[agreed], votes[layout.SHAPE, agreed] @ share)
         expected = float(error[agreed] @ share * np.sqrt(box.length * box.width))
-        proposals.append(
-            Proposal(box, float(presence[agreed] @ share), odds[:, agreed] @ share, expected)
-        )
+        cells = max(box.length, 0.48) * max(box.width, 0.48) / 2 / layout.CELL**2
+        sure, support = float(presence[agreed] @ share), float(presence[agreed].sum() / cells)
+        proposals.append(Proposal(box, sure, odds[:, agreed] @ share, expected, support))
     return proposals
 
 

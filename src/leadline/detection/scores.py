@@ -6,6 +6,7 @@ object at all. A clump that the network did not propose has only `clump`, the se
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,21 +17,51 @@ from leadline.detection.proposals import sigmoid
 
 NAMED_FROM = 0.4
 PRESENT_FROM = 0.5
-PROUD_HEIGHT, PROUD_POINTS = 0.2, 40  # so much is listed whatever the network thinks of it
+# So much is listed whatever the network thinks of it.
+PROUD_HEIGHT, PROUD_SIGMAS, PROUD_POINTS = 0.18, 6, 40
+
+
+class Evidence(NamedTuple):
+    """Logits, logarithms and shares. The first four are of the proposal, if there is one."""
+
+    presence: float = 0.0
+    label: float = 0.0
+    error: float = 0.0
+    support: float = 0.0
+    shared: float = 0.0
+    contested: float = 0.0
+    on_object: float = 0.0
+    points: float = 0.0
+    height: float = 0.0
+    prominence: float = 0.0  # height over PROUD_SIGMAS of the bed
+    constant: float = 1.0
+
+
 UNCALIBRATED = {
-    "named": [-1.5, 0.4, 0.6, 0.0, 0.0, 0.0, 0.0],
-    "present": [0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0],
-    "clump": [0.0, 0.0, 0.0, 0.0, 0.5, 0.0, 0.0],
+    "named": list(Evidence(presence=0.6, label=0.7, shared=-1, contested=-1, constant=-2)),
+    "present": list(Evidence(presence=1, shared=-2, constant=0)),
+    "clump": list(Evidence(on_object=0.3, points=0.5, prominence=1.5, constant=-1)),
 }
 
 
-def evidence(candidate: Candidate, target: Target, on_object: Array) -> Array:
-    opinion = [0.0, 0.0, 0.0]
+def evidence(candidate: Candidate, target: Target, on_object: Array, thickness: float) -> Array:
+    height = max(target.height, 0.05)
+    facts = Evidence(
+        shared=candidate.shared,
+        contested=candidate.contested,
+        on_object=_logit(on_object[candidate.rows].mean(dtype=float)),
+        points=np.log(target.points / 100),
+        height=np.log(height / 0.25),
+        prominence=np.log(height / (PROUD_SIGMAS * max(thickness, 0.01))),
+    )
     if proposal := candidate.proposal:
-        error = proposal.error / np.sqrt(proposal.box.length * proposal.box.width)
-        opinion = [_logit(proposal.presence), _logit(proposal.odds.max()), np.log(error / 0.06)]
-    shape = [np.log(target.points / 100), np.log(max(target.height, 0.05) / 0.25)]
-    return np.array([1, *opinion, _logit(on_object[candidate.rows].mean(dtype=float)), *shape])
+        facts = facts._replace(
+            presence=_logit(proposal.presence),
+            label=_logit(proposal.odds.max()),
+            error=np.log(proposal.error / np.sqrt(proposal.box.length * proposal.box.width) / 0.06),
+            support=np.log(min(proposal.support, 1.5)),
+        )
+    return np.array(facts)
 
 
 def judge(
@@ -43,7 +74,9 @@ def judge(
     )
     if target.label != "unknown" and named >= NAMED_FROM:
         return replace(target, score=named)
-    if present >= PRESENT_FROM or (target.height >= PROUD_HEIGHT and target.points >= PROUD_POINTS):
+    known = Evidence(*facts)
+    proud = target.height >= PROUD_HEIGHT and target.points >= PROUD_POINTS and known.prominence > 0
+    if (present >= PRESENT_FROM or proud) and known.shared < 0.6:
         return replace(target, label="unknown", score=present)
     return None
 

@@ -9,7 +9,14 @@ from leadline.clouds.bed import PLANE_BAND, Bed, fit_bed, plane_bed
 from leadline.core.arrays import Array
 from leadline.core.targets import PointClass, Target
 from leadline.detection.boxes import propose_boxes
-from leadline.detection.candidates import Candidate, add_clumps, claim_points, join_pipes
+from leadline.detection.candidates import (
+    Candidate,
+    add_clumps,
+    claim_points,
+    join_large,
+    join_pipes,
+    without_fliers,
+)
 from leadline.detection.measure import measure
 from leadline.detection.model import Model
 from leadline.detection.proposals import propose
@@ -50,28 +57,39 @@ def sight(
     structure = clumps.find_structure(voxels)
     classes[proud] = np.where(structure, PointClass.STRUCTURE, PointClass.HIGH_NOISE)
 
-    candidates = claim_points(
-        proposals, model.labels, xyz, np.flatnonzero(on_object > ON_OBJECT_FROM)
-    )
-    candidates = [c for c in candidates if not _part_of_structure(c, classes)]
-    free = classes == PointClass.HIGH_NOISE
-    for candidate in candidates:
-        free[candidate.rows] = False
+    on_objects = np.flatnonzero(on_object > ON_OBJECT_FROM)
+    candidates = claim_points(proposals, model.labels, xyz, on_objects)
+    candidates = [
+        without_fliers(c, height) for c in candidates if not _part_of_structure(c, classes)
+    ]
+    bodies = [proud[members] for members in clumps.find_clumps(voxels, ~structure)]
+    free = (classes == PointClass.HIGH_NOISE) & ~_held(candidates, len(xyz))
     loose = [proud[members] for members in clumps.find_clumps(voxels, free[proud])]
-    candidates = join_pipes(add_clumps(candidates, loose, xyz), xyz)
+    candidates = join_large(join_pipes(add_clumps(candidates, loose, xyz), xyz), bodies, xyz)
 
     if plane is None:
-        bed = _bed_without(xyz, (classes == PointClass.BED) & (on_object < ON_OBJECT_FROM), bed)
+        bed = _bed_without(xyz, (classes == PointClass.BED) & ~_held(candidates, len(xyz)), bed)
         height = bed.height(xyz)
-    measured = [(candidate, measure(candidate, xyz, bed)) for candidate in candidates]
-    return [Sighting(c, t, evidence(c, t, on_object)) for c, t in measured], classes, height
+    return [_sighting(each, xyz, bed, on_object) for each in candidates], classes, height
+
+
+def _sighting(candidate: Candidate, xyz: Array, bed: Bed, on_object: Array) -> Sighting:
+    target = measure(candidate, xyz, bed)
+    _, thickness = bed.at(target.x, target.y)
+    return Sighting(candidate, target, evidence(candidate, target, on_object, thickness))
+
+
+def _held(candidates: list[Candidate], count: int) -> Array:
+    held = np.zeros(count, dtype=bool)
+    for candidate in candidates:
+        held[candidate.rows] = True
+    return held
 
 
 def _part_of_structure(candidate: Candidate, classes: Array) -> bool:
     """A tire can lean on a wall, so only a doubtful proposal gives way to one."""
-    assert candidate.proposal is not None
-    sure = candidate.proposal.presence * candidate.proposal.odds.max() > 0.7
-    return not sure and np.mean(classes[candidate.rows] == PointClass.STRUCTURE) > 0.5
+    on_structure = np.mean(classes[candidate.rows] == PointClass.STRUCTURE)
+    return bool(candidate.sureness < 0.7 and on_structure > 0.5)
 
 
 def _bed_without(xyz: Array, on_bed: Array, first: Bed) -> Bed:

@@ -60,7 +60,7 @@ def cast_on_items(scene: Scene, fans: Fans, bed_ranges: Array) -> tuple[Array, A
     ranges, met = bed_ranges.copy(), np.full(bed_ranges.shape, BED, dtype=np.int16)
     for index, item in enumerate(scene.items):
         fan, beam = _beams_towards(fans, item.solid)
-        limit = np.minimum(ranges[fan, beam], 2 * scene.side + fans.origins[0, 2])
+        limit = np.minimum(ranges[fan, beam], 2 * scene.side + np.abs(fans.origins[0]).sum())
         hits = _trace(item.solid, fans.origins[fan], fans.directions(fan, beam), limit, fans.graze)
         hit = np.isfinite(hits)
         ranges[fan[hit], beam[hit]], met[fan[hit], beam[hit]] = hits[hit], index

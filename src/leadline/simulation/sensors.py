@@ -7,12 +7,13 @@ from leadline.simulation.rays import Fans
 
 BV5000_TILTS_DEG = (-45.0, -15.0, 15.0, 45.0)
 BV5000_FAN_DEG = 42.0
+BV5000_BEAM_STEP_DEG = 0.17
 
 
 def tripod(
     head: Array,
     pan_step_deg: float = 0.15,
-    beam_step_deg: float = 0.17,
+    beam_step_deg: float = BV5000_BEAM_STEP_DEG,
     tilts_deg: tuple[float, ...] = BV5000_TILTS_DEG,
 ) -> list[Fans]:
     """A full turn at each tilt above the horizontal. The defaults are a BV5000's."""

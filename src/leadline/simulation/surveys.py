@@ -42,45 +42,26 @@ def simulate(
 
 
 def simulate_varied(seed: int) -> LabelledScan:
-    """A survey with everything drawn from wide ranges, so that a network cannot lean on any."""
-    rng = np.random.default_rng([seed, 1])
-    overhead, side = rng.random() < 0.36, rng.uniform(11, 17)
+    """A survey with everything drawn from wide ranges, so that a network cannot lean on any.
+
+    Every fifth scene lies far from its tripod, where arcs are as tall as the objects.
+    """
+    rng, distant = np.random.default_rng([seed, 1]), seed % 5 == 4
+    overhead, side = rng.random() < 0.36 and not distant, rng.uniform(11, 17)
     bed = rng.choice(BED_KINDS, p=[0.1, 0.11, 0.19, 0.38, 0.12, 0.1])
-    scene = make_scene(rng, bed, int(side**2 * rng.choice([0.04, 0.15, 0.25, 0.25])), side)
-    acoustics = Acoustics(
-        arcs=None
-        if rng.random() < (0.85 if overhead else 0.14)
-        else rng.choice(["speckle", "runs"]),
-        noise=log_uniform(rng, 0.002, 0.03 if overhead else 0.02),
-        noise_per_m=rng.uniform(0, 0.002),
-        wobble=log_uniform(rng, 0.001, 0.015) * overhead,
-        dropouts=log_uniform(rng, 0.01, 0.4),
-        water_column=log_uniform(rng, 0.0002, 0.02),
-        multipath=log_uniform(rng, 0.0002, 0.025),
-        second_echoes=rng.choice([0, 0, 0, 0.1, 0.4, 1.2]),
-    )
+    crowding = rng.choice([0.04, 0.15, 0.25, 0.25]) * (0.6 if distant else 1)
+    scene = make_scene(rng, bed, int(side**2 * crowding), side)
+    acoustics = _varied_acoustics(rng, overhead)
     if overhead:
         passes = [_varied_line(rng, side) for _ in range(rng.choice([1, 1, 1, 2]))]
-        acoustics = replace(acoustics, arc_beams=rng.uniform(2, 5))
+        arc_beams = rng.uniform(2, 5)
     else:
-        stations = [
-            np.zeros(2),
-            *rng.uniform(-side / 3, side / 3, (rng.choice([0] * 7 + [1, 2]), 2)),
-        ]
-        beam_deg = rng.choice([0.17, 0.17, 0.25, 0.35])
-        pan_deg = log_uniform(rng, 0.15, 0.75) * len(stations) ** 0.7
-        height = rng.uniform(1.2, 2.7) if rng.random() < 0.75 else log_uniform(rng, 0.7, 8)
-        passes = []
-        for xy in stations:
-            head = head_above(scene, xy, height)
-            if all(item.solid.distance(head[None])[0] > 0.3 for item in scene.items) or not passes:
-                upward = sensors.tripod(head, pan_deg * 2, beam_deg * 2, (20.0,))
-                passes.append(sensors.tripod(head, pan_deg, beam_deg, (-45.0, -15.0)) + upward)
-        acoustics = replace(acoustics, arc_beams=rng.triangular(0.5, 1.55, 2.4) / beam_deg)
+        passes, beam_deg = (_distant_station if distant else _varied_stations)(rng, scene)
+        arc_beams = rng.triangular(0.5, 1.55, 2.4) / beam_deg
     misfit = log_uniform(rng, 0.004, 0.07) * (len(passes) > 1)
     heard = []
     for fans in passes:
-        xyz, met = _hear(rng, scene, fans, acoustics)
+        xyz, met = _hear(rng, scene, fans, replace(acoustics, arc_beams=arc_beams))
         heard.append((xyz + rng.normal(0, misfit, 3) * (0.5, 0.5, 1), met))
     if not overhead and rng.random() < 0.15:
         heard.append(_water_surface(rng, scene, passes[0][0].origins[0, 2]))
@@ -98,6 +79,52 @@ def scan(
     """Sound a scene. Positions are given from `origin`, as a tripod sonar gives them."""
     xyz, met = _hear(rng, scene, fans, acoustics)
     return _label(scene, xyz, met, np.zeros(3) if origin is None else origin)
+
+
+def _varied_acoustics(rng: Rng, overhead: bool) -> Acoustics:
+    smooth = rng.random() < (0.85 if overhead else 0.14)
+    return Acoustics(
+        arcs=None if smooth else rng.choice(["speckle", "runs"]),
+        noise=log_uniform(rng, 0.002, 0.03 if overhead else 0.02),
+        noise_per_m=rng.uniform(0, 0.002),
+        wobble=log_uniform(rng, 0.001, 0.015) * overhead,
+        dropouts=log_uniform(rng, 0.01, 0.4),
+        water_column=log_uniform(rng, 0.0002, 0.02),
+        multipath=log_uniform(rng, 0.0002, 0.025),
+        second_echoes=rng.choice([0, 0, 0, 0.1, 0.4, 1.2]),
+    )
+
+
+def _varied_stations(rng: Rng, scene: Scene) -> tuple[list[list[Fans]], float]:
+    """The fans of one to three tripod stations, and the step between their beams."""
+    others = rng.uniform(-scene.side / 3, scene.side / 3, (rng.choice([0] * 7 + [1, 2]), 2))
+    beam_deg = rng.choice([0.17, 0.17, 0.25, 0.35])
+    pan_deg = log_uniform(rng, 0.15, 0.75) * (1 + len(others)) ** 0.7
+    height = rng.uniform(1.2, 2.7) if rng.random() < 0.75 else log_uniform(rng, 0.7, 8)
+    passes: list[list[Fans]] = []
+    for xy in (np.zeros(2), *others):
+        head = head_above(scene, xy, height)
+        if not passes or all(item.solid.distance(head[None])[0] > 0.3 for item in scene.items):
+            upward = sensors.tripod(head, pan_deg * 2, beam_deg * 2, (20.0,))
+            passes.append(sensors.tripod(head, pan_deg, beam_deg, (-45.0, -15.0)) + upward)
+    return passes, beam_deg
+
+
+def _distant_station(rng: Rng, scene: Scene) -> tuple[list[list[Fans]], float]:
+    """The same for one station 8 to 25 m from the scene's middle, on its most open side."""
+    bearings = rng.uniform(0, 2 * np.pi) + np.arange(4) * np.pi / 2
+    spots = log_uniform(rng, 8, 25) * np.stack([np.cos(bearings), np.sin(bearings)], axis=1)
+    height = max(scene.terrain.height(np.zeros((1, 2)))[0], 0) + rng.uniform(1.4, 3.5)
+    heads = np.column_stack([spots, np.maximum(height, scene.terrain.height(spots) + 1.2)])
+    room = [item.solid.distance(heads * (0.6, 0.6, 1)).clip(max=0.3) for item in scene.items]
+    head = heads[np.sum([np.zeros(4), *room], axis=0).argmax()]
+    turns = sensors.tripod(head, log_uniform(rng, 0.13, 0.4), tilts_deg=(-15.0, 15.0))
+    facing = [fans.bearings @ -head[:2] > 0.5 * np.hypot(*head[:2]) for fans in turns]
+    sectors = [
+        replace(fans, origins=fans.origins[rows], azimuths=fans.azimuths[rows])
+        for fans, rows in zip(turns, facing, strict=True)
+    ]
+    return [sectors], sensors.BV5000_BEAM_STEP_DEG
 
 
 def _varied_line(rng: Rng, side: float) -> list[Fans]:
