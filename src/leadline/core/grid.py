@@ -8,6 +8,8 @@ import numpy as np
 
 from leadline.core.arrays import Array
 
+_CHUNK = 8192  # points at a time, so that the working arrays stay in the cache
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -61,6 +63,12 @@ class Grid:
     def sample(self, values: Array, xy: Array) -> Array:
         """Interpolate `values` bilinearly at points, holding the edge value outside."""
         padded = np.pad(values, ((0, 1), (0, 1)), mode="edge").ravel()
+        sampled = np.empty(len(xy))
+        for first in range(0, len(xy), _CHUNK):
+            sampled[first : first + _CHUNK] = self._blend(padded, xy[first : first + _CHUNK])
+        return sampled
+
+    def _blend(self, padded: Array, xy: Array) -> Array:
         u = ((xy[:, 0] - self.west) / self.cell - 0.5).clip(0, self.columns - 1)
         v = ((xy[:, 1] - self.south) / self.cell - 0.5).clip(0, self.rows - 1)
         column, row = u.astype(np.intp), v.astype(np.intp)
