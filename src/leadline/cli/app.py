@@ -23,6 +23,7 @@ COMMANDS = (
     "info",
     "convert",
     "simulate",
+    "dataset",
     "train",
     "evaluate",
 )

@@ -1,37 +1,52 @@
 """`leadline evaluate`."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from leadline.cli import options
-from leadline.cli.terminal import progress_bar
+from leadline.cli import labelling, options
+from leadline.cli.terminal import progress_bar, say
 
 
 def evaluate(
-    folder: Annotated[Path, typer.Argument(help="Labelled scans.")],
-    model: Annotated[Path | None, typer.Option(help="A model from `leadline train`.")] = None,
+    folders: labelling.Folders,
+    output: options.OutputFolder = Path("leadline-evaluation"),
+    model: Annotated[
+        Path | None, typer.Option(help="A detector or a classifier from `leadline train`.")
+    ] = None,
+    classifier: Annotated[
+        Path | None, typer.Option(help="Score the detector's targets as this names them.")
+    ] = None,
+    min_points: Annotated[
+        int, typer.Option(min=0, help="Targets with fewer points count neither way.")
+    ] = 50,
+    only: labelling.Only = None,
+    field: labelling.Field = None,
+    names: labelling.Names = None,
     z_down: options.ZDown = None,
     units: options.Units = None,
     crs: options.Crs = None,
     columns: options.Columns = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score a detector on labelled scans: precision, recall, F1 and AP at IoU 0.5."""
-    from leadline.detection.evaluation import score, tabulate
-    from leadline.detection.model import load_model
-    from leadline.detection.pipeline import detect
-    from leadline.io.labelled import find_labelled, read_labelled
+    """Score a model on labelled data, and plot its curves and confusion matrix."""
+    from leadline.detection.evaluation import tabulate
+    from leadline.reporting.evaluation import summarise, write_evaluation
+    from leadline.training import trials
 
-    pairs, detector, lists = find_labelled(folder), load_model(model), []
-    with progress_bar() as progress:
-        for scan in read_labelled(pairs, z_down=z_down, units=units, crs=crs, columns=columns):
-            lists.append((detect(scan.cloud, model=detector), scan.targets))
-            progress(len(lists) / len(pairs), "detecting")
-    scores = score(lists)
-    print(
-        json.dumps({name: asdict(s) for name, s in scores.items()}) if as_json else tabulate(scores)
+    sources = labelling.sources(
+        folders, field, names, z_down=z_down, units=units, crs=crs, columns=columns
     )
+    with progress_bar() as progress:
+        result = trials.evaluate(
+            sources.read("test", progress),
+            model,
+            classifier=classifier,
+            only=labelling.labels(only),
+            counted_points=min_points,
+        )
+    written = write_evaluation(result, output)
+    say(*sources.notes, *result.notes, f"Wrote to {output}: {', '.join(written)}")
+    print(json.dumps(summarise(result)) if as_json else tabulate(result.scores, in_full=True))

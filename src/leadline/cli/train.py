@@ -5,35 +5,71 @@ from typing import Annotated
 
 import typer
 
-from leadline.cli import options
-from leadline.cli.terminal import progress_bar
+from leadline.cli import labelling, options
+from leadline.cli.terminal import progress_bar, say
 from leadline.core.errors import require
 
 
 def train(
     output: options.OutputFile,
-    folder: Annotated[
-        Path | None,
-        typer.Argument(help="Labelled scans to teach the shipped detector. Omit to train afresh."),
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Labelled data. Omit it to train afresh on simulated scenes."),
     ] = None,
+    arch: Annotated[
+        str, typer.Option(metavar="default|yolov3|faster-rcnn|pointnet|pointconv")
+    ] = "default",
     epochs: Annotated[
-        int | None, typer.Option(min=1, help="Batches of crops to draw for each scan.")
+        int | None,
+        typer.Option(min=1, help="Batches of crops for each scan, or passes over the objects."),
     ] = None,
     scenes: Annotated[
         int | None, typer.Option(min=1, max=20_000, help="How many simulated scenes to use.")
     ] = None,
     seed: options.Seed = 0,
+    start: Annotated[
+        Path | None, typer.Option(help="A detector to fine-tune in place of the shipped one.")
+    ] = None,
+    width: Annotated[
+        float | None,
+        typer.Option(help="1 is the published size. [default: 0.125 in 2D, 0.25 in 3D]"),
+    ] = None,
+    points: Annotated[
+        int | None, typer.Option(help="Points in a sample; 256 suits a CPU. [default: 2048]")
+    ] = None,
+    seabed: labelling.Seabed = "curved",
+    band: labelling.Band = None,
+    only: labelling.Only = None,
+    field: labelling.Field = None,
+    names: labelling.Names = None,
     z_down: options.ZDown = None,
     units: options.Units = None,
     crs: options.Crs = None,
     columns: options.Columns = None,
 ) -> None:
-    """Train a detector on simulated scenes or on your own labelled scans."""
-    from leadline.io.labelled import find_labelled, read_labelled
+    """Train a detector or a classifier. Run it again to go on after an interruption."""
+    from leadline.detection.model import CLASSIFIERS
 
-    reading = {"z_down": z_down, "units": units, "crs": crs, "columns": columns}
-    scans = read_labelled(find_labelled(folder), **reading) if folder else None
-    training = require("leadline.training.train", "train")
+    sources = labelling.sources(
+        folders or [], field, names, z_down=z_down, units=units, crs=crs, columns=columns
+    )
     with progress_bar() as progress:
-        training.train(output, scans, scenes=scenes, epochs=epochs, seed=seed, progress=progress)
-    print(f"Wrote {output}. Use it with: leadline detect FILE --model {output} -o DIR")
+        data = sources.read("train", progress) if folders else None
+        require("leadline.training.train", "train").train(
+            output,
+            data,
+            architecture=arch,
+            epochs=epochs,
+            scenes=scenes,
+            seed=seed,
+            start=start,
+            width=width,
+            points=points,
+            seabed=seabed,
+            band=band,
+            only=labelling.labels(only),
+            progress=progress,
+        )
+    say(*sources.notes)
+    option = "--classifier" if arch in CLASSIFIERS else "--model"
+    print(f"Wrote {output}. Use it with: leadline detect FILE {option} {output} -o DIR")

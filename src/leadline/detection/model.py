@@ -1,12 +1,11 @@
-"""Detector files: an ONNX graph that carries its labels, settings and provenance."""
+"""Model files: an ONNX graph that carries its labels, encoder settings and provenance."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
@@ -15,29 +14,52 @@ from leadline.detection import encoding
 SHIPPED = Path(__file__).with_name("detector.onnx")
 FORMAT_VERSION = 1
 METADATA_KEY = "leadline"
+BOX_DETECTORS = ("yolov3", "faster-rcnn")
+CLASSIFIERS = ("pointnet", "pointconv")
+ARCHITECTURES = ("default", *BOX_DETECTORS, *CLASSIFIERS)
+LISTED_FROM = 0.5  # the confidence at which an uncalibrated network's label is believed
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A loaded detector. `calibration` holds the weights that `detection.scores` applies."""
+    """A loaded network.
+
+    Attributes:
+        calibration: the weights that `detection.scores` applies; only the default has them.
+        encoder: how points become the network's input.
+        named_from: the least confidence at which a box detector's label is listed.
+    """
 
     session: Any
     labels: tuple[str, ...]
     calibration: dict[str, list[float]]
     provenance: str
+    architecture: str = "default"
+    encoder: Mapping[str, Any] = field(default_factory=dict)
+    named_from: float = LISTED_FROM
+
+    def outputs(self, batch: Array) -> list[Array]:
+        return self.session.run(None, {self.session.get_inputs()[0].name: batch})
 
     def run(self, image: Array) -> tuple[Array, Array]:
-        cells, voxels = self.session.run(None, {"image": image[np.newaxis]})
-        return cells[0], voxels[0]
+        """A detector's two outputs for one image."""
+        first, second = self.outputs(image[None])
+        return first[0], second[0]
 
 
-def describe(labels: tuple[str, ...], calibration: dict[str, list[float]], provenance: str) -> str:
+def describe(
+    labels: Sequence[str],
+    calibration: Mapping[str, list[float]],
+    provenance: str,
+    architecture: str = "default",
+    encoder: Mapping[str, Any] = encoding.SETTINGS,
+) -> str:
     """The metadata that `load_model` reads."""
     return json.dumps(
         {
             "format": FORMAT_VERSION,
-            "architecture": "default",
-            "encoder": encoding.SETTINGS,
+            "architecture": architecture,
+            "encoder": encoder,
             "labels": labels,
             "calibration": calibration,
             "provenance": provenance,
@@ -48,6 +70,27 @@ def describe(labels: tuple[str, ...], calibration: dict[str, list[float]], prove
 def load_model(path: Path | str | None = None) -> Model:
     """Open a model file, or the shipped one. An ONNX file holds no code."""
     return _shipped() if path is None else _open(Path(path))
+
+
+def as_detector(model: Path | str | Model | None) -> Model:
+    """A model that finds objects in a scan; the shipped one for None."""
+    opened = model if isinstance(model, Model) else load_model(model)
+    if opened.architecture in CLASSIFIERS:
+        raise LeadlineError(
+            f"model: is a {opened.architecture}, which names objects but cannot find them; "
+            "give it as --classifier."
+        )
+    return opened
+
+
+def as_classifier(model: Path | str | Model) -> Model:
+    """A model that names objects that have been cut out."""
+    opened = model if isinstance(model, Model) else load_model(model)
+    if opened.architecture not in CLASSIFIERS:
+        raise LeadlineError(
+            f"classifier: is a detector ({opened.architecture}); give it as --model."
+        )
+    return opened
 
 
 @cache
@@ -66,11 +109,20 @@ def _open(path: Path) -> Model:
     try:
         session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         card = json.loads(session.get_modelmeta().custom_metadata_map[METADATA_KEY])
-        known = card["format"] == FORMAT_VERSION and card["encoder"] == encoding.SETTINGS
+        if card["format"] == FORMAT_VERSION and _is_known(card["architecture"], card["encoder"]):
+            facts = (card[key] for key in ("calibration", "provenance", "architecture", "encoder"))
+            return Model(session, tuple(card["labels"]), *facts)
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise LeadlineError(
-            f"{path}: is not a Leadline detector; give a file that `leadline train` wrote."
+            f"{path}: is not a Leadline detector or classifier; "
+            "give a file that `leadline train` wrote."
         ) from error
-    if not known:
-        raise LeadlineError(f"{path}: was made by a newer Leadline; upgrade to use it.")
-    return Model(session, tuple(card["labels"]), card["calibration"], card["provenance"])
+    raise LeadlineError(f"{path}: was made by a newer Leadline; upgrade to use it.")
+
+
+def _is_known(architecture: str, encoder: Mapping[str, Any]) -> bool:
+    if architecture in BOX_DETECTORS:
+        return encoder.keys() == {"pixel", "window", "seabed", "band"}
+    if architecture in CLASSIFIERS:
+        return encoder.keys() == {"points", "keeps_size"}
+    return architecture == "default" and encoder == encoding.SETTINGS

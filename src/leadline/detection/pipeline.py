@@ -16,9 +16,10 @@ from leadline.core.cloud import PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.core.targets import NOT_MAN_MADE, Findings, PointClass, Target, Targets
-from leadline.detection.model import Model, load_model
-from leadline.detection.scores import judge
-from leadline.detection.sightings import sight
+from leadline.detection.model import LISTED_FROM, Model, as_classifier, as_detector
+from leadline.detection.samples import classify
+from leadline.detection.scores import UNCALIBRATED, judge
+from leadline.detection.sightings import Sighting, sight
 
 TILE_SIDE, TILE_MARGIN = 64.0, 4.0
 FEWEST_POINTS = 30  # in a tile, for a bed and anything on it
@@ -30,9 +31,10 @@ def detect(
     seabed: str = "curved",
     roi: float | Sequence[float] | None = None,
     model: Path | str | Model | None = None,
+    classifier: Path | str | Model | None = None,
 ) -> Targets:
     """List what lies on the bed. See `examine` for the arguments."""
-    return examine(cloud, seabed=seabed, roi=roi, model=model).targets
+    return examine(cloud, seabed=seabed, roi=roi, model=model, classifier=classifier).targets
 
 
 def examine(
@@ -41,6 +43,7 @@ def examine(
     seabed: str = "curved",
     roi: float | Sequence[float] | None = None,
     model: Path | str | Model | None = None,
+    classifier: Path | str | Model | None = None,
     progress: Progress = silent,
 ) -> Findings:
     """List what lies on the bed, and class every point as bed, object, structure or noise.
@@ -51,17 +54,20 @@ def examine(
             Underwater Point Cloud Detection Based on Deep Learning".
         roi: the side in metres of a square about the origin, as in that paper, or
             `xmin, ymin, xmax, ymax[, zmin, zmax]` with x and y in the file's units.
-        model: a file from `leadline train`, in place of the shipped detector.
+        model: a file from `leadline train`, in place of the shipped detector. One that was
+            trained on a plane bed always uses a plane.
+        classifier: a PointNet or PointConv from `leadline train`, to name what the detector finds.
     """
     cloud = as_cloud(cloud)
     if seabed not in ("curved", "plane"):
         raise LeadlineError(f"seabed: {seabed!r} is not known; choose curved or plane.")
     check_upright(cloud)
-    detector = model if isinstance(model, Model) else load_model(model)
+    detector, namer = as_detector(model), None if classifier is None else as_classifier(classifier)
+    on_plane = "plane" in (seabed, detector.encoder.get("seabed"))
     examined = inside_region(cloud, roi)
     rows = np.flatnonzero(examined)
     xyz = cloud.xyz if roi is None else cloud.xyz[rows]
-    plane = _plane(xyz, cloud.source) if seabed == "plane" and len(xyz) >= FEWEST_POINTS else None
+    plane = level_plane(xyz, cloud.source) if on_plane and len(xyz) >= FEWEST_POINTS else None
 
     classes = np.full(len(cloud), PointClass.UNCLASSIFIED, dtype=np.uint8)
     owner, height = np.full(len(cloud), -1, dtype=np.int32), np.zeros(len(cloud))
@@ -73,7 +79,7 @@ def examine(
         done += np.count_nonzero(core)
         if len(at) < FEWEST_POINTS:
             continue
-        objects, tile_classes, tile_height = _examine_tile(xyz, tile.rows, detector, plane)
+        objects, tile_classes, tile_height = _examine_tile(xyz, tile.rows, detector, namer, plane)
         classes[at[core]], height[at[core]] = tile_classes[core], tile_height[core]
         for target, members in objects:
             # Both tiles see an object on their border; the first to hold much of it lists it.
@@ -82,13 +88,13 @@ def examine(
                 found.append(target)
     classes[owner >= 0] = PointClass.OBJECT
     targets, owner = _numbered(found, owner)
-    method = _method(
-        cloud, seabed, detector, unjudged=np.sum(classes[rows] == PointClass.UNCLASSIFIED)
-    )
+    unjudged = np.sum(classes[rows] == PointClass.UNCLASSIFIED)
+    method = (*_method(on_plane, detector, namer), *_cautions(cloud, unjudged))
     return Findings(cloud, Targets(targets, cloud.frame), classes, owner, height, examined, method)
 
 
-def _plane(xyz: Array, source: str) -> Array:
+def level_plane(xyz: Array, source: str) -> Array:
+    """The tire paper's bed, or a refusal if the scan has none."""
     plane = fit_plane(xyz)
     if plane is None:
         raise LeadlineError(
@@ -98,7 +104,7 @@ def _plane(xyz: Array, source: str) -> Array:
 
 
 def _examine_tile(
-    xyz: Array, rows: Array, model: Model, plane: Array | None
+    xyz: Array, rows: Array, model: Model, namer: Model | None, plane: Array | None
 ) -> tuple[list[tuple[Target, Array]], Array, Array]:
     """Targets with their rows in the tile, and each point's class and height."""
     axes = [xyz[:, axis].take(rows) for axis in range(3)]
@@ -110,14 +116,35 @@ def _examine_tile(
     sightings, classes, height = sight(local, model, plane)
     objects = []
     for seen in sightings:
-        proposed = seen.candidate.proposal is not None
-        if target := judge(seen.target, seen.evidence, proposed, model.calibration):
+        if target := _judged(seen, model):
+            if namer:
+                target = _renamed(target, seen, namer, local, height)
             target = replace(target, x=float(target.x + west), y=float(target.y + south))
             objects.append((target, seen.candidate.rows))
         else:
             members = seen.candidate.rows
             classes[members[classes[members] == PointClass.HIGH_NOISE]] = PointClass.BED
     return objects, classes, height
+
+
+def _judged(seen: Sighting, model: Model) -> Target | None:
+    """A network without calibration is taken at its word."""
+    target, proposal = seen.target, seen.candidate.proposal
+    if model.calibration:
+        return judge(target, seen.evidence, proposal is not None, model.calibration)
+    if proposal and proposal.presence >= model.named_from:
+        return replace(target, score=proposal.presence)
+    return judge(replace(target, label="unknown"), seen.evidence, bool(proposal), UNCALIBRATED)
+
+
+def _renamed(target: Target, seen: Sighting, namer: Model, xyz: Array, height: Array) -> Target:
+    """The target under the classifier's label, or as unknown if no label is likely."""
+    rows, proposal = seen.candidate.rows, seen.candidate.proposal
+    odds = classify(namer, [np.column_stack([xyz[rows, :2], height[rows]])])[0]
+    present = max(target.score, proposal.presence if proposal else 0)
+    label = namer.labels[odds.argmax()] if odds.max() >= LISTED_FROM else "unknown"
+    chance = 1.0 if label == "unknown" else float(odds.max())
+    return replace(target, label=label, score=present * chance)
 
 
 def _numbered(found: list[Target], owner: Array) -> tuple[tuple[Target, ...], Array]:
@@ -131,20 +158,35 @@ def _numbered(found: list[Target], owner: Array) -> tuple[tuple[Target, ...], Ar
     return tuple(replace(found[n], id=f"T{i:03}") for i, n in enumerate(order, 1)), place[owner]
 
 
-def _method(cloud: PointCloud, seabed: str, model: Model, unjudged: int) -> tuple[str, ...]:
+def _method(on_plane: bool, model: Model, namer: Model | None) -> list[str]:
+    band = model.encoder.get("band", PLANE_BAND)
     lines = [
-        "The bed is a robust curved surface that passes under objects and across shadows."
-        if seabed == "curved"
-        else f"The bed is everything within {PLANE_BAND:g} m of one RANSAC plane, which hides "
-        "objects lower than that.",
+        f"The bed is everything within {band:g} m of one RANSAC plane, which hides "
+        "objects lower than that."
+        if on_plane
+        else "The bed is a robust curved surface that passes under objects and across shadows.",
         f"A network proposes and names targets. {model.provenance}",
-        "A score is the probability that the label is right or, for unknown, that something is "
-        "there. Scores were calibrated on simulated scans and may be too sure on real ones.",
     ]
+    if namer:
+        lines.append(
+            f"A second network then names each target as one of: {', '.join(namer.labels)}. "
+            f"{namer.provenance}"
+        )
+    return [
+        *lines,
+        "A score is the probability that the label is right or, for unknown, that something is "
+        "there. Scores were calibrated on simulated scans and may be too sure on real ones."
+        if model.calibration and not namer
+        else "A score is the network's own confidence. It is not calibrated, so use it to rank.",
+    ]
+
+
+def _cautions(cloud: PointCloud, unjudged: int) -> list[str]:
+    lines = []
     if unjudged:
         lines.append(
             f"{unjudged:,} points lie too far from others to show a bed, and were not searched."
         )
     if cloud.z_declared and (finding := upside_down(cloud)):
         lines.append(f"Check the direction of z. As it was declared, {finding}.")
-    return tuple(lines)
+    return lines

@@ -31,13 +31,24 @@ class Crop(NamedTuple):
     on_object: Array
 
 
-def draw_crop(rng: Rng, example: Example, labels: Sequence[str]) -> Crop:
-    """Turn, mirror, stretch and thin a random square, most often one that holds an object."""
+def draw_middle(rng: Rng, example: Example, boxes: Array) -> Array:
+    """Where to centre a crop: most often near one of `boxes`, and otherwise anywhere."""
+    if len(boxes) and rng.random() < 0.8:
+        return rng.choice(boxes)[:2] + rng.uniform(-0.3, 0.3, 2) * SIDE
+    some = example.points[:2, :300]
+    return rng.uniform(some.min(axis=1), some.max(axis=1)) / 1000
+
+
+def draw_crop(
+    rng: Rng, example: Example, labels: Sequence[str], focus: Array | None = None
+) -> Crop:
+    """Turn, mirror, stretch and thin a random square, most often one that holds an object.
+
+    Args:
+        focus: the boxes of the objects to prefer, if not all.
+    """
     x, y = example.points[:2]
-    if len(example.boxes) and rng.random() < 0.8:
-        middle = rng.choice(example.boxes)[:2] + rng.uniform(-0.3, 0.3, 2) * SIDE
-    else:
-        middle = rng.uniform((x[:300].min(), y[:300].min()), (x[:300].max(), y[:300].max())) / 1000
+    middle = draw_middle(rng, example, example.boxes if focus is None else focus)
     angle, mirror, zoom = rng.uniform(0, 2 * np.pi), rng.choice([-1, 1]), rng.uniform(0.92, 1.08)
     cos, sin = zoom * np.cos(angle), zoom * np.sin(angle)
     turn = np.array([[cos, -sin * mirror], [sin, cos * mirror]])

@@ -1,6 +1,6 @@
 """Labelled scans, levelled on their bed and thinned, ready to be cropped for training."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 
 from leadline import tiles
-from leadline.clouds.bed import Bed, fit_bed
+from leadline.clouds.bed import Bed, fit_bed, plane_bed
 from leadline.clouds.orientation import check_upright
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud
 from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
 from leadline.core.labelled import LabelledScan
-from leadline.core.targets import Targets
+from leadline.core.targets import Target, Targets
 from leadline.detection import encoding
+from leadline.detection.pipeline import level_plane
+from leadline.io.shapes import Shape
 from leadline.io.staging import staged_file
 from leadline.simulation.surveys import simulate_varied
 
 FEWEST_POINTS = 300
-UNSIZED: dict[str, Any] = {
-    "length": 0.8,
-    "width": 0.8,
-    "height": 1.0,
-}  # for a row with only x and y
+FEWEST_SHAPE_POINTS, MOST_SHAPE_POINTS = 30, 8192
+# For a row that gives only x and y.
+UNSIZED = {"length": 0.8, "width": 0.8, "height": 1.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +45,11 @@ class Example:
     labels: Array
 
 
-def make_example(scan: LabelledScan) -> Example:
+def make_example(scan: LabelledScan, seabed: str = "curved") -> Example:
     """For a scan at most 60 m across."""
     xyz, boxes = scan.cloud.xyz, [Footprint.of(target) for target in scan.targets]
-    bed = fit_bed(xyz)
+    source = scan.cloud.source
+    bed = fit_bed(xyz) if seabed == "curved" else plane_bed(xyz, level_plane(xyz, source))
     height = bed.height(xyz)
     kept = _thinned(xyz, height)
     xyz, height = xyz[kept], height[kept]
@@ -67,29 +68,57 @@ def make_example(scan: LabelledScan) -> Example:
     )
 
 
-def listed_examples(scan: LabelledScan) -> Iterator[Example]:
-    """Examples from a survey of any size, going by its list alone, which people may have edited."""
+def listed_examples(scan: LabelledScan, seabed: str = "curved") -> Iterator[Example]:
+    """Examples from a survey of any size. Without a `target` field, the list labels the points."""
     check_upright(scan.cloud)
-    xyz, centres = scan.cloud.xyz, scan.targets.xy
-    sized = [
-        t if min(t.length, t.width, t.height) > 0 else replace(t, **UNSIZED) for t in scan.targets
-    ]
+    xyz, centres, numbers = scan.cloud.xyz, scan.targets.xy, scan.cloud.fields.get("target")
+    sized = [_sized(target) for target in scan.targets]
     for tile in tiles.split(xyz, side=50, margin=3):
         points = xyz[tile.rows]
-        if len(points) >= FEWEST_POINTS:
-            low, high = points[:, :2].min(axis=0), points[:, :2].max(axis=0)
-            inside = np.flatnonzero(((centres > low - 1) & (centres < high + 1)).all(axis=1))
-            targets = Targets(tuple(sized[row] for row in inside))
-            yield make_example(LabelledScan(PointCloud(points), targets))
+        if len(points) < FEWEST_POINTS:
+            continue
+        low, high = points[:, :2].min(axis=0), points[:, :2].max(axis=0)
+        inside = np.flatnonzero(((centres > low - 1) & (centres < high + 1)).all(axis=1))
+        renumbered = np.zeros(len(sized) + 1, dtype=np.uint16)
+        renumbered[inside + 1] = np.arange(len(inside)) + 1
+        fields = {} if numbers is None else {"target": renumbered[numbers[tile.rows]]}
+        cloud = PointCloud(points, fields=fields, source=scan.cloud.source)
+        targets = Targets(tuple(sized[row] for row in inside))
+        yield make_example(LabelledScan(cloud, targets), seabed)
 
 
-def simulated_example(seed: int, cache: Path) -> Example:
-    path = cache / f"scene-{seed}.npz"
+def simulated_example(seed: int, cache: Path, seabed: str = "curved") -> Example:
+    path = cache / (f"scene-{seed}.npz" if seabed == "curved" else f"scene-{seed}-{seabed}.npz")
     if not path.exists():
         with staged_file(path) as scratch:
-            np.savez(scratch, **asdict(make_example(simulate_varied(seed))))
+            np.savez(scratch, **asdict(make_example(simulate_varied(seed), seabed)))
     with np.load(path) as arrays:
         return Example(**arrays)
+
+
+def cut_out(example: Example, only: Collection[str] = ()) -> Iterator[Shape]:
+    """The objects that have enough points to show a shape, with heights from the bed."""
+    on_object = np.flatnonzero(example.target)
+    for number, label in enumerate(example.labels, start=1):
+        rows = on_object[example.target[on_object] == number][:MOST_SHAPE_POINTS]
+        if len(rows) >= FEWEST_SHAPE_POINTS and (not only or label in only):
+            yield Shape(example.points[:3, rows].T / np.float32(1000), str(label))
+
+
+def shapes_in(data: Iterable[LabelledScan | Shape], only: Collection[str] = ()) -> Iterator[Shape]:
+    """Every shape, and the objects in every scan; with `only`, just those of these labels."""
+    for item in data:
+        if isinstance(item, Shape):
+            yield item
+        else:
+            yield from (shape for each in listed_examples(item) for shape in cut_out(each, only))
+
+
+def _sized(target: Target) -> Target:
+    sizes: dict[str, Any] = {name: getattr(target, name) for name in UNSIZED}
+    if sizes["length"] > 0 >= sizes["width"]:  # a diameter alone
+        sizes["width"] = sizes["length"]
+    return replace(target, **{name: max(size, 0) or UNSIZED[name] for name, size in sizes.items()})
 
 
 def _thinned(xyz: Array, height: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Detectors to ONNX files, and back for further training."""
+"""Networks to ONNX files, and back for further training."""
 
 import io
 import warnings
@@ -8,25 +8,24 @@ import onnx
 import torch
 
 from leadline.detection import model
-from leadline.detection.encoding import CHANNELS
-from leadline.training.network import Detector
+from leadline.training.base import Network
 
 
-def export(network: Detector, description: str, path: Path) -> None:
+def export(network: Network, description: str, path: Path) -> None:
     """Weights keep their names and batch norms stay unfolded, so that training can go on."""
-    buffer, sides = io.BytesIO(), {2: "rows", 3: "columns"}
+    buffer = io.BytesIO()
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
+        warnings.simplefilter("ignore")  # of tracing; the tests compare every graph with PyTorch
         torch.onnx.export(
             network,
-            (torch.zeros(1, CHANNELS, 32, 32),),
+            (network.example(),),
             buffer,  # type: ignore[arg-type]
             dynamo=False,
             do_constant_folding=False,
             opset_version=17,
-            input_names=["image"],
-            output_names=["cells", "voxels"],
-            dynamic_axes={"image": sides},
+            input_names=[network.input_name],
+            output_names=list(network.output_names),
+            dynamic_axes={network.input_name: network.free_axes},
         )
     graph = onnx.load_from_string(buffer.getvalue())
     for output in graph.graph.output:
@@ -35,10 +34,13 @@ def export(network: Detector, description: str, path: Path) -> None:
     onnx.save(graph, path)
 
 
-def load_weights(network: Detector, path: Path) -> None:
+def load_weights(network: Network, path: Path) -> None:
     """Start from a model file. Outputs for labels that it lacks keep their fresh weights."""
-    state = network.state_dict()
-    for tensor in onnx.load(path, load_external_data=False).graph.initializer:
-        if tensor.name in state:
-            values = torch.tensor(onnx.numpy_helper.to_array(tensor))
-            state[tensor.name][: len(values)] = values
+    state, graph = network.state_dict(), onnx.load(path, load_external_data=False).graph
+    stored = {tensor.name: tensor for tensor in graph.initializer if not tensor.external_data}
+    for node in graph.node:  # equal tensors are stored once
+        if node.op_type == "Identity" and node.input[0] in stored:
+            stored[node.output[0]] = stored[node.input[0]]
+    for name in stored.keys() & state.keys():
+        values = torch.tensor(onnx.numpy_helper.to_array(stored[name]))
+        state[name][: len(values)] = values

@@ -1,11 +1,15 @@
 """The default detector: a small U-Net on bird's-eye images."""
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from leadline.detection import layout
 from leadline.detection.encoding import BAND_COUNT, CHANNELS
+from leadline.training.base import Network
 
 WIDTHS = (32, 64, 96, 112)  # at strides 2, 4, 8 and 16
 
@@ -38,8 +42,11 @@ class _Merge(nn.Module):
         return self.mix(fine + functional.interpolate(self.narrow(coarse), scale_factor=2.0))
 
 
-class Detector(nn.Module):
+class Detector(Network):
     """Maps images to the outputs that `leadline.detection.layout` describes."""
+
+    output_names = ("cells", "voxels")
+    free_axes: ClassVar = {2: "rows", 3: "columns"}
 
     def __init__(self, label_count: int) -> None:
         super().__init__()
@@ -63,3 +70,28 @@ class Detector(nn.Module):
         at4 = self.up4(self.up8(self.down16(at8), at8), at4)
         voxels = functional.pixel_shuffle(self.voxels(self.up2(at4, at2)), 2)
         return self.cells(self.neck(at4)), voxels
+
+    def example(self) -> Tensor:
+        return torch.zeros(1, CHANNELS, 32, 32)
+
+    def loss(self, features: tuple[Tensor, Tensor], lessons: Sequence[Tensor]) -> Tensor:
+        cells, voxels = features
+        present, presence_weight, label, box, box_weight, voxel, on_object = lessons
+        cells = cells.flatten(2).transpose(1, 2).float()
+        presence = functional.binary_cross_entropy_with_logits(
+            cells[..., layout.PRESENCE], present, presence_weight, reduction="sum"
+        )
+        voting = box_weight > 0
+        votes, box, weight = cells[voting], box[voting], box_weight[voting]
+        naming = functional.cross_entropy(
+            votes[:, layout.FIRST_LABEL :], label[voting], reduction="none"
+        )
+        miss = (votes[:, layout.OFFSET] - box[:, :2]).abs().mean(dim=1) / box[:, 2].exp()
+        shape = (votes[:, layout.SHAPE] - box[:, 2:]).abs().sum(dim=1)
+        log_error = votes[:, layout.LOG_ERROR] + layout.LOG_ERROR_START
+        doubt = miss.detach() * torch.exp(-log_error) + log_error + 3
+        objects = (weight * (naming + 4 * miss + 1.2 * shape + 0.15 * doubt)).sum()
+        points = functional.binary_cross_entropy_with_logits(
+            voxels.flatten(1).gather(1, voxel).float(), on_object
+        )
+        return (presence / 6 + objects) / (3 * len(cells)) + 5 * points

@@ -1,112 +1,100 @@
-"""Training a detector from the simulator, or teaching the shipped one a user's scans."""
+"""From labelled data, or the simulator, to a model file."""
 
-import hashlib
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import torch
 
-from leadline.core.arrays import Rng
 from leadline.core.errors import LeadlineError
-from leadline.core.labelled import LabelledScan
 from leadline.core.progress import Progress, silent
-from leadline.core.targets import LABELS
-from leadline.detection.model import SHIPPED, describe, load_model
-from leadline.detection.scores import UNCALIBRATED
+from leadline.detection.model import BOX_DETECTORS, CLASSIFIERS, describe, load_model
+from leadline.io.points import refuse_overwriting
 from leadline.io.staging import staged_file
 from leadline.simulation.surveys import simulate_varied
+from leadline.training import courses
 from leadline.training.calibration import calibrate
-from leadline.training.crops import Crop, draw_crop
-from leadline.training.examples import Example, listed_examples, simulated_example
-from leadline.training.export import export, load_weights
-from leadline.training.loop import BATCH, fit
-from leadline.training.network import Detector
+from leadline.training.courses import Course
+from leadline.training.examples import Example, simulated_example
+from leadline.training.export import export
+from leadline.training.loop import fit
+from leadline.training.recipe import Recipe
+from leadline.training.sources import Labelled
 
-SCENES, EPOCHS = 2400, 8
-RATE, FINE_TUNING_RATE = 3e-3, 6e-4
-FINE_TUNING_STEPS = 600
-REHEARSAL_SCENES = 60
 CALIBRATION_SEED = 1_000_000
-
-T = TypeVar("T")
+REHEARSAL_SEED = 2_000_000  # scenes that the shipped detector has not seen
 
 
 def train(
     output: Path | str,
-    scans: Iterable[LabelledScan] | None = None,
+    data: Iterable[Labelled] | None = None,
     *,
-    scenes: int | None = None,
-    epochs: int | None = None,
-    seed: int = 0,
     progress: Progress = silent,
+    **choices: Any,
 ) -> None:
-    """Write a detector for `leadline detect --model`.
+    """Write a model for `leadline detect --model` or `--classifier`. `Recipe` lists the choices.
 
-    Without `scans` it is trained afresh on simulated scenes; the defaults made the shipped one.
-    With them, the shipped one is taught those scans and any new labels in them, while half of
-    each batch rehearses simulated scenes so that it keeps what it knew.
+    Without `data` a network is trained afresh on simulated scenes; the defaults made the shipped
+    detector. With it, the shipped detector is taught those scans and any new labels in them, or
+    one of the paper's networks is trained on them alone.
 
-    An epoch is one batch of crops for each scan. Scenes and checkpoints are kept in
-    `OUTPUT.work` until the end, so the same call goes on after an interruption.
+    Scenes and checkpoints are kept in `OUTPUT.work` until the end, so the same call goes on after
+    an interruption.
     """
-    output = Path(output)
-    if output.suffix.lower() != ".onnx":
-        raise LeadlineError(f"{output}: a model is an ONNX file; end its name with .onnx.")
+    output, recipe = Path(output), Recipe(**choices)
+    _check(output, recipe, has_data=data is not None)
     work = output.with_name(output.name + ".work")
-    own = [example for scan in scans or () for example in listed_examples(scan)]
-    if scans is None:
-        scenes = scenes or SCENES
-        steps = (epochs or EPOCHS) * scenes
-    elif any(example.target.any() for example in own):
-        steps = epochs * len(own) if epochs else max(FINE_TUNING_STEPS, EPOCHS * len(own))
-        scenes = scenes or min(REHEARSAL_SCENES, steps)
-    else:
-        raise LeadlineError(
-            "training scans: no listed target has points on it; "
-            "check that each list and its point file are in the same frame."
-        )
-    simulated = [
-        simulated_example(number, work)
-        for number in _counted(range(seed * scenes, (seed + 1) * scenes), "simulating", progress)
-    ]
-    labels = (*LABELS, *sorted({str(name) for each in own for name in each.labels} - {*LABELS}))
 
-    def draw(rng: Rng) -> Crop:
-        pool = own if own and rng.random() < 0.5 else simulated
-        return draw_crop(rng, pool[rng.integers(len(pool))], labels)
+    def simulate(count: int) -> Iterator[Example]:
+        first = recipe.seed * count + (0 if data is None else REHEARSAL_SEED)
+        for seed in _counted(range(first, first + count), "simulating", progress):
+            yield simulated_example(seed, work, recipe.seabed)
 
-    torch.manual_seed(seed)
-    network = Detector(len(labels))
-    if own:
-        load_weights(network, SHIPPED)
-    checkpoint = work / f"{scenes}-{steps}-{seed}-{_fingerprint(own)}.pt"
-    fit(network, draw, steps, FINE_TUNING_RATE if own else RATE, seed, checkpoint, progress)
-
-    provenance = f"Trained on {scenes:,} simulated scans ({steps * BATCH:,} crops, seed {seed})."
-    weights = UNCALIBRATED
-    if own:
-        shipped, count = load_model(), sum(len(example.boxes) for example in own)
-        provenance = f"{shipped.provenance} Then taught {count:,} targets from its user's lists."
-        weights = shipped.calibration
-    trials = range(CALIBRATION_SEED, CALIBRATION_SEED + min(scenes, steps) // 8)
+    torch.manual_seed(recipe.seed)
+    course = _course(recipe, data, simulate)
+    work.mkdir(parents=True, exist_ok=True)  # a place that cannot be written should fail now
+    checkpoint = work / f"{course.name}.pt"
+    fit(course.network, course.draw, course.steps, course.rate, recipe.seed, checkpoint, progress)
     with staged_file(output) as scratch:
-        export(network, describe(labels, weights, provenance), scratch)
-        fresh = map(simulate_varied, _counted(trials, "calibrating scores", progress))
-        export(
-            network, describe(labels, calibrate(load_model(scratch), fresh), provenance), scratch
-        )
+        _export(course, recipe, course.calibration, scratch)
+        if course.trials:
+            trials = range(CALIBRATION_SEED, CALIBRATION_SEED + course.trials)
+            scans = map(simulate_varied, _counted(trials, "calibrating scores", progress))
+            _export(course, recipe, calibrate(load_model(scratch), scans), scratch)
     shutil.rmtree(work)
 
 
-def _counted(items: Sequence[T], step: str, progress: Progress) -> Iterable[T]:
+def _check(output: Path, recipe: Recipe, has_data: bool) -> None:
+    if output.suffix.lower() != ".onnx" or output.is_dir():
+        raise LeadlineError(f"{output}: a model is an ONNX file; give a file name ending in .onnx.")
+    if recipe.start and not has_data:
+        raise LeadlineError("--start: there is nothing to teach it; name a folder of scans.")
+    if recipe.start:
+        refuse_overwriting(output, [Path(recipe.start)])
+    if recipe.scenes and has_data and recipe.architecture != "default":
+        raise LeadlineError(
+            f"--scenes: {recipe.architecture} learns from the folders alone; "
+            "add one from `leadline simulate` instead."
+        )
+
+
+def _course(recipe: Recipe, data: Iterable[Labelled] | None, simulate: courses.Simulate) -> Course:
+    if recipe.architecture in BOX_DETECTORS:
+        return courses.boxes(recipe, data, simulate)
+    if recipe.architecture in CLASSIFIERS:
+        return courses.points(recipe, data, simulate)
+    if data is None:
+        return courses.from_scratch(recipe, simulate)
+    return courses.fine_tuning(recipe, data, simulate)
+
+
+def _export(course: Course, recipe: Recipe, weights: Mapping[str, list[float]], path: Path) -> None:
+    card = describe(course.labels, weights, course.provenance, recipe.architecture, course.encoder)
+    export(course.network, card, path)
+
+
+def _counted(items: range, step: str, progress: Progress) -> Iterator[int]:
     for number, item in enumerate(items):
         progress(number / len(items), step)
         yield item
-
-
-def _fingerprint(examples: list[Example]) -> str:
-    """Keeps a checkpoint from being taken up by a run on other lists."""
-    lists = repr([(each.boxes.tolist(), each.labels.tolist()) for each in examples])
-    return hashlib.sha256(lists.encode()).hexdigest()[:8]

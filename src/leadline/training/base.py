@@ -1,0 +1,111 @@
+"""What the training loop and the exporter need of every network."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from leadline.core.arrays import Array
+
+
+class Network(nn.Module):
+    """`forward` is what the model file computes. Training calls `features` and then `loss`."""
+
+    batch: ClassVar[int] = 16
+    rate: ClassVar[float] = 3e-3
+    input_name: ClassVar[str] = "image"
+    output_names: ClassVar[tuple[str, ...]]
+    free_axes: ClassVar[dict[int, str]] = {}  # of the input
+
+    def collate(self, lessons: Sequence[tuple]) -> list[Array]:
+        """A batch's input, and then each thing that `loss` needs to know of it."""
+        return [np.stack(arrays) for arrays in zip(*lessons, strict=True)]
+
+    def features(self, inputs: Tensor) -> Any:
+        """The costly part of training, which may run in bfloat16."""
+        return self(inputs)
+
+    def loss(self, features: Any, lessons: Sequence[Tensor]) -> Tensor:
+        raise NotImplementedError
+
+    def example(self) -> Tensor:
+        """An input to trace for export."""
+        raise NotImplementedError
+
+
+class BoxNetwork(Network):
+    """Maps flat images to the outputs that `leadline.detection.boxes` describes."""
+
+    output_names = ("boxes", "confidences")
+
+    def __init__(self, window: int) -> None:
+        super().__init__()
+        self.window = window
+
+    def collate(self, lessons: Sequence[tuple]) -> list[Array]:
+        """Images with fewer boxes than others are given empty ones, labelled -1."""
+        images, boxes, labels = zip(*lessons, strict=True)
+        most = max(1, *map(len, labels))
+        return [
+            np.stack(images),
+            np.stack([np.pad(each, ((0, most - len(each)), (0, 0))) for each in boxes]),
+            np.stack([np.pad(each, (0, most - len(each)), constant_values=-1) for each in labels]),
+        ]
+
+    def example(self) -> Tensor:
+        noise = torch.rand(1, 1, self.window, self.window, generator=torch.Generator())
+        return noise.round()
+
+
+class PointNetwork(Network):
+    """Maps samples of points to the odds that `leadline.detection.samples` describes."""
+
+    batch = 32
+    rate = 8e-3
+    input_name = "points"
+    output_names = ("odds",)
+    free_axes: ClassVar = {0: "samples"}
+
+    def __init__(self, points: int) -> None:
+        super().__init__()
+        self.points = points
+
+    def features(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """A logit for each label, and a penalty to add to the loss."""
+        raise NotImplementedError
+
+    def forward(self, points: Tensor) -> Tensor:
+        return self.features(points)[0].softmax(dim=1)
+
+    def loss(self, features: tuple[Tensor, Tensor], lessons: Sequence[Tensor]) -> Tensor:
+        logits, penalty = features
+        return functional.cross_entropy(logits.float(), lessons[0], label_smoothing=0.1) + penalty
+
+    def example(self) -> Tensor:
+        return torch.rand(2, self.points, 3, generator=torch.Generator())
+
+
+class Perceptron(nn.Module):
+    """Layers that treat every point alike: each is linear, then a batch norm and a ReLU."""
+
+    def __init__(self, *channels: int, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.layers = nn.Sequential()
+        for inputs, outputs in pairwise(channels):
+            linear = nn.Linear(inputs, outputs, bias=False)
+            self.layers.extend([linear, nn.BatchNorm1d(outputs), nn.ReLU(inplace=True)])
+            if dropout:
+                self.layers.append(nn.Dropout(dropout))
+        self.outputs = channels[-1]
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.layers(features.flatten(0, -2)).view(*features.shape[:-1], self.outputs)
+
+
+def narrowed(channels: int, width: float) -> int:
+    """A layer's channels at a share of the published width, in the eights that CPUs like."""
+    return max(8, 8 * round(channels * width / 8))

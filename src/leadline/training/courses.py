@@ -1,0 +1,214 @@
+"""What each kind of network is taught, from which data, and for how long."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from leadline.core.arrays import Array, Rng
+from leadline.core.errors import LeadlineError, require
+from leadline.core.targets import LABELS
+from leadline.detection import encoding, layout
+from leadline.detection.boxes import FlatEncoder
+from leadline.detection.model import SHIPPED, load_model
+from leadline.detection.samples import SampleEncoder
+from leadline.detection.scores import UNCALIBRATED
+from leadline.training.base import Network
+from leadline.training.crops import Crop, draw_crop
+from leadline.training.examples import Example, cut_out, listed_examples, shapes_in
+from leadline.training.export import load_weights
+from leadline.training.network import Detector
+from leadline.training.pointconv import PointConv
+from leadline.training.pointnet import PointNet
+from leadline.training.recipe import Recipe
+from leadline.training.sources import Labelled, only_scans
+from leadline.training.turns import draw_flat, draw_sample, without_bed
+from leadline.training.yolo import Yolo
+
+SCENES, EPOCHS = 2400, 8  # as the shipped detector was trained
+FINE_TUNING_RATE, FINE_TUNING_STEPS, REHEARSAL_SCENES = 4e-4, 600, 150
+OWN_SHARE = 0.35  # of a fine-tuning batch; the rest rehearses
+PAPER_SCENES = 200  # simulated for the paper's networks when no data is given
+BOX_STEPS, POINT_STEPS, POINT_EPOCHS = 2000, 600, 30  # at least, unless epochs are given
+
+Simulate = Callable[[int], Iterable[Example]]
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """A fresh network, its lessons, and what its file will say of it.
+
+    Attributes:
+        name: differs whenever the data or the settings do, so that it can name a checkpoint.
+        trials: how many simulated scans to calibrate its scores on, starting from `calibration`.
+    """
+
+    network: Network
+    draw: Callable[[Rng], tuple]
+    steps: int
+    rate: float
+    name: str
+    labels: Sequence[str]
+    encoder: Mapping[str, Any]
+    provenance: str
+    calibration: Mapping[str, list[float]] = field(default_factory=dict)
+    trials: int = 0
+
+
+def from_scratch(recipe: Recipe, simulate: Simulate) -> Course:
+    """The default detector on simulated scenes."""
+    scenes, network = recipe.scenes or SCENES, Detector(len(LABELS))
+    steps, examples = (recipe.epochs or EPOCHS) * scenes, list(simulate(scenes))
+    crops = f"{steps * network.batch:,} crops, seed {recipe.seed}"
+    return Course(
+        network,
+        lambda rng: draw_crop(rng, examples[rng.integers(scenes)], LABELS),
+        steps,
+        network.rate,
+        f"{scenes}-{steps}-{recipe.seed}-{_fingerprint([])}",
+        LABELS,
+        encoding.SETTINGS,
+        f"Trained on {scenes:,} simulated scans ({crops}).",
+        UNCALIBRATED,
+        trials=scenes // 8,
+    )
+
+
+def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) -> Course:
+    """A trained default detector on a user's scans, rehearsing simulated ones as it goes."""
+    path = Path(recipe.start or SHIPPED)
+    start = load_model(path)
+    if start.architecture != "default":
+        raise LeadlineError(f"{path}: is a {start.architecture}; start from a default detector.")
+    own = [example for scan in only_scans(data) for example in listed_examples(scan)]
+    _check_taught([example.labels[example.target[example.target > 0][:1] - 1] for example in own])
+    new = sorted({str(name) for example in own for name in example.labels} - {*start.labels})
+    labels = (*start.labels, *new)
+    steps = (recipe.epochs or 0) * len(own) or max(FINE_TUNING_STEPS, EPOCHS * len(own))
+    simulated = list(simulate(recipe.scenes or min(REHEARSAL_SCENES, steps)))
+    novel = [(e, e.boxes[is_new]) for e in own if (is_new := np.isin(e.labels, new)).any()]
+
+    def draw(rng: Rng) -> Crop:
+        chance = rng.random()
+        if novel and chance < OWN_SHARE / 2:
+            example, focus = novel[rng.integers(len(novel))]
+            return draw_crop(rng, example, labels, focus)
+        pool = own if chance < OWN_SHARE else simulated
+        return draw_crop(rng, pool[rng.integers(len(pool))], labels)
+
+    network = Detector(len(labels))
+    load_weights(network, path)
+    for values in network.cells.state_dict().values():  # a new thing starts as an unknown one
+        rows = values[layout.FIRST_LABEL :]
+        rows[len(start.labels) :] = rows[labels.index("unknown")]
+    count = sum(len(example.boxes) for example in own)
+    return Course(
+        network,
+        draw,
+        steps,
+        FINE_TUNING_RATE,
+        _fingerprint([recipe, start.provenance, *map(_summary, own)]),
+        labels,
+        encoding.SETTINGS,
+        f"{start.provenance} Then taught {count:,} targets from its user's lists.",
+        start.calibration,
+        trials=min(len(simulated), steps) // 8,
+    )
+
+
+def boxes(recipe: Recipe, data: Iterable[Labelled | Example] | None, simulate: Simulate) -> Course:
+    """YOLOv3 or Faster R-CNN on flat images."""
+    encoder = recipe.flat_encoder
+    found = simulate(recipe.scenes or PAPER_SCENES) if data is None else _levelled(data, encoder)
+    examples = [without_bed(each, encoder, recipe.only) for each in found]
+    examples = [example for example in examples if example.target.size]
+    labels = _check_taught([example.labels for example in examples])
+    kind: Any = Yolo
+    if recipe.architecture == "faster-rcnn":
+        kind = require("leadline.training.faster_rcnn", "train").FasterRcnn
+    network = kind(len(labels), recipe.share_of_width, encoder.window)
+    steps = (recipe.epochs or 0) * len(examples) or max(BOX_STEPS, EPOCHS * len(examples))
+    scans = f"{len(examples):,} {'simulated' if data is None else 'labelled'} scans"
+    return Course(
+        network,
+        lambda rng: draw_flat(rng, examples[rng.integers(len(examples))], labels, encoder.pixel),
+        steps,
+        network.rate,
+        _fingerprint([recipe, *map(_summary, examples)]),
+        labels,
+        asdict(encoder),
+        _provenance(recipe, scans, f"{steps * network.batch:,} crops"),
+    )
+
+
+def points(recipe: Recipe, data: Iterable[Labelled] | None, simulate: Simulate) -> Course:
+    """PointNet or PointConv on samples. Rare labels are drawn more often than their share."""
+    if data is None:
+        scenes = simulate(recipe.scenes or PAPER_SCENES)
+        shapes = [shape for scene in scenes for shape in cut_out(scene, recipe.only)]
+    else:
+        shapes = list(shapes_in(data, recipe.only))
+    sizes = Counter(shape.label for shape in shapes)
+    labels = sorted(sizes)
+    if len(labels) < 2:
+        raise LeadlineError(
+            f"labelled data: holds {'only ' + labels[0] if labels else 'no objects'}; a classifier "
+            "needs two classes or more. A folder from `leadline simulate` can supply others."
+        )
+    encoder = SampleEncoder(recipe.sample_points, all(shape.scanned for shape in shapes))
+    chances = np.cumsum([sizes[shape.label] ** -0.5 for shape in shapes])
+
+    def draw(rng: Rng) -> tuple[Array, Array]:
+        shape = shapes[np.searchsorted(chances, rng.random() * chances[-1])]
+        return draw_sample(rng, shape, encoder), np.array(labels.index(shape.label), np.int64)
+
+    kind = PointNet if recipe.architecture == "pointnet" else PointConv
+    network = kind(len(labels), recipe.share_of_width, encoder.points)
+    batches = -(-len(shapes) // network.batch)
+    steps = (recipe.epochs or 0) * batches or max(POINT_STEPS, POINT_EPOCHS * batches)
+    objects = f"{len(shapes):,} {'simulated' if data is None else 'labelled'} objects"
+    return Course(
+        network,
+        draw,
+        steps,
+        network.rate,
+        _fingerprint([recipe, *((shape.label, float(shape.points.std())) for shape in shapes)]),
+        labels,
+        asdict(encoder),
+        _provenance(recipe, objects, f"{steps * network.batch:,} samples"),
+    )
+
+
+def _levelled(data: Iterable[Labelled | Example], encoder: FlatEncoder) -> Iterable[Example]:
+    for item in data:
+        if isinstance(item, Example):
+            yield item
+        else:
+            yield from listed_examples(next(only_scans([item])), encoder.seabed)
+
+
+def _check_taught(labels: Sequence[Array]) -> list[str]:
+    """The distinct labels of the objects that have points, of which there must be some."""
+    if not (names := sorted({str(name) for some in labels for name in some})):
+        raise LeadlineError(
+            "training scans: no listed target has points on it; check that each list and its "
+            "point file are in the same frame, and that --only names a label in them."
+        )
+    return names
+
+
+def _provenance(recipe: Recipe, data: str, lessons: str) -> str:
+    network = f"{recipe.architecture} at width {recipe.share_of_width:g}"
+    return f"A {network}, trained on {data} ({lessons}, seed {recipe.seed})."
+
+
+def _summary(example: Example) -> tuple:
+    return example.boxes.tolist(), example.labels.tolist(), example.target.size
+
+
+def _fingerprint(facts: list) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:8]

@@ -1,0 +1,118 @@
+"""Reading every kind of labelled data, as scans and shapes. PyTorch is not needed."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from leadline.core.cloud import PointCloud
+from leadline.core.errors import LeadlineError
+from leadline.core.footprint import Footprint
+from leadline.core.labelled import LabelledScan
+from leadline.core.progress import Progress, silent
+from leadline.detection.pipeline import examine
+from leadline.io.labelled import Entry, find_entries, read_labelled
+from leadline.io.points import read
+from leadline.io.shapes import ARRAY_SUFFIXES, Shape, class_names, read_arrays, read_mesh
+from leadline.training.fieldlabels import label_by_field
+
+Labelled: TypeAlias = LabelledScan | Shape
+
+WIDEST_CUT_OUT = 3.0  # metres; a wider file in a class's folder is a scan of the bed round one
+SURROUNDINGS = 2.0  # metres of such a scan that are kept round its object
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Folders of labelled data, and how to read them.
+
+    Attributes:
+        label_field: a field of the points that gives their class, in place of lists.
+        names: the class that each value of that field stands for.
+        reading: the options of `leadline.read`.
+        notes: sentences on what was assumed, added as files are read.
+    """
+
+    folders: Sequence[Path | str]
+    label_field: str | None = None
+    names: Mapping[float, str] = field(default_factory=dict)
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def entries(self, split: str = "") -> list[Entry]:
+        """The files for `train` or `test`, or all. A folder with no split of its own gives all."""
+        chosen = []
+        for folder in self.folders:
+            entries = find_entries(Path(folder), by_field=self.label_field is not None)
+            if split and any(entry.split == "test" for entry in entries):
+                part = [entry for entry in entries if (entry.split or "train") == split]
+                self.notes.append(
+                    f"{folder} has its own split: took the {len(part):,} file(s) for {split}."
+                )
+                entries = part
+            chosen += entries
+        return chosen
+
+    def read(self, split: str = "", progress: Progress = silent) -> Iterator[Labelled]:
+        """The data in `entries(split)`, one scan or shape at a time."""
+        entries = self.entries(split)
+        return (
+            item
+            for number, entry in enumerate(entries)
+            for item in self.read_entry(entry, progress, number / len(entries))
+        )
+
+    def read_entry(self, entry: Entry, progress: Progress, done: float) -> Iterator[Labelled]:
+        progress(done, f"reading {entry.path.name}")
+        path = entry.path
+        if entry.listing:
+            yield from read_labelled([(path, entry.listing)], **self.reading)
+        elif self.label_field is not None:
+            yield label_by_field(read(path, **self.reading), self.label_field, self.names)
+        elif entry.label:
+            yield from self._of_one_class(path, entry.label)
+        else:
+            family = [p for p in path.parent.iterdir() if p.suffix.lower() in ARRAY_SUFFIXES]
+            yield from read_arrays(path, class_names(family))
+
+    def _of_one_class(self, path: Path, label: str) -> Iterator[Labelled]:
+        if path.suffix.lower() == ".off" and (mesh := read_mesh(path, label)):
+            yield mesh
+            return
+        cloud = read(path, **self.reading)
+        if Footprint.around(cloud.xyz, trim=0.01).width <= WIDEST_CUT_OUT:
+            yield Shape((cloud.xyz - cloud.xyz.min(axis=0)).astype(np.float32), label)
+        elif scan := _round_its_object(cloud, label):
+            note = "In whole scans, the shipped detector chose the object that the folder names."
+            self.notes.extend({note} - {*self.notes})
+            yield scan
+        else:
+            self.notes.append(f"Left out {path}: no object was found in it.")
+
+
+def _round_its_object(cloud: PointCloud, label: str) -> LabelledScan | None:
+    """The part of a scan round its largest target, preferring those of its class, so labelled."""
+    findings = examine(cloud)
+    if not len(findings.targets):
+        return None
+    chosen = max(findings.targets, key=lambda target: (target.label == label, target.points))
+    near = Footprint.of(chosen).reach(cloud.xyz, SURROUNDINGS) < 1
+    hits = np.bincount(findings.owner[near] + 1, minlength=len(findings.targets) + 1)[1:]
+    kept = np.flatnonzero(hits)
+    rows = [findings.targets[number] for number in kept]
+    rows = [replace(row, label=label if row is chosen else "unknown", score=1.0) for row in rows]
+    numbers = np.searchsorted(kept, findings.owner[near], side="right").astype(np.uint16)
+    part = replace(cloud, xyz=cloud.xyz[near], fields={"target": numbers}, z_declared=True)
+    return LabelledScan(part, replace(findings.targets, rows=tuple(rows)))
+
+
+def only_scans(data: Iterable[Labelled]) -> Iterator[LabelledScan]:
+    for item in data:
+        if isinstance(item, Shape):
+            raise LeadlineError(
+                f"labelled data: holds a {item.label} with no bed round it, which is of no use "
+                "to a detector; give whole scans, or use it with pointnet or pointconv."
+            )
+        yield item

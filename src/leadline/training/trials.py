@@ -1,0 +1,79 @@
+"""Trying a model on labelled data. PyTorch is not needed."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from leadline.core.errors import LeadlineError
+from leadline.core.targets import Target, Targets
+from leadline.detection import evaluation
+from leadline.detection.boxes import LEAST_CONFIDENCE
+from leadline.detection.evaluation import COUNTED_POINTS, Evaluation
+from leadline.detection.model import CLASSIFIERS, Model, as_classifier, load_model
+from leadline.detection.pipeline import detect
+from leadline.detection.samples import classify
+from leadline.training.examples import shapes_in
+from leadline.training.sources import Labelled, only_scans
+
+
+def evaluate(
+    data: Iterable[Labelled],
+    model: Path | str | Model | None = None,
+    *,
+    classifier: Path | str | Model | None = None,
+    only: Collection[str] = (),
+    counted_points: int = COUNTED_POINTS,
+) -> Evaluation:
+    """Score a detector on scans, or a classifier on shapes and on the objects in scans.
+
+    Args:
+        model: a file from `leadline train`; by default the shipped detector.
+        classifier: renames what the detector finds, as in `leadline.detect`.
+        only: the labels to score in scans, if not all.
+        counted_points: a detector is not expected to find a target with fewer points.
+    """
+    opened = model if isinstance(model, Model) else load_model(model)
+    if opened.architecture in CLASSIFIERS and classifier is None:
+        return _try_classifier(data, opened, only)
+    namer = None if classifier is None else as_classifier(classifier)
+    return _try_detector(data, opened, namer, only, counted_points)
+
+
+def _try_detector(
+    data: Iterable[Labelled], model: Model, namer: Model | None, only: Collection[str], fewest: int
+) -> Evaluation:
+    listed_from = 0.0
+    if not model.calibration and not namer:  # its doubtful boxes complete the curve
+        listed_from, model = model.named_from, replace(model, named_from=LEAST_CONFIDENCE)
+
+    def wanted(targets: Targets) -> list[Target]:
+        return [target for target in targets if not only or target.label in only]
+
+    pairs = [
+        (wanted(detect(scan.cloud, model=model, classifier=namer)), wanted(scan.targets))
+        for scan in only_scans(data)
+    ]
+    counted = [evaluation.counts(target, fewest) for _, truth in pairs for target in truth]
+    if not any(counted):
+        raise LeadlineError(
+            f"labelled scans: list no target{' of those labels' * bool(only)} with at least "
+            f"{fewest} points; check the lists, or lower --min-points."
+        )
+    notes = [f"Scored {sum(counted):,} target(s) in {len(pairs):,} scan(s), matched at IoU 0.5."]
+    if slight := counted.count(False):
+        notes.append(f"{slight:,} more, with under {fewest} points, count neither way.")
+    scores = evaluation.score(pairs, fewest, listed_from)
+    confusion = evaluation.confuse(pairs, fewest, listed_from)
+    return Evaluation(scores, confusion, (*notes, f"The model: {model.provenance}"))
+
+
+def _try_classifier(data: Iterable[Labelled], model: Model, only: Collection[str]) -> Evaluation:
+    verdicts = [(shape.label, classify(model, [shape.points])) for shape in shapes_in(data, only)]
+    if not verdicts:
+        raise LeadlineError("labelled data: holds no object to name; check the lists and --only.")
+    truth, odds = zip(*verdicts, strict=True)
+    result = evaluation.score_names(truth, np.vstack(odds), model.labels)
+    summary = f"Named {result.accuracy:.1%} of {len(truth):,} object(s) rightly."
+    return replace(result, notes=(summary, f"The model: {model.provenance}"))
