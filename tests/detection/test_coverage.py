@@ -84,3 +84,12 @@ def test_soundings_near_agrees_with_brute_force():
         centres, reaches, soundings_near(xyz, centres, reaches), strict=True
     ):
         assert sorted(near) == list(np.flatnonzero(abs(xyz[:, :2] - centre).max(axis=1) <= reach))
+
+
+def test_dense_soundings_that_scatter_more_than_a_tire_stands_are_not_a_search():
+    rng = np.random.default_rng(0)
+    xy = rng.uniform(0, 12, (60_000, 2))
+    grid = coverage_grid(xy)
+    sight = assess_coverage(xy, grid, rng.normal(0, np.where(xy[:, 0] < 6, 0.03, 0.15))).sight
+    assert (sight[5:-5, (grid.x > 1) & (grid.x < 4.5)] == Sight.SEARCHED).all()
+    assert (sight[5:-5, (grid.x > 7) & (grid.x < 11)] == Sight.SPARSE).all()

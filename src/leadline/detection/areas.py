@@ -39,7 +39,7 @@ def survey_areas(findings: Findings) -> list[Area]:
     if len(parts) > MOST_AREAS:
         parts = [np.concatenate(parts)]
     parts.sort(key=len, reverse=True)
-    return [_assess(xyz.take(part, axis=0), classes[part]) for part in parts]
+    return [_assess(xyz.take(part, axis=0), classes[part], findings.height[part]) for part in parts]
 
 
 def is_solid(findings: Findings) -> Array:
@@ -49,9 +49,11 @@ def is_solid(findings: Findings) -> Array:
     return findings.examined & kinds.take(findings.classes)
 
 
-def _assess(xyz: Array, classes: Array) -> Area:
-    ground = xyz.compress(classes != PointClass.STRUCTURE, axis=0)
-    return Area(xyz, classes, assess_coverage(ground, coverage_grid(xyz)))
+def _assess(xyz: Array, classes: Array, height: Array) -> Area:
+    ground = classes != PointClass.STRUCTURE
+    misfit = (height * (classes == PointClass.BED))[ground]
+    coverage = assess_coverage(xyz.compress(ground, axis=0), coverage_grid(xyz), misfit)
+    return Area(xyz, classes, coverage)
 
 
 def _split(xyz: Array, points: Array) -> list[Array]:

@@ -1,4 +1,4 @@
-"""Where the bed was searched, where it was sounded too sparsely, and where it was not seen."""
+"""Where the bed was searched, where it was too sparse or noisy, and where it was not seen."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -12,6 +12,9 @@ from leadline.core.grid import Grid
 TIRE_RADIUS = 0.3  # metres, of a car tire
 SOUNDINGS_ON_A_TIRE = 20  # with fewer, the detector misses many
 LEAST_DENSITY = SOUNDINGS_ON_A_TIRE / (np.pi * TIRE_RADIUS**2)
+NOISIEST_BED = (
+    0.08  # metres RMS; in more scatter, as in the arcs at long range, a flat tire is lost
+)
 
 # A gap is an empty disc this many times wider than the usual space between soundings nearby.
 # Soundings scattered at random then leave under 0.3% of the bed in gaps, and regular ones none.
@@ -49,9 +52,13 @@ class Coverage:
         return {kind: float(cells[kind] * self.grid.cell**2) for kind in Sight}
 
 
-def assess_coverage(xy: Array, grid: Grid) -> Coverage:
-    """Judge each cell from the soundings of the bed and of what lies on it."""
-    counts = np.bincount(grid.index(xy), minlength=grid.size).reshape(grid.shape)
+def assess_coverage(xy: Array, grid: Grid, misfit: Array | None = None) -> Coverage:
+    """Judge each cell from the soundings of the bed and of what lies on it.
+
+    `misfit` is each sounding's height above the bed, or 0 for one on an object.
+    """
+    cells = grid.index(xy)
+    counts = np.bincount(cells, minlength=grid.size).reshape(grid.shape)
     if not counts.any():
         return Coverage(grid, np.zeros(grid.shape, np.uint8), np.zeros(grid.shape, np.float32))
     clearance, nearest = _distance_to(counts > 0, grid.cell)
@@ -62,6 +69,9 @@ def assess_coverage(xy: Array, grid: Grid) -> Coverage:
     could_hide_a_tire = seen & (clearance >= max(TIRE_RADIUS, 1.5 * grid.cell))
     across = 2 * int(TIRE_RADIUS / grid.cell) + 1
     sparse = (density < LEAST_DENSITY) | ndimage.maximum_filter(could_hide_a_tire, across)
+    if misfit is not None:
+        squares = np.bincount(cells, misfit**2, grid.size).reshape(grid.shape)
+        sparse |= _local_mean(squares, counts, SPACING_WINDOW, grid.cell) > NOISIEST_BED**2
     sight = np.where(sparse, Sight.SPARSE, Sight.SEARCHED) * seen
     return Coverage(grid, sight.astype(np.uint8), density)
 
