@@ -56,12 +56,17 @@ def test_joint_samples_bracket_the_volume_of_the_cone(hole_scan):
     assert abs(volumes.mean() - cone) < 3 * volumes.std() < 0.1 * cone
 
 
-def test_a_log_told_at_once_gives_as_good_a_map_in_any_order(hole_scan):
-    forward, backward = Planner(0.4, 5), Planner(0.4, 5)
-    forward.tell_many(hole_scan.pings)
-    backward.tell_many(hole_scan.pings[::-1])
-    assert rmse(forward, HOLE) < 0.0012
-    np.testing.assert_array_equal(errors(forward, HOLE), errors(backward, HOLE))
+def test_a_log_told_at_once_gives_the_same_map(hole_scan):
+    replayed = Planner(0.4, 5)
+    replayed.tell_many(hole_scan.pings)
+    np.testing.assert_array_equal(errors(replayed, HOLE), errors(hole_scan, HOLE))
+
+
+def test_a_raster_with_fish_and_no_second_tries_is_mapped(monkeypatch):
+    monkeypatch.setattr(mapper, "MAX_SEARCHED", 40)
+    rig, planner = SimulatedRig(WAVE, beam_deg=5, false_echoes=0.05), Planner(0.4, 5)
+    planner.tell_many(rig.ping(pan, t) for pan in range(0, 360, 20) for t in range(4, 45, 6))
+    assert rmse(planner, WAVE) < 0.001
 
 
 def test_twenty_metres_down_on_a_slope_with_an_independent_sounder():

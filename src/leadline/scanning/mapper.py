@@ -41,6 +41,7 @@ class Mapper:
         self.doubted: dict[int, float] = {}
         self._scores: dict[int, float] = {}
         self._false_alarms = 0
+        self._horizon = 0  # later pings, though told, are not yet witnesses
         self._unread: list[Ping] = []
         self._waiting: list[int] = []
         self._model: BedModel | None = None
@@ -54,15 +55,18 @@ class Mapper:
     def current(self) -> BedModel | None:
         """The model with every ping so far, or None while there are too few echoes."""
         self._read()
-        waiting = self._evenly_first(self._waiting)
+        waiting = self._waiting
+        if len(waiting) > MAX_ECHOES or _start_bunched(self.echoes.axes[waiting]):
+            waiting = self._evenly_first(waiting)
         if self._model is None:
             if len(waiting) < FIRST_ECHOES:
                 return None
-            opening = max(FIRST_ECHOES, min(len(waiting), 20))
-            self._start(waiting[:opening])
-            waiting = waiting[opening:]
+            self._start(waiting[:FIRST_ECHOES])
+            waiting = waiting[FIRST_ECHOES:]
         while waiting and len(self.used) < MAX_ECHOES:
-            room = min(max(8, len(self.used) * 2 // 3), MAX_ECHOES - len(self.used))
+            # One by one at first, so that a scan's log gives the very map that the scan had.
+            count = len(self.used)
+            room = 1 if count <= MAX_SEARCHED else min(count // 20, MAX_ECHOES - count)
             self._judge(waiting[:room])
             waiting = waiting[room:]
             if self._refit_is_due():
@@ -128,8 +132,6 @@ class Mapper:
 
     def _evenly_first(self, numbers: list[int]) -> list[int]:
         """Each next the furthest in aim from those before, whatever order they came in."""
-        if len(numbers) < 2:
-            return numbers
         echoes = self.echoes[numbers]
         order = np.lexsort((echoes.ranges, *echoes.axes.T))
         axes, nearness, chosen = echoes.axes[order], np.full(len(order), -2.0), []
@@ -154,6 +156,7 @@ class Mapper:
     def _judge(self, numbers: list[int]) -> None:
         """Add to the model those of some echoes that it expects, or that others bear out."""
         assert self._model is not None
+        self._horizon = max(self._horizon, max(numbers) + 1)
         echoes = self.echoes[numbers]
         soundings = self._model.place(echoes)
         misses, sigmas = self._model.misses(soundings)
@@ -189,6 +192,7 @@ class Mapper:
         credit = np.zeros(len(cosines))
         credit[others] = 0.5 * (cosines[others] > np.cos(NEARBY_AIM))  # all that a sweep offers
         credit[cosines > np.cos(SAME_AIM)] = 1
+        credit[self._horizon :] = 0
         witnesses = credit @ (np.abs(self.echoes.ranges - range_m) < slack) - 1
         gross = abs(miss) > GROSS_SHARE * (drop + miss)
         teeming = len(self.doubted) > 2 + TEEMING_SHARE * len(self.used)
@@ -226,3 +230,11 @@ class Mapper:
         patience = np.clip((self._false_alarms + 3) / (2 * len(self.doubted) + 3), 1, 2)
         allowed = np.clip(SURPRISE_SIGMAS * sigmas, SURPRISE_SHARE * ranges, WILD_SHARE * ranges)
         return np.abs(misses) > patience * allowed
+
+
+def _start_bunched(axes: Array, first: int = 20) -> bool:
+    """Whether the first aims keep to a line or a corner, as a sweep's do."""
+    if len(axes) <= first:
+        return False
+    early, overall = (np.linalg.eigvalsh(np.cov(some[:, :2].T))[0] for some in (axes[:first], axes))
+    return bool(early < 0.2 * overall)

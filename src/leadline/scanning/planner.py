@@ -106,7 +106,7 @@ class Planner:
         self.tell_many([Ping(pan_deg, tilt_deg, range_m, origin=origin)])
 
     def tell_many(self, pings: Iterable[Ping]) -> None:
-        """Report any number of pings, such as a whole log, in far less time than one by one."""
+        """Report any number of pings, such as a whole log."""
         checked = [_checked(ping) for ping in pings]
         self.pings += checked
         self._asked = None
