@@ -53,6 +53,7 @@ def open_report(browser):
     def opened(path):
         faults = []
         with browser.new_context(offline=True) as context:
+            context.set_default_timeout(120_000)  # 3D views are drawn without a GPU
             page = context.new_page()
             page.on("console", lambda m: m.type == "error" and faults.append(m.text))
             page.on("pageerror", lambda error: faults.append(str(error)))
