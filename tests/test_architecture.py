@@ -9,7 +9,7 @@ import leadline
 
 SOURCE = Path(leadline.__file__).parent
 LEVELS = [
-    {"core"},
+    {"core", "__version__"},
     {"io", "devices", "tiles"},
     {"surfaces", "clouds", "simulation"},
     {"scanning", "change", "detection"},

@@ -38,7 +38,7 @@ def in_crs(xyz, crs):
 
 def las_in_feet(path, xyz):
     header = laspy.LasHeader(version="1.4", point_format=6)
-    header.offsets, header.scales = np.array([1_912_000, 14_786_000, 0]), np.full(3, 1e-5)
+    header.offsets, header.scales = np.array([1_912_000, 14_786_000, 0]), np.full(3, 1e-3)
     header.add_crs(pyproj.CRS("EPSG:4438+6360"))  # this UTM zone, in US feet
     las = laspy.LasData(header)
     las.x, las.y, las.z = ((xyz + SITE) / US_FOOT).T
@@ -54,7 +54,7 @@ VARIANTS = {  # how to save the scene, and the options to read it with
         lambda path, xyz: text(path, "Easting,Northing,Elevation", xyz + SITE),
         {"crs": UTM},
     ),
-    "feet.csv": (lambda path, xyz: text(path, "", (xyz + SITE) / US_FOOT, 6), {"units": "us-ft"}),
+    "feet.csv": (lambda path, xyz: text(path, "", (xyz + SITE) / US_FOOT), {"units": "us-ft"}),
     "feet.las": (las_in_feet, {}),
     "depth.csv": (lambda path, xyz: text(path, "x,y,Depth", (xyz + SITE) * (1, 1, -1)), {}),
     "down.xyz": (lambda path, xyz: text(path, "", (xyz + SITE) * (1, 1, -1)), {"z_down": True}),
@@ -63,7 +63,7 @@ VARIANTS = {  # how to save the scene, and the options to read it with
         {},
     ),
     "degrees.csv": (
-        lambda path, xyz: text(path, "lon,lat,z", in_crs(xyz, 4269), 12),
+        lambda path, xyz: text(path, "lon,lat,z", in_crs(xyz, 4269), 9),
         {"crs": 4269},
     ),
     **{f"scene.{suffix}": (written, {}) for suffix in ("laz", "ply", "pcd", "e57", "pts")},
@@ -75,7 +75,7 @@ def test_same_points_and_targets(scene, tmp_path, name):
     (xyz, expected), (save, options) = scene, VARIANTS[name]
     save(tmp_path / name, xyz)
     cloud = leadline.read(tmp_path / name, **options)
-    np.testing.assert_allclose(np.sort(cloud.xyz - SITE, axis=0), np.sort(xyz, axis=0), atol=1e-5)
+    np.testing.assert_allclose(np.sort(cloud.xyz - SITE, axis=0), np.sort(xyz, axis=0), atol=2e-4)
     targets = leadline.detect(cloud)
     assert [(t.id, t.label) for t in targets] == [(t.id, t.label) for t in expected]
     found, wanted = ([(t.x, t.y, t.z_top) for t in each] for each in (targets, expected))

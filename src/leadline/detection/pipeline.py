@@ -76,7 +76,7 @@ def examine(
     for tile in tiles.split(xyz, TILE_SIDE, TILE_MARGIN):
         progress(done / len(xyz), "finding objects")
         at, core = rows[tile.rows], tile.core
-        done += np.count_nonzero(core)
+        done += int(np.count_nonzero(core))
         if len(at) < FEWEST_POINTS:
             continue
         objects, tile_classes, tile_height = _examine_tile(xyz, tile.rows, detector, namer, plane)
@@ -107,10 +107,10 @@ def _examine_tile(
     xyz: Array, rows: Array, model: Model, namer: Model | None, plane: Array | None
 ) -> tuple[list[tuple[Target, Array]], Array, Array]:
     """Targets with their rows in the tile, and each point's class and height."""
-    axes = [xyz[:, axis].take(rows) for axis in range(3)]
-    west, south = axes[0].min(), axes[1].min()
-    # Positions from the tile's corner, to 0.01 mm, are the same in every frame and unit.
-    local = np.round([axes[0] - west, axes[1] - south, axes[2]], 5).T
+    # Whole millimetres from the tile's corner are the same in every frame, unit and format.
+    millimetres = np.rint([xyz[:, axis].take(rows) * 1000 for axis in range(3)])
+    corner = np.append(millimetres[:2].min(axis=1), 0)
+    local, (west, south, _) = (millimetres.T - corner) / 1000, corner / 1000
     if plane is not None:
         plane = np.array([*plane[:2], plane @ (west, south, 1)])
     sightings, classes, height = sight(local, model, plane)
