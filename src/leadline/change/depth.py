@@ -13,6 +13,8 @@ _MOST_CONTENDERS = 800  # places that may be the deepest
 # Shares of errors that can be bounded but not measured; set on simulated holes.
 _OVERSHOOT = 0.7  # of the amount by which noise deepens the deepest point of a draw
 _RIPPLE = 0.7  # of the ripples' sigma, for those that lay where the deepest point now is
+# Up and down, of the drop within half a spacing: a sharp bottom falls between soundings.
+_POINT = np.array([0.6, 1.3])
 _RESOLUTION = 0.002  # of the depth, for the spacing of the places tried
 
 
@@ -25,30 +27,31 @@ def measure_depth(
     below = level - z
     # At the foot of a cliff the surface overshoots, and its sigma shows it.
     unsure = (sigma - 3 * np.median(sigma[seen])).clip(min=0) * seen
-    steady = below - 3 * unsure
+    # Across a gap it may overshoot too, so unseen bed must be deeper by its sigma to count.
+    caution = 3 * unsure + sigma * ~seen
+    steady = below - caution
     best = int(steady.argmax())
     chance = (steady - steady[best]) / (sigma + sigma[best] + 1e-12)
     rows = np.argsort(-chance, kind="stable")[: min(_MOST_CONTENDERS, (chance > -2.5).sum())]
     draws = level[rows] - 3 * unsure[rows] - surface.sample(places[rows], _DRAWS, seed=1)
 
-    value = below[best]
+    value = below[best] if seen[best] else steady[best]
     if surface is not bed and (plain := (seen & (unsure == 0))[rows]).any():
         # The greatest of many noisy depths is too great, by about what noise would add again.
         value -= _OVERSHOOT * max(draws[:, plain].max(axis=1).mean() - below[rows][plain].max(), 0)
     # In a gap, the hole may be no deeper than where it was seen.
-    shallower = max(Z95 * sigma[best], below[best] - below[seen].max())
-    deeper = max(Z95 * sigma[best], np.quantile(draws.max(axis=1), 0.975) - below[best])
+    shallower = max(Z95 * sigma[best], value - below[seen].max())
+    deeper = max(Z95 * sigma[best], np.quantile(draws.max(axis=1), 0.975) - steady[best])
     if pointed:
-        deeper = np.hypot(deeper, max(_tip(surface, ambient, places[best], bed.spacing) - value, 0))
+        point = max(below[best] - _depth_around(surface, ambient, places[best], bed.spacing / 2), 0)
+        shallower, deeper = np.hypot((shallower, deeper), point * _POINT)
     depth = Estimate(float(value), float(value - shallower), float(value + deeper))
     doubts = ambient.predict(places[[best]])[1][0], _RIPPLE * ambient.ripple, _RESOLUTION * value
     x, y = places[best].tolist()
     return (x, y, float(level[best] - value)), depth.widened(np.hypot.reduce(doubts), least=0)
 
 
-def _tip(surface: Surface, ambient: Ambient, place: Array, spacing: float) -> float:
-    """The depth if the walls ran straight on to a point that falls between soundings."""
+def _depth_around(surface: Surface, ambient: Ambient, place: Array, radius: float) -> float:
     turn = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-    rings = [place + radius * spacing * np.c_[np.cos(turn), np.sin(turn)] for radius in (0.8, 1.6)]
-    inner, outer = (np.mean(ambient.height(ring) - surface.predict(ring)[0]) for ring in rings)
-    return float(2 * inner - outer)
+    ring = place + radius * np.c_[np.cos(turn), np.sin(turn)]
+    return float(np.mean(ambient.height(ring) - surface.predict(ring)[0]))

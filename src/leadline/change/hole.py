@@ -93,7 +93,7 @@ def measure_hole(bed: Bed, trace: Trace, piles: list[Pile]) -> Hole:
     slopes = _slopes(z, below / depth.value, share == 1, grid)
     face = max((pile.sigma for pile in piles), default=0.0)
     smooth = np.where(inside, blur(below, inside, 1.0), -np.inf)
-    rim = float(np.clip(1.5 * trace.trend.scatter, 0.03 * depth.value, 0.25 * depth.value))
+    rim = float(np.clip(1.5 * trace.trend.scatter, 0.06 * depth.value, 0.25 * depth.value))
 
     edge = inside & ~ndimage.binary_erosion(ndimage.binary_fill_holes(inside), iterations=5)
     doubts = [

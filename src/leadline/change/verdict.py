@@ -15,6 +15,7 @@ from leadline.surfaces.planes import robust_sigma
 _CRESTS, _SIGMAS = 2.3, 7.0
 _AT_PILE = 0.6  # scour is expected at a pile, so less evidence will do
 _CERTAINTY = 5.0  # of the surface's sigma
+_WITNESSES = 3  # soundings in the lower half of a hole; one or two may be fliers
 _SHALLOWEST = 0.01  # depth over width; anything flatter is the lie of the land
 _CONTEXT = 9  # radii: far enough to hold dozens of bed forms of the hollow's size
 
@@ -28,6 +29,9 @@ def is_scour(trace: Trace, bed: Bed, piles: list[Pile], at_pile: bool) -> bool:
     sigma = np.median(bed.predict(trace.window.xy[deep])[1])
     natural = _natural_depth(-trace.below[trace.surroundings]) * (_AT_PILE if at_pile else 1)
     if trace.depth <= max(natural, _CERTAINTY * sigma, _SHALLOWEST * 2 * trace.radius):
+        return False
+    inside = bed.soundings[trace.holds(trace.core, bed.soundings)]
+    if np.count_nonzero(trace.trend(inside[:, :2]) - inside[:, 2] > trace.depth / 2) < _WITNESSES:
         return False
     # The few bed forms next to a hollow may be low by chance.
     return at_pile or trace.depth > _natural_depth(_wider_relief(trace, bed, piles))

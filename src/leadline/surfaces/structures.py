@@ -15,6 +15,7 @@ from leadline.surfaces.zorder import ZOrder, run_lengths, run_means
 _STEEPEST_BED = 1.5  # rise over run: 56°, well past any sediment's angle of repose
 _CLEAR_SCATTERS = 10
 _ROUGHNESSES = 4  # a wall is this much taller than the relief of the squares round it
+_TALLEST_ROCK = 6  # squares; more relief than this in every square is a second layer, like a deck
 _SQUATTEST = 0.3  # height over width: anything flatter is a terrace or a deposit
 
 
@@ -34,12 +35,15 @@ def find_structures(points: ZOrder, scatter: float) -> Array:
         return np.zeros(len(z), bool)
 
     # On a bed of boulders, only what is taller than the boulders counts.
-    lowest = max(least, min(0.8 * undulation(floors), 5 * side))
+    bed_forms = undulation(floors)
+    lowest = max(least, min(0.8 * bed_forms, 5 * side))
     raised = _raised_islands(floors, side, least)
     ground, tall = _ground_and_limit(floors, relief, raised, lowest)
+    tall = tall.clip(max=max(lowest, 3 * bed_forms, _TALLEST_ROCK * side))
     rise = (z - np.repeat(ground, counts)) / np.repeat(tall, counts)
     standing = rise > 1
-    return standing | _at_foot(points.xyz, standing & (rise < 3), spacing)
+    grounded = np.repeat(np.logical_or.reduceat((rise > 0.4) & ~standing, starts), counts)
+    return standing | _at_foot(points.xyz, standing & grounded & (rise < 3), spacing)
 
 
 def _cliffs(steps: Array, least: float) -> Array:

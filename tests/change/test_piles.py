@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from matplotlib.path import Path as Polygon
+
+from leadline import Frame, LeadlineError
+from leadline.change.piles import read_piles
+from leadline.change.polygons import signed_distance
+
+TABLE = """name,x,y,diameter,footing
+A,10,20,1.5,-9
+B,0,0,,-7.5
+B,8,0,,
+B,8,2,,
+B,0,2,,
+"""
+
+
+def test_signed_distance_agrees_with_matplotlib_on_a_concave_outline():
+    corners = np.array([[0, 0], [4, 0], [4, 1], [1, 1], [1, 3], [0, 3.0]])
+    xy = np.random.default_rng(0).uniform(-1, 5, (500, 2))
+    assert ((signed_distance(corners, xy) < 0) == Polygon(corners).contains_points(xy)).all()
+    assert signed_distance(corners, np.array([[2, 3], [0.5, 2]])) == pytest.approx([1, -0.5])
+
+
+@pytest.mark.parametrize(
+    "text", [TABLE, "Bridge 7\n\n" + TABLE.upper().replace(",", ";").replace(".", ",")]
+)
+def test_round_piles_and_outlines_are_read_in_the_surveys_unit(text, tmp_path):
+    (tmp_path / "piles.csv").write_text(text)
+    pile, pier = read_piles(tmp_path / "piles.csv", Frame(metres_per_unit=0.3048))
+    assert (pile.name, pile.diameter, pile.footing, pile.trigger) == ("A", 1.5, -9, None)
+    assert pile.centre == pytest.approx([3.048, 6.096])
+    assert (pier.diameter, pier.footing) == (pytest.approx(0.6096), -7.5)
+
+
+def test_a_pile_with_no_size_is_refused(tmp_path):
+    (tmp_path / "piles.csv").write_text("name,x,y\nA,1,2\n")
+    with pytest.raises(LeadlineError, match="'A' has no size"):
+        read_piles(tmp_path / "piles.csv", Frame())
