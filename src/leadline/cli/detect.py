@@ -41,6 +41,9 @@ def detect(
         ),
     ] = None,
     model: Annotated[Path | None, typer.Option(help="A model from `leadline train`.")] = None,
+    classifier: Annotated[
+        Path | None, typer.Option(help="A PointNet or PointConv to name what is found.")
+    ] = None,
     z_down: options.ZDown = None,
     units: options.Units = None,
     crs: options.Crs = None,
@@ -63,6 +66,7 @@ def detect(
             seabed=seabed,
             roi=region,
             model=model,
+            classifier=classifier,
             report=report,
             points=points,
             review=review,

@@ -67,6 +67,7 @@ def detect_files(
     seabed: str = "curved",
     roi: tuple[float, ...] | None = None,
     model: Path | None = None,
+    classifier: Path | None = None,
     progress: Progress = silent,
     **delivering: Any,
 ) -> Delivery:
@@ -86,6 +87,7 @@ def detect_files(
         seabed=seabed,
         roi=roi,
         model=model,
+        classifier=classifier,
         progress=lambda done, step: progress(done * _DETECTION_SHARE, step),
     )
     progress(_DETECTION_SHARE, "writing")

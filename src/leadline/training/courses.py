@@ -85,7 +85,7 @@ def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) ->
     if start.architecture != "default":
         raise LeadlineError(f"{path}: is a {start.architecture}; start from a default detector.")
     own = [example for scan in only_scans(data) for example in listed_examples(scan)]
-    _check_taught([example.labels[example.target[example.target > 0][:1] - 1] for example in own])
+    _check_taught([example.labels for example in own if example.target.any()])
     new = sorted({str(name) for example in own for name in example.labels} - {*start.labels})
     labels = (*start.labels, *new)
     steps = (recipe.epochs or 0) * len(own) or max(FINE_TUNING_STEPS, EPOCHS * len(own))
@@ -116,7 +116,6 @@ def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) ->
         encoding.SETTINGS,
         f"{start.provenance} Then taught {count:,} targets from its user's lists.",
         start.calibration,
-        trials=min(len(simulated), steps) // 8,
     )
 
 

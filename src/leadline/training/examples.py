@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -24,8 +23,7 @@ from leadline.simulation.surveys import simulate_varied
 
 FEWEST_POINTS = 300
 FEWEST_SHAPE_POINTS, MOST_SHAPE_POINTS = 30, 8192
-# For a row that gives only x and y.
-UNSIZED = {"length": 0.8, "width": 0.8, "height": 1.0}
+UNSIZED_LENGTH, UNSIZED_HEIGHT = 0.8, 1.0  # for a row that gives only x and y
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,10 +113,11 @@ def shapes_in(data: Iterable[LabelledScan | Shape], only: Collection[str] = ()) 
 
 
 def _sized(target: Target) -> Target:
-    sizes: dict[str, Any] = {name: getattr(target, name) for name in UNSIZED}
-    if sizes["length"] > 0 >= sizes["width"]:  # a diameter alone
-        sizes["width"] = sizes["length"]
-    return replace(target, **{name: max(size, 0) or UNSIZED[name] for name, size in sizes.items()})
+    """A row may give no sizes, or a diameter alone."""
+    length = target.length if target.length > 0 else UNSIZED_LENGTH
+    width = target.width if target.width > 0 else length
+    height = target.height if target.height > 0 else UNSIZED_HEIGHT
+    return replace(target, length=length, width=width, height=height)
 
 
 def _thinned(xyz: Array, height: Array) -> Array:

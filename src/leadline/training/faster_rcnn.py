@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.models.detection import faster_rcnn
@@ -80,4 +81,4 @@ class FasterRcnn(BoxNetwork):
         ]
         proposals, first = self.rpn(images, levels, truth)
         _, second = self.roi_heads(levels, proposals, images.image_sizes, truth)
-        return sum((first | second).values())
+        return torch.stack([*first.values(), *second.values()]).sum()

@@ -41,7 +41,8 @@ def label_by_field(cloud: PointCloud, field: str, names: Mapping[float, str]) ->
             f"{cloud.source}: field {field} holds {values}; "
             "say which are objects, as in --names 1=tire,2=drum."
         )
-    numbers, targets = np.zeros(len(cloud), dtype=np.uint32), []
+    numbers = np.zeros(len(cloud), dtype=np.uint32)
+    targets: list[Target] = []
     for code, name in names.items():
         rows = np.flatnonzero(codes == code)
         for members in _groups(cloud.xyz[rows]):

@@ -25,7 +25,9 @@ def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) ->
 class _Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.body = nn.Sequential(*_convolution(width, width), *_convolution(width, width)[:2])
+        self.body = nn.Sequential(
+            *_convolution(width, width), *list(_convolution(width, width))[:2]
+        )
 
     def forward(self, features: Tensor) -> Tensor:
         return torch.relu(features + self.body(features))

@@ -19,7 +19,7 @@ class _Pooled(nn.Module):
     def __init__(self, *channels: int) -> None:
         super().__init__()
         self.shared = Perceptron(*channels[:-1])
-        self.widen = nn.Linear(*channels[-2:], bias=False)
+        self.widen = nn.Linear(channels[-2], channels[-1], bias=False)
         self.norm = nn.BatchNorm1d(channels[-1])
 
     def forward(self, features: Tensor) -> Tensor:

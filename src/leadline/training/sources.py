@@ -101,7 +101,7 @@ def _round_its_object(cloud: PointCloud, label: str) -> LabelledScan | None:
     near = Footprint.of(chosen).reach(cloud.xyz, SURROUNDINGS) < 1
     hits = np.bincount(findings.owner[near] + 1, minlength=len(findings.targets) + 1)[1:]
     kept = np.flatnonzero(hits)
-    rows = [findings.targets[number] for number in kept]
+    rows = [findings.targets[number] for number in kept.tolist()]
     rows = [replace(row, label=label if row is chosen else "unknown", score=1.0) for row in rows]
     numbers = np.searchsorted(kept, findings.owner[near], side="right").astype(np.uint16)
     part = replace(cloud, xyz=cloud.xyz[near], fields={"target": numbers}, z_declared=True)

@@ -32,7 +32,7 @@ class _Residual(nn.Module):
     def __init__(self, wide: int, narrow: int) -> None:
         super().__init__()
         self.squeeze, self.expand = _convolution(wide, narrow, 1), _convolution(narrow, wide, 3)
-        nn.init.constant_(self.expand[1].weight, 0.2)  # 23 of these in a row must start gently
+        nn.init.constant_(self.expand.get_parameter("1.weight"), 0.2)  # 23 in a row start gently
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.expand(self.squeeze(features))
