@@ -36,11 +36,8 @@ def rbf(kernel, smoothing):
 
 
 def pykrige(xyz, xy):
-    """On all soundings PyKrige would need 17 GB for its distances, so it is left out."""
     from pykrige import OrdinaryKriging
 
-    if len(xyz) > 2000:
-        return np.full(len(xy), np.nan)
     return OrdinaryKriging(*xyz.T, variogram_model="exponential").execute("points", *xy.T)[0].data
 
 
@@ -76,6 +73,8 @@ def river(options):
     if shutil.which(options.gmt):
         peers["GMT surface"] = gmt_surface(options.gmt)
     for count, splits in ((1000, 10), (len(xyz) - HELD_OUT, 3)):
+        if count > 2000:
+            del peers["PyKrige"]  # its matrix alone would take 17 GB
         errors, covered = defaultdict(list), defaultdict(list)
         for seed in range(FIRST_SEED, FIRST_SEED + splits):
             shuffled = np.random.default_rng(seed).permutation(xyz)

@@ -19,6 +19,8 @@ _POOLED_BLOCKS = 5
 _POOLED_NODES = 24  # overlapping blocks together are worth this many nodes
 _SCALE_STEP = 1.4
 _GRAIN = 0.2  # heights are alike half as far again along a crest as across it
+_ROCK_RATIO = 0.06  # of noise to roughness
+_SPARSE = 4000  # nodes; with fewer, too few lie on rock to show its grain
 _QUIETEST = 1e-12  # variance in m²: a micrometre
 
 
@@ -76,19 +78,30 @@ def local_variances(nodes: Nodes, texture: Texture, grained: bool) -> Array:
     pooled = nearest(plan_tree(anchors), anchors, _POOLED_BLOCKS)[1].T
     evidence = sum(evidence[rows] for rows in pooled) / np.float32(len(pooled))
     variances = _posterior_means(evidence[:, 0], evidence[:, 1], kinds)
+    if len(nodes) < _SPARSE:
+        variances = _plain_where_rocky(variances)
     before = np.arange(len(nodes)) // stride
     after = np.minimum(before + 1, len(anchors) - 1)
     gaps = [((nodes.xyz[:, :2] - anchors[rows, :2]) ** 2).sum(axis=1) for rows in (before, after)]
     return variances[np.where(gaps[0] <= gaps[1], before, after)]
 
 
+def _plain_where_rocky(variances: Array) -> Array:
+    """Move bed that is much rougher than usual, and may be rock, to the plain linear variogram."""
+    _, scale, rough, _, _ = variances.T
+    share = (np.log(scale / np.median(scale)) / 2).clip(0, 1) * (8 * rough).clip(max=1)
+    plain = np.zeros_like(variances)
+    plain[:, 0], plain[:, 1], plain[:, 2] = _ROCK_RATIO * scale, scale, 1
+    return variances + share[:, None] * (plain - variances)
+
+
 def _kinds_of_bed(texture: Texture, grained: bool) -> list[_Kind]:
     ratio, stretch, shear = texture.ratio, texture.variogram.stretch, texture.variogram.shear
     kinds = [_Kind(ratio * 6.0**step, 0, stretch, shear) for step in range(-3, 3)]
-    kinds += [_Kind(0.06, 1, 0, 0), _Kind(1, 1, 0, 0)]
+    kinds += [_Kind(_ROCK_RATIO, 1, 0, 0), _Kind(1, 1, 0, 0)]
     if grained:
         for along, across in ((_GRAIN, 0), (-_GRAIN, 0), (0, _GRAIN), (0, -_GRAIN)):
-            kinds += [_Kind(ratio / 6, 0, along, across), _Kind(0.06, 1, along, across)]
+            kinds += [_Kind(ratio / 6, 0, along, across), _Kind(_ROCK_RATIO, 1, along, across)]
     return kinds
 
 
