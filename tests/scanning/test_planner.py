@@ -56,6 +56,14 @@ def test_joint_samples_bracket_the_volume_of_the_cone(hole_scan):
     assert abs(volumes.mean() - cone) < 3 * volumes.std() < 0.1 * cone
 
 
+def test_sigma_and_samples_allow_for_the_tip_that_the_beam_cannot_reach(hole_scan):
+    surface, places = hole_scan.surface(), [(0, 0), (0.1, 0)]
+    (tip, _), sigma = surface.predict(places)
+    assert abs(tip + 0.6) < 1.96 * sigma[0] < 0.04
+    assert sigma[1] < 0.002
+    assert surface.sample(places, 2000).std(axis=0) == pytest.approx(sigma, rel=0.1)
+
+
 def test_a_log_told_at_once_gives_the_same_map(hole_scan):
     replayed = Planner(0.4, 5)
     replayed.tell_many(hole_scan.pings)

@@ -83,7 +83,7 @@ def surface_3d(grid: Grid, elevation: Array, points: Array | None = None) -> Mar
         "yaxis": {"title": {"text": f"y − {south} (m)" if far else "y (m)"}},
         "zaxis": {"title": {"text": "z (m)"}} | _height_range(heights, longest * grid.cell),
         "aspectratio": {"x": grid.columns / longest, "y": grid.rows / longest, "z": 0.3},
-        "camera": {"eye": {"x": 0.6, "y": -1.0, "z": 0.7}, "center": {"z": -0.1}},
+        "camera": {"eye": {"x": 0.6, "y": -1.05, "z": 0.85}, "center": {"z": -0.2}},
     }
     layout = {"scene": scene, "margin": dict.fromkeys("lrtb", 0), "showlegend": False}
     return Markup(

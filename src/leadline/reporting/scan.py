@@ -96,7 +96,7 @@ def _warnings(planner: Planner, footprint: float) -> list[str]:
     if footprint > planner.radius / 4:
         warnings.append(
             f"The beam covers {footprint:.2g} m of bed. It cannot reach the bottom of a hole less "
-            "than about three times as wide, which may be deeper than the map and its sigma say."
+            "than about three times as wide, which may be deeper than the map shows."
         )
     if planner.strategy != "adaptive":
         warnings.append(

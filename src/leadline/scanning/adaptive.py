@@ -4,12 +4,13 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.ping import Ping, Reach, direction
+from leadline.core.surface import Surface
 from leadline.scanning.beam import level_touching_points
 from leadline.scanning.bedmodel import BedModel
 from leadline.scanning.disc import GOLDEN_ANGLE, aim_within, sunflower
+from leadline.scanning.hollows import HollowedSurface
 from leadline.scanning.lookout import Lookout
 from leadline.scanning.mapper import FIRST_ECHOES, MAX_ECHOES, Mapper
-from leadline.surfaces.gp import GaussianProcess
 
 PLACES_AN_ECHO, LEAST_PLACES, MOST_PLACES = 6, 400, 1000
 FISH_PINGS = 2  # other pings before a second try at an aim, so that a fish may leave
@@ -60,8 +61,9 @@ class Adaptive:
         pan, tilt, _ = aim_within(axis, self.reach)
         return float(pan), float(tilt)
 
-    def surface(self) -> GaussianProcess:
-        return self.mapper.final()[0].bed.widened(self.mapper.inflation)
+    def surface(self) -> Surface:
+        bed = self.mapper.final()[0].bed.widened(self.mapper.inflation)
+        return HollowedSurface(bed, self.radius, self.half_width) if self.half_width else bed
 
     def echoes(self) -> Array:
         model, used = self.mapper.final()

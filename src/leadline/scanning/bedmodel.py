@@ -17,6 +17,7 @@ from leadline.scanning.evidence import Fit, Relief, Soundings, climb
 from leadline.scanning.relief_kernel import ReliefKernel
 from leadline.scanning.search import merit, search
 from leadline.surfaces.gp import GaussianProcess
+from leadline.surfaces.kernels import Covariance
 
 MAX_SEARCHED = 220  # soundings on which landforms are sought
 MAX_TUNED = 450  # soundings to which parameters are tuned; the map is conditioned on all
@@ -99,7 +100,7 @@ class BedModel:
             fit = search(fit, rng)
         elif seek_landforms:
             found = search(climb(fit.relief, fit.soundings[:MAX_SEARCHED], steps=4), rng)
-            fit = max(fit, climb(found.relief, fit.soundings, steps=6), key=merit)
+            fit = max(fit, climb(found.relief, fit.soundings, steps=4), key=merit)
         model._condition(fit)
         if self.half_width > 0 and len(order) <= MAX_SEARCHED:
             model._place_again(order)
@@ -117,7 +118,7 @@ class BedModel:
         footprint = self.half_width * float(np.median(self.echoes.ranges))
         self.bed = self._surface(ReliefKernel(fit, self.radius, footprint), fit.level * self.radius)
 
-    def _surface(self, kernel: ReliefKernel, level: float) -> GaussianProcess:
+    def _surface(self, kernel: Covariance, level: float) -> GaussianProcess:
         points, noise = self.bed_points, self.radius * self.relief.noise(self.soundings)
         return GaussianProcess(points[:, :2], points[:, 2], kernel, noise, level)
 

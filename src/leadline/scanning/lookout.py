@@ -9,8 +9,10 @@ from leadline.core.ping import Reach
 from leadline.scanning.beam import axes_to_touch
 from leadline.scanning.bedmodel import BedModel
 from leadline.scanning.disc import aim_within
+from leadline.surfaces.gp import blocks
 
 OBLIQUITY = 2.0  # gaps on the bed count as at most this many times as wide as they look
+SPARE_ROWS = 64
 
 
 class Lookout:
@@ -45,8 +47,10 @@ class Lookout:
         bed, known = model.bed, len(self.bed.z)
         for row in range(known, len(bed.z)):
             prior = bed.prior(bed.features[row : row + 1], self._features)[0]
-            loads = (prior - bed.factor[row, :row] @ self._explained) / bed.factor[row, row]
-            self._explained = np.vstack([self._explained, loads])
+            loads = (prior - bed.factor[row, :row] @ self._explained[:row]) / bed.factor[row, row]
+            if row == len(self._explained):
+                self._explained = np.vstack([self._explained, np.empty((SPARE_ROWS, len(loads)))])
+            self._explained[row] = loads
             scaled = loads / np.sqrt(self._unit)
             self._covariance = sger(-1.0, scaled, scaled, a=self._covariance, overwrite_a=True)
         if len(bed.z) > known:
@@ -59,7 +63,9 @@ class Lookout:
 
     def gains(self, counted: Array) -> Array:
         """By how much a sounding at each place would lower the `counted` places' total variance."""
-        squares = counted.astype(np.float32) @ np.square(self._covariance)
+        weights, covariance = counted.astype(np.float32), self._covariance
+        pieces = [weights @ np.square(covariance[:, part]) for part in blocks(len(weights), 128)]
+        squares = np.concatenate(pieces)
         return self._unit**2 * squares.astype(float) / (self.variance + self.bed.noise**2)
 
     def failures(self, failed_axes: Array) -> Array:
