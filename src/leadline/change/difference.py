@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from leadline.change.estimate import Z95, Estimate
 from leadline.change.overlap import Overlap, fit_both, overlay
@@ -54,6 +55,7 @@ class Change:
         return dict(zip(self.volumes, areas, strict=True))
 
 
+@threadpool_limits.wrap(limits=1)  # the matrices are small, and rounding must not vary
 def measure_change(
     before: Bed | PointCloud | ArrayLike,
     after: Bed | PointCloud | ArrayLike,

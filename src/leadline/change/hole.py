@@ -95,20 +95,15 @@ def measure_hole(bed: Bed, trace: Trace, piles: list[Pile]) -> Hole:
     smooth = np.where(inside, blur(below, inside, 1.0), -np.inf)
     rim = float(np.clip(1.5 * trace.trend.scatter, 0.06 * depth.value, 0.25 * depth.value))
 
-    edge = inside & ~ndimage.binary_erosion(ndimage.binary_fill_holes(inside), iterations=5)
-    doubts = [
-        _drawn_sigma(surface, ambient, xy, areas),
-        # Where two fair ways to fill unseen bed disagree, either may be the nearer.
-        (z[inside][unseen] - bed.predict(xy[unseen])[0]) @ areas[unseen] / 2,
-        sum(np.pi * pile.diameter * pile.sigma for pile in piles) * depth.value,
-        _QUADRATURE * below[inside] @ areas,
-        _TAIL * below[edge].mean() * areas.sum(),
-    ]
+    # Depths are summed with their signs, so that noise and ripples cancel.
+    volume = Estimate.of(below[inside] @ areas, _drawn_sigma(surface, ambient, xy, areas), least=0)
+    # Where two fair ways to fill unseen bed disagree, either may be the nearer.
+    filling = (z[inside][unseen] - bed.predict(xy[unseen])[0]) @ areas[unseen] / 2
+    volume = volume.widened(np.hypot(filling, _edge_sigma(below, share, grid, piles)), least=0)
     return Hole(
         *deepest,
         depth.widened(face * np.tan(np.radians(min(slopes.median, 45))), least=0),
-        # Depths are summed with their signs, so that noise and ripples cancel.
-        Estimate.of(below[inside] @ areas, float(np.linalg.norm(doubts)), least=0),
+        volume,
         _area(smooth, share, rim) * grid.cell**2,
         slopes,
         unseen=float(np.average(unseen, weights=areas * (smooth[inside] > rim) + 1e-30)),
@@ -154,6 +149,18 @@ def _drawn_sigma(surface: Surface, ambient: Ambient, xy: Array, areas: Array) ->
     middles = np.stack([np.bincount(block, areas * v) / block_areas for v in xy.T], axis=1)
     draws = ambient.sample(middles, _DRAWS, seed=2) @ block_areas
     return float((draws - surface.sample(xy, _DRAWS, seed=3) @ areas).std())
+
+
+def _edge_sigma(below: Array, share: Array, grid: Grid, piles: list[Pile]) -> float:
+    """Of the volume, for where the piles begin, where the hole ends, and the cells between."""
+    inside = share > 0
+    edge = inside & ~ndimage.binary_erosion(ndimage.binary_fill_holes(inside), iterations=5)
+    doubts = (
+        sum(np.pi * pile.diameter * pile.sigma for pile in piles) * below.max(),
+        _TAIL * below[edge].mean() * share.sum() * grid.cell**2,
+        _QUADRATURE * (below * share).sum() * grid.cell**2,
+    )
+    return float(np.linalg.norm(doubts))
 
 
 def _area(below: Array, share: Array, level: float) -> float:

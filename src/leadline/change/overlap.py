@@ -92,7 +92,9 @@ def _common_cells(before: Bed, after: Bed, cell: float | None) -> tuple[Cells, A
     (low0, high0), (low1, high1) = extent(before), extent(after)
     low, high = np.maximum(low0, low1), np.minimum(high0, high1)
     if (high <= low).any():
-        raise _too_little(before, after, f"they lie {np.hypot(*(low - high).clip(0)):,.1f} m apart")
+        apart = np.hypot(*(low - high).clip(0))
+        finding = f"they lie {apart:,.1f} m apart" if apart else "they share no area"
+        raise _too_little(before, after, finding)
     if cell is None:
         natural = _CELL_SPACINGS * max(natural_cell(before), natural_cell(after))
         cell = round_cell(min(natural, (high - low).max() / 40), before.frame.metres_per_unit)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from leadline.change.estimate import Estimate
 from leadline.change.gaps import piles_from_gaps
@@ -26,7 +27,7 @@ _FEWEST_SOUNDINGS = 20
 
 @dataclass(frozen=True, eq=False)
 class PileCheck:
-    """The lowest bed at a pile's face or in its hole, as an elevation in metres."""
+    """The lowest bed at a pile's face, as an elevation in metres."""
 
     pile: Pile
     lowest: Estimate
@@ -52,6 +53,7 @@ class Scour:
     warnings: tuple[str, ...]
 
 
+@threadpool_limits.wrap(limits=1)  # the matrices are small, and rounding must not vary
 def measure_scour(
     survey: Bed | PointCloud | ArrayLike,
     *,

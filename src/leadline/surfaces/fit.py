@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud, as_cloud
@@ -53,6 +54,7 @@ class Bed:
         return self.surface.sample(xy, count, seed)
 
 
+@threadpool_limits.wrap(limits=1)  # the matrices are small, and rounding must not vary
 def fit_surface(points: PointCloud | ArrayLike, *, max_gap: float | None = None) -> Bed:
     """Fit the bed to a cloud or an (n, 3) array, leaving out fliers and structures.
 

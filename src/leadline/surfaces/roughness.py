@@ -88,10 +88,11 @@ def local_variances(nodes: Nodes, texture: Texture, grained: bool) -> Array:
 
 def _plain_where_rocky(variances: Array) -> Array:
     """Move bed that is much rougher than usual, and may be rock, to the plain linear variogram."""
-    _, scale, rough, _, _ = variances.T
+    noise, scale, rough, _, _ = variances.T
     share = (np.log(scale / np.median(scale)) / 2).clip(0, 1) * (8 * rough).clip(max=1)
     plain = np.zeros_like(variances)
-    plain[:, 0], plain[:, 1], plain[:, 2] = _ROCK_RATIO * scale, scale, 1
+    total = scale + noise  # at one spacing, which the move must not lessen
+    plain[:, 0], plain[:, 1], plain[:, 2] = _ROCK_RATIO * total, total, 1
     return variances + share[:, None] * (plain - variances)
 
 
