@@ -43,9 +43,11 @@ def test_half_the_pings_beat_max_sigma_with_a_pencil_beam():
 
 
 def test_a_wide_beam_leaves_no_bias_and_an_honest_sigma(hole_scan):
-    error, sigma = errors(hole_scan, HOLE)
-    assert rmse(hole_scan, HOLE) < 0.001
-    assert np.mean(np.abs(error) < 1.96 * sigma) > 0.85
+    # One map's errors are strongly correlated, so coverage is judged over several.
+    others = [scan(SimulatedRig(HOLE, 5, seed=seed), 80, seed=seed) for seed in range(1, 8)]
+    error, sigma = np.hstack([errors(planner, HOLE) for planner in (hole_scan, *others)])
+    assert np.sqrt(np.mean(error**2)) < 0.001
+    assert 0.9 < np.mean(np.abs(error) < 1.96 * sigma) < 0.99
     assert 0.4 < hole_scan.estimated_error / rmse(hole_scan, HOLE) < 2.5
 
 
