@@ -1,6 +1,6 @@
 """Scour depth and volume against simulated holes of known size.
 
-python benchmarks/scour.py dense|pings [--holes 200] [--first-seed 1000]
+python benchmarks/scour.py dense|pings [--holes 200] [--first-seed 2000]
 """
 
 import argparse
@@ -50,7 +50,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("survey", choices=["dense", "pings"])
     parser.add_argument("--holes", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=1000, help="lower ones were for tuning")
+    parser.add_argument("--first-seed", type=int, default=2000, help="lower ones were for tuning")
     options = parser.parse_args()
     ratios, counts, seconds = [], [], []
     for seed in range(options.first_seed, options.first_seed + options.holes):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from leadline.change.tracing import Trace
 from leadline.change.trend import curvatures
@@ -67,11 +68,13 @@ class Ambient:
     def height(self, xy: Array) -> Array:
         return self._process.height(xy - self._origin) + self._mean(xy)
 
-    def predict(self, xy: Array) -> tuple[Array, Array]:
-        height, sigma = self._process.predict(xy - self._origin)
+    def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
+        xy = np.asarray(xy)
+        height, sigma = self._process.predict(xy - self._origin, noise)
         return height + self._mean(xy), sigma
 
-    def sample(self, xy: Array, count: int, seed: int = 0) -> Array:
+    def sample(self, xy: ArrayLike, count: int, seed: int = 0) -> Array:
+        xy = np.asarray(xy)
         return self._process.sample(xy - self._origin, count, seed) + self._mean(xy)
 
     def _mean(self, xy: Array) -> Array:

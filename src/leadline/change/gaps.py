@@ -98,7 +98,9 @@ def _hugged_circle(points: Array, centres: Array, radii: Array, spacing: float) 
         if distance[0] < radius - spacing / 2:
             break
         centre, radius = fitted, distance[len(distance) // 25]
-    return Pile(centre[None], float(radius), "gap", sigma=spacing * (1.15 - shares[best]))
+    return Pile(
+        centre[None], float(radius), "gap", sigma=spacing * (0.07 + 0.9 * (1 - shares[best]))
+    )
 
 
 def _is_central(pile: Pile, trace: Trace) -> bool:

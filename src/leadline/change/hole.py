@@ -25,7 +25,7 @@ _FEWEST_CELLS, _MOST_CELLS = 48, 120  # across a hole
 _AMBIENT_BLOCKS = 16
 _SECTORS = 8
 _QUADRATURE = 0.001  # of the volume: the error of summing cells
-_TAIL = 0.3  # of the depth left at the footprint's edge, for a skirt that runs on past it
+_TAIL = 0.15  # of the depth left at the footprint's edge, for a skirt that runs on past it
 
 
 class Slopes(NamedTuple):
@@ -96,9 +96,10 @@ def measure_hole(bed: Bed, trace: Trace, piles: list[Pile]) -> Hole:
     rim = float(np.clip(1.5 * trace.trend.scatter, 0.06 * depth.value, 0.25 * depth.value))
 
     # Depths are summed with their signs, so that noise and ripples cancel.
-    volume = Estimate.of(below[inside] @ areas, _drawn_sigma(surface, ambient, xy, areas), least=0)
+    total = float(below[inside] @ areas)
+    volume = Estimate.of(total, _drawn_sigma(surface, ambient, xy, areas), least=0)
     # Where two fair ways to fill unseen bed disagree, either may be the nearer.
-    filling = (z[inside][unseen] - bed.predict(xy[unseen])[0]) @ areas[unseen] / 2
+    filling = float((z[inside][unseen] - bed.predict(xy[unseen])[0]) @ areas[unseen]) / 2
     volume = volume.widened(np.hypot(filling, _edge_sigma(below, share, grid, piles)), least=0)
     return Hole(
         *deepest,

@@ -178,4 +178,4 @@ def _displaces_bed(pile: Pile, bed: Bed) -> bool:
     """False of a deck, a shoal of fish, or the corner between two walls."""
     near = bed.soundings[(np.abs(bed.soundings[:, :2] - pile.centre) < pile.reach).all(axis=1)]
     beneath = np.count_nonzero(pile.distance(near) < -bed.spacing)
-    return beneath * bed.spacing**2 < 0.15 * pile.diameter * 2 * pile.reach
+    return bool(beneath * bed.spacing**2 < 0.15 * pile.diameter * 2 * pile.reach)

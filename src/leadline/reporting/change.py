@@ -104,7 +104,7 @@ def _sections(change: Change, lines: list[tuple[Array, Array]]) -> str:
         compared = np.isin(overlap.cells.grid.index(xy), overlap.cells.index)
         for label, bed, colour in surveys:
             seen = compared & bed.measured(xy)
-            survey.draw_section(axes, along, xy, bed, compared, seen, color=colour, label=label)
+            survey.draw_section(axes, along, xy, bed, compared, seen, colour=colour, label=label)
         axes.set_title(f"Section {name}", loc="left", fontsize=10)
     axes.legend(fontsize=8)
     return figure_uri(figure)

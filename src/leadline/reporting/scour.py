@@ -43,7 +43,7 @@ def write_scour(scour: Scour, folder: Path | str, *, simulated: bool = False) ->
             simulated=simulated,
             frame=survey.frame_text(frame),
             interval=survey.interval_text,
-            position=lambda *xy: ", ".join(_position(frame, *xy, decimals=2)),
+            position=lambda x, y: ", ".join(_position(frame, x, y, decimals=2)),
             overview=_overview(scour),
             sheets=[_sheet(scour, hole) for hole in scour.holes[:_MOST_SHEETS]],
             view=_view(scour),
@@ -162,9 +162,9 @@ def _draw_section(axes: Axes, scour: Scour, hole: Hole, along: Array, xy: Array)
     clear, everywhere = distance_to_piles(list(hole.piles), xy) > 0, np.ones(len(xy), bool)
     seen = clear & scour.bed.measured(xy)
     survey.draw_section(
-        axes, along, xy, hole.ambient, everywhere, everywhere, color="#b5762a", label="Ambient bed"
+        axes, along, xy, hole.ambient, everywhere, everywhere, colour="#b5762a", label="Ambient bed"
     )
-    survey.draw_section(axes, along, xy, hole.bed, clear, seen, color="#0b6a8a", label="Bed")
+    survey.draw_section(axes, along, xy, hole.bed, clear, seen, colour="#0b6a8a", label="Bed")
     axes.fill_between(along, 0, 1, where=~clear, color="0.6", transform=axes.get_xaxis_transform())
     if pile := hole.pile:
         for name, level, style in (("Footing", pile.footing, "-"), ("Trigger", pile.trigger, "--")):

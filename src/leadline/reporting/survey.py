@@ -49,19 +49,26 @@ def mark_section(axes: Axes, frame: Frame, xy: Array, name: str) -> None:
     ends = xy[[0, -1]] / frame.metres_per_unit
     axes.plot(*ends.T, color="k", linewidth=0.8, linestyle="--")
     box = {"facecolor": "w", "edgecolor": "none", "pad": 1}
-    axes.text(*(ends[0] + 0.04 * (ends[1] - ends[0])), name, ha="center", va="center", bbox=box)
+    x, y = ends[0] + 0.04 * (ends[1] - ends[0])
+    axes.text(x, y, name, ha="center", va="center", bbox=box)
 
 
 def draw_section(
-    axes: Axes, along: Array, xy: Array, surface: Surface, shown: Array, seen: Array, **style: str
+    axes: Axes,
+    along: Array,
+    xy: Array,
+    surface: Surface,
+    shown: Array,
+    seen: Array,
+    colour: str,
+    label: str,
 ) -> None:
     """A surface's 95% band where `shown`; its line is solid where `seen`, and else dotted."""
     z, sigma = surface.predict(xy)
     z = np.where(shown, z, np.nan)
-    colour = style["color"]
     axes.fill_between(along, z - Z95 * sigma, z + Z95 * sigma, color=colour, alpha=0.25, lw=0)
     axes.plot(along, z, linestyle=":", linewidth=1, color=colour)
-    axes.plot(along, np.where(seen, z, np.nan), linewidth=1.2, **style)
+    axes.plot(along, np.where(seen, z, np.nan), linewidth=1.2, color=colour, label=label)
     axes.set(xlabel="Distance (m)", ylabel="Elevation (m)", xlim=along[[0, -1]])
     axes.ticklabel_format(useOffset=False)
 

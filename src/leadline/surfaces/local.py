@@ -115,7 +115,7 @@ class LocalSurface:
         """Levels that each leave at most 40% of the nodes of the layer before."""
         count = len(nodes)
         for level in range(LEVELS):
-            left = np.count_nonzero(nodes.parting > level)
+            left = int(np.count_nonzero(nodes.parting > level))
             if FEWEST_NODES <= left <= 0.4 * count:
                 count = left
                 yield level

@@ -76,7 +76,7 @@ def local_variances(nodes: Nodes, texture: Texture, grained: bool) -> Array:
     anchors, kinds = nodes.xyz[::stride], _kinds_of_bed(texture, grained)
     evidence = in_batches(lambda batch: _block_evidence(nodes, batch, texture, kinds), anchors)
     pooled = nearest(plan_tree(anchors), anchors, _POOLED_BLOCKS)[1].T
-    evidence = sum(evidence[rows] for rows in pooled) / np.float32(len(pooled))
+    evidence = evidence[pooled].mean(axis=0)
     variances = _posterior_means(evidence[:, 0], evidence[:, 1], kinds)
     if len(nodes) < _SPARSE:
         variances = _plain_where_rocky(variances)
@@ -97,7 +97,8 @@ def _plain_where_rocky(variances: Array) -> Array:
 
 
 def _kinds_of_bed(texture: Texture, grained: bool) -> list[_Kind]:
-    ratio, stretch, shear = texture.ratio, texture.variogram.stretch, texture.variogram.shear
+    ratio = texture.ratio
+    stretch, shear = float(texture.variogram.stretch), float(texture.variogram.shear)
     kinds = [_Kind(ratio * 6.0**step, 0, stretch, shear) for step in range(-3, 3)]
     kinds += [_Kind(_ROCK_RATIO, 1, 0, 0), _Kind(1, 1, 0, 0)]
     if grained:
