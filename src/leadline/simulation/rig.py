@@ -50,7 +50,7 @@ class SimulatedRig:
 
     def ping(self, pan_deg: float, tilt_deg: float) -> Ping:
         """Aim, and measure once."""
-        self._check_reach(pan_deg, tilt_deg)
+        self.reach.check(pan_deg, tilt_deg)
         travel = max(abs(pan_deg - self._aim[0]), abs(tilt_deg - self._aim[1]))
         seconds = self.reach.ping_s + travel / (self.reach.slew_deg_s or np.inf)
         self._aim = (pan_deg, tilt_deg)
@@ -71,17 +71,6 @@ class SimulatedRig:
 
     def close(self) -> None:
         """There is nothing to make safe."""
-
-    def _check_reach(self, pan_deg: float, tilt_deg: float) -> None:
-        reach, slack = self.reach, 1e-6
-        turned = (pan_deg - reach.pan_min_deg + slack) % 360
-        sector = reach.pan_max_deg - reach.pan_min_deg + 2 * slack
-        if not (turned <= sector and abs(tilt_deg) <= reach.tilt_max_deg + slack):
-            raise LeadlineError(
-                f"aim: pan {pan_deg:g}°, tilt {tilt_deg:g}° is out of reach; keep pan from "
-                f"{reach.pan_min_deg:g}° to {reach.pan_max_deg:g}° "
-                f"and tilt within {reach.tilt_max_deg:g}°."
-            )
 
 
 def nearest_bed(bed: Bed, origin: ArrayLike, axis: ArrayLike, beam_deg: float) -> float | None:
