@@ -25,7 +25,9 @@ def draw(xyz, targets, path):
     """With north to the right, to suit a page."""
     x, y = np.meshgrid(*(np.arange(0, top, 0.04) for top in xyz[:, :2].max(axis=0)), indexing="ij")
     z = griddata(xyz[:, :2], xyz[:, 2], (x, y), fill_value=xyz[:, 2].mean())
-    image = LightSource(315, 40).shade(z, plt.cm.YlGnBu_r, "soft", dx=0.04, dy=0.04, vert_exag=2)
+    image = LightSource(315, 40).shade(
+        z, plt.cm.YlGnBu_r, blend_mode="soft", dx=0.04, dy=0.04, vert_exag=2
+    )
     image[KDTree(xyz[:, :2]).query(np.dstack([x, y]))[0] > 0.15] = (1, 1, 1, 1)
     figure, axes = plt.subplots(figsize=(9, 5.9), layout="constrained")
     axes.imshow(image, extent=(0, y.max(), x.max(), 0))

@@ -48,7 +48,7 @@ def propose(model: Model, xy: Array, height: Array, relief: Array) -> tuple[list
         if np.count_nonzero(mine) < FEWEST_POINTS:
             continue
         picture = encoding.encode(down * shape[1] + across, height[at], relief[at], shape)
-        cells, voxels = model.run(picture.image)
+        cells, voxels = _look_twice(model, picture.image)
         logits[at[mine]] = voxels.ravel()[picture.voxel[mine]]
         voting = np.outer(*(side[:: layout.STRIDE] for side in core))
         voting &= sigmoid(cells[layout.PRESENCE]) > LEAST_PRESENCE
@@ -61,6 +61,15 @@ def propose(model: Model, xy: Array, height: Array, relief: Array) -> tuple[list
 
 def sigmoid(logits: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+def _look_twice(model: Model, image: Array) -> tuple[Array, Array]:
+    """The mean of the outputs for an image upright and turned half round, which err differently."""
+    half_turn = np.s_[:, ::-1, ::-1]
+    cells, voxels = model.run(image)
+    turned_cells, turned_voxels = model.run(np.ascontiguousarray(image[half_turn]))
+    turned_cells[layout.OFFSET] *= -1
+    return (cells + turned_cells[half_turn]) / 2, (voxels + turned_voxels[half_turn]) / 2
 
 
 def _windows(

@@ -16,6 +16,7 @@ from leadline.detection.candidates import Candidate
 from leadline.detection.proposals import sigmoid
 
 NAMED_FROM = 0.4
+BOULDER_FROM = 0.3  # lower, since this name sends no diver and packed rocks have no sure outline
 PRESENT_FROM = 0.5
 # So much is listed whatever the network thinks of it.
 PROUD_HEIGHT, PROUD_SIGMAS, PROUD_POINTS = 0.18, 6, 40
@@ -72,7 +73,8 @@ def judge(
         float(sigmoid(facts @ np.array(weights[kind])))
         for kind in ("named", "present" if proposed else "clump")
     )
-    if target.label != "unknown" and named >= NAMED_FROM:
+    least = BOULDER_FROM if target.label == "boulder" else NAMED_FROM
+    if target.label != "unknown" and named >= least:
         return replace(target, score=named)
     known = Evidence(*facts)
     proud = target.height >= PROUD_HEIGHT and target.points >= PROUD_POINTS and known.prominence > 0
