@@ -32,7 +32,7 @@ def splits(cloud):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenes", type=int, default=6)
+    parser.add_argument("--scenes", type=int, default=5)
     errors = defaultdict(lambda: defaultdict(list))
     for seed in range(FIRST_SEED, FIRST_SEED + parser.parse_args().scenes):
         cloud = simulate(seed).cloud

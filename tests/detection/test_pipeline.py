@@ -93,9 +93,11 @@ def test_walls_piles_fish_and_ghosts_get_their_classes_and_are_not_targets():
 
 @pytest.mark.parametrize("size", [(4.2, 1.8, 1.4), (6, 2.4, 2.6), (2.5, 2.5, 0.5)])
 def test_a_large_thing_that_the_network_never_met_is_listed_once(size):
-    (target,) = leadline.detect(survey(slab(7, 7, *size, 65), size=(14, 14), spacing=0.05))
+    xyz = survey(thing := slab(7, 7, *size, 65), size=(14, 14), spacing=0.05)
+    (target,) = leadline.detect(xyz)
     assert (target.x, target.y) == pytest.approx((7, 7), abs=0.3)
-    assert (target.length, target.width, target.height) == pytest.approx(size, rel=0.2)
+    assert (target.length, target.width) == pytest.approx(size[:2], rel=0.1)
+    assert target.z_top == pytest.approx(xyz[thing(xyz[:, :2]) > 0, 2].max(), abs=0.08)
 
 
 def test_a_long_pipe_is_one_target():
@@ -133,6 +135,19 @@ def test_a_stray_point_and_nan_rows_change_nothing(harbour):
 )
 def test_degenerate_clouds_give_an_empty_list(xyz):
     assert len(leadline.detect(xyz)) == 0
+
+
+def test_soundings_metres_apart_are_reported_as_not_searched():
+    findings = leadline.examine(survey(size=(200, 200), spacing=5))
+    assert (findings.classes == PointClass.UNCLASSIFIED).all()
+    assert "1,600 points" in findings.method[-1]
+
+
+def test_the_stump_of_a_pile_is_listed_but_not_as_a_tire():
+    angle, rise = np.random.default_rng(3).uniform(0, (3.4, 1.6), (9000, 2)).T
+    stump = np.column_stack([5 + 0.5 * np.cos(angle), 5 + 0.5 * np.sin(angle), rise])
+    stump[:, 2] += ground(stump)
+    assert [t.label for t in leadline.detect(np.vstack([survey(), stump]))] == ["unknown"]
 
 
 def test_the_region_of_interest_limits_the_search(harbour):

@@ -12,6 +12,7 @@ from leadline.detection.candidates import Candidate
 
 TRIM = 0.01  # of the points at each side, as strays
 ROUND = 1.12  # a tire less elongated than this lies flat, and has no heading
+TALLEST = 1.35  # a round thing taller than this, and than it is wide, is the stump of a pile
 MEAN_ERROR_TO_SIGMA = 1.4
 
 
@@ -29,9 +30,10 @@ def measure(candidate: Candidate, xyz: Array, bed: Bed) -> Target:
     ground, thickness = bed.at(box.x, box.y)
     # Noise and arcs lift the highest soundings above the object, as they do above the bed.
     top = max(float(np.quantile(points[:, 2], 0.985)) - 0.9 * thickness, ground + 0.01)
+    stump = candidate.label in ("tire", "drum") and top - ground > max(TALLEST, 1.2 * box.length)
     return Target(
         id="",
-        label=candidate.label,
+        label="unknown" if stump else candidate.label,
         score=0.0,
         x=box.x,
         y=box.y,
@@ -59,6 +61,8 @@ def _completed(lit: Footprint, proposed: Footprint, points: Array, label: str) -
     low, high = np.quantile(frame.local(points), (TRIM, 1 - TRIM), axis=0)
     size = np.array([proposed.length, proposed.width])
     trust = 0.5 * np.clip(((high - low) / size - 0.8) / 0.15, 0, 1)
+    if label == "pipe" and high[0] - low[0] > 0.7 * size[0]:
+        trust[0] = 1  # a pipe can be any length, so only its points can tell
     x, y = (frame.x, frame.y) + (trust * (low + high) / 2) @ frame.axes
     length, width = map(float, size + trust * (high - low - size))
     turn = np.pi / 2 * (width > length)

@@ -77,7 +77,7 @@ def examine(
         progress(done / len(xyz), "finding objects")
         at, core = rows[tile.rows], tile.core
         done += int(np.count_nonzero(core))
-        if len(at) < FEWEST_POINTS:
+        if _too_sparse(xyz, tile.rows):
             continue
         objects, tile_classes, tile_height = _examine_tile(xyz, tile.rows, detector, namer, plane)
         classes[at[core]], height[at[core]] = tile_classes[core], tile_height[core]
@@ -101,6 +101,14 @@ def level_plane(xyz: Array, source: str) -> Array:
             f"{source}: no plane within {PLANE_TILT_DEG:g}° of level fits it; use --seabed curved."
         )
     return plane
+
+
+def _too_sparse(xyz: Array, rows: Array) -> bool:
+    """Whether a tile's soundings are a handful, or about a metre apart or more."""
+    if len(rows) > 2 * (TILE_SIDE + 2 * TILE_MARGIN) ** 2:
+        return False
+    square_metres = len(np.unique(np.floor(xyz[rows, :2]), axis=0))
+    return len(rows) < max(FEWEST_POINTS, 1.5 * square_metres)
 
 
 def _examine_tile(
