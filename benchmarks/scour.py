@@ -1,6 +1,6 @@
 """Scour depth and volume against simulated holes of known size.
 
-python benchmarks/scour.py dense|pings [--holes 200] [--first-seed 2000]
+python benchmarks/scour.py dense|pings [--holes 200] [--first-seed N]
 """
 
 import argparse
@@ -16,6 +16,8 @@ from leadline.scanning.replay import ScannedBed
 from leadline.simulation.holes import KnownHole
 from leadline.simulation.rig import SimulatedRig
 from leadline.simulation.tank import TANK_DEPTH, TANK_RADIUS, Bed
+
+FIRST_SEEDS = {"dense": 2000, "pings": 3000}  # lower ones were seen in tuning
 
 
 def dense(seed):
@@ -50,10 +52,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("survey", choices=["dense", "pings"])
     parser.add_argument("--holes", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=2000, help="lower ones were for tuning")
+    parser.add_argument("--first-seed", type=int)
     options = parser.parse_args()
     ratios, counts, seconds = [], [], []
-    for seed in range(options.first_seed, options.first_seed + options.holes):
+    first = FIRST_SEEDS[options.survey] if options.first_seed is None else options.first_seed
+    for seed in range(first, first + options.holes):
         hole, survey = {"dense": dense, "pings": pings}[options.survey](seed)
         start = time.process_time()
         found = measure_scour(survey).holes

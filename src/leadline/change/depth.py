@@ -15,6 +15,7 @@ _OVERSHOOT = 0.7  # of the amount by which noise deepens the deepest point of a 
 _RIPPLE = 0.7  # of the ripples' sigma, for those that lay where the deepest point now is
 # Up and down, of the drop within half a spacing: a sharp bottom falls between soundings.
 _POINT = np.array([0.6, 1.3])
+_ROUNDED_POINT = np.array([0.7, 2.0])  # with too few soundings to fit the walls again
 _RESOLUTION = 0.002  # of the depth, for the spacing of the places tried
 
 
@@ -44,7 +45,8 @@ def measure_depth(
     deeper = max(Z95 * sigma[best], np.quantile(draws.max(axis=1), 0.975) - steady[best])
     if pointed:
         point = max(below[best] - _depth_around(surface, ambient, places[best], bed.spacing / 2), 0)
-        shallower, deeper = np.hypot((shallower, deeper), point * _POINT)
+        share = _ROUNDED_POINT if surface is bed else _POINT
+        shallower, deeper = np.hypot((shallower, deeper), point * share)
     depth = Estimate(float(value), float(value - shallower), float(value + deeper))
     doubts = ambient.predict(places[[best]])[1][0], _RIPPLE * ambient.ripple, _RESOLUTION * value
     x, y = places[best].tolist()
