@@ -99,7 +99,8 @@ def read_piles(path: Path, frame: Frame) -> list[Pile]:
     names = [""] * len(table) if column is None else table.texts(column)
     groups: dict[tuple[str, int], list[int]] = {}
     for row, name in enumerate(names):
-        groups.setdefault((name, row if diameter[row] > 0 else -1), []).append(row)
+        key = " ".join(name.split()), row if diameter[row] > 0 else -1
+        groups.setdefault(key, []).append(row)
     piles = []
     for (name, row), rows in groups.items():
         if row < 0 and len(rows) < 3:
