@@ -50,3 +50,15 @@ def test_a_refusal_leaves_the_earlier_grid_whole(cli, tmp_path, options, cause):
     result = cli("surface", tmp_path / "in.xyz", "-o", tmp_path / "bed.tif", *options)
     assert result.code == 1 and cause in result.err
     assert (tmp_path / "bed.tif").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("strategy", ["adaptive", "max-sigma"])
+def test_a_log_is_mapped_on_its_scans_grid_without_the_beams_bias(cli, tmp_path, strategy):
+    cli("scan", "--simulate", "flat", "--strategy", strategy, "--pings", 40, "-o", tmp_path)
+    assert cli("surface", tmp_path / "pings.csv", "-o", tmp_path / "bed.tif").code == 0
+    with (
+        rasterio.open(tmp_path / "surface.tif") as scan,
+        rasterio.open(tmp_path / "bed.tif") as bed,
+    ):
+        assert (bed.shape, bed.transform) == (scan.shape, scan.transform)
+        assert np.nanmax(np.abs(bed.read(1) + 0.5)) < 0.003

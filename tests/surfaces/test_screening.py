@@ -45,3 +45,10 @@ def test_a_stray_fix_is_dropped_and_counted():
     screened = screen(np.r_[sloping_bed(np.random.default_rng(0)), [[4e5, 5e6, 0]]])
     assert np.abs(screened.bed.xyz).max() < 6
     assert screened.notes == ("Set aside 1 of 8,001 soundings far outside the survey.",)
+
+
+def test_a_pile_is_set_aside_even_when_most_soundings_lie_on_it():
+    rng = np.random.default_rng(1)
+    bed, (u, v) = sloping_bed(rng, 1000), rng.random((2, 8000))
+    pile = np.c_[0.5 * np.cos(7 * u), 0.5 * np.sin(7 * u), 3 * v]
+    assert above_bed(screen(np.r_[bed, pile]).bed.xyz).max() < 0.1

@@ -11,7 +11,7 @@ from leadline.clouds.orientation import check_upright
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.io.pinglog import is_ping_log
-from leadline.io.points import read
+from leadline.io.points import OPTIONS_UNUSED, read
 from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.fit import Bed
 
@@ -30,14 +30,15 @@ def open_survey(
         rig: a rig file whose calibration replaces the one that a log was made with.
         options: those of `leadline.read`.
     """
-    clouds = [read(path, **options) for path in paths]
-    if len(paths) == 1 and is_ping_log(paths[0]):
+    if len(paths) == 1 and paths[0].is_file() and is_ping_log(paths[0]):
         from leadline.scanning.replay import surface_from_log
 
-        scan = surface_from_log(paths[0], rig)
-        return scanned_bed(scan, clouds[0].source, clouds[0].notes, max_gap)
+        told = any(value is not None for value in options.values())
+        notes = (OPTIONS_UNUSED,) if told else ()
+        return scanned_bed(surface_from_log(paths[0], rig), paths[0].name, notes, max_gap)
     if rig is not None:
         raise LeadlineError("--rig: applies to one ping log; leave it out for other input.")
+    clouds = [read(path, **options) for path in paths]
     for cloud in clouds:
         check_upright(cloud)
     return merge(clouds)
@@ -60,4 +61,5 @@ def scanned_bed(
         source=source,
         notes=tuple(dict.fromkeys(notes + scan.notes)),
         scanned=True,
+        grid=scan.grid,
     )

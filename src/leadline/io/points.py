@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from pyproj import CRS
 
 MAX_FILE_BYTES = 20e9
+OPTIONS_UNUSED = "A ping log holds its own units, CRS and z direction; no option was applied."
 
 # A file is known by how it starts, whatever its name. Each key is a module of `leadline.io`.
 _SIGNATURES = {
@@ -196,8 +197,7 @@ def _read_ping_log(path: Path, told: Told) -> PointCloud:
         raise LeadlineError(f"{path}: no ping heard an echo; check the sounder and scan again.")
     if told == Told():
         return echoes
-    note = "A ping log holds its own units, CRS and z direction; the options were not applied."
-    return replace(echoes, notes=(*echoes.notes, note))
+    return replace(echoes, notes=(*echoes.notes, OPTIONS_UNUSED))
 
 
 def _sidecar(path: Path) -> Path:

@@ -65,14 +65,15 @@ class ScannedBed:
         east, north, _ = site.head.tolist()
         return cls(surface, site.frame, believed, (east, north), planner.radius, notes)
 
-    def rasterise(self, cell: float | None = None) -> tuple[Grid, Array, Array]:
+    @property
+    def grid(self) -> Grid:
+        west, south = (middle - self.radius for middle in self.centre)
+        return Grid(west, south, 2 * self.radius / CELLS_ACROSS, CELLS_ACROSS, CELLS_ACROSS)
+
+    def rasterise(self) -> tuple[Grid, Array, Array]:
         """A grid over the disc, with its elevation and sigma: NaN outside the disc."""
-        cell = cell or 2 * self.radius / CELLS_ACROSS
-        across = int(np.ceil(2 * self.radius / cell - 1e-9))
-        west, south = (middle - across * cell / 2 for middle in self.centre)
-        grid = Grid(west, south, cell, across, across)
-        xy = grid.centres()
-        inside = np.hypot(*(xy - self.centre).T) <= self.radius + cell / np.sqrt(2)
+        grid, xy = self.grid, self.grid.centres()
+        inside = np.hypot(*(xy - self.centre).T) <= self.radius + grid.cell / np.sqrt(2)
         elevation, sigma = np.full((2, grid.size), np.nan)
         elevation[inside], sigma[inside] = self.surface.predict(xy[inside])
         return grid, elevation.reshape(grid.shape), sigma.reshape(grid.shape)
@@ -83,9 +84,14 @@ def surface_from_log(path: str | Path, rig_file: str | Path | None = None) -> Sc
 
     With `rig_file`, the logged shaft angles go through that rig's geometry and calibration. The
     site and the sound speed stay as logged, since the rig may have moved since.
+
+    The bed is always fitted as `adaptive` fits it, whichever strategy aimed the pings: the others
+    ignore the beam's width and false echoes, so their sigma is not fit to measure scour by.
     """
     log = read_log(path)
-    settings, notes = log.settings, log.notes
+    settings, notes = replace(log.settings, strategy="adaptive"), log.notes
+    if log.settings.strategy != "adaptive":
+        notes += (f"Allowed for the beam and false echoes, as {log.settings.strategy} does not.",)
     pings = log.pings
     if all(ping.range_m is None for ping in pings):
         raise LeadlineError(f"{path}: none of its pings had an echo; scan again, facing the bed.")

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
+from leadline.core.grid import Grid
 from leadline.core.surface import Surface
 from leadline.core.targets import PointClass
 from leadline.surfaces.coverage import Coverage
@@ -32,6 +33,7 @@ class Bed:
         structure: points that were set aside as piles or walls.
         scatter: the soundings' spread about small planes.
         scanned: whether it is a scanner's own surface, which allows for the beam's width.
+        grid: the one to map it on by default, if it has its own.
     """
 
     surface: Surface
@@ -44,6 +46,7 @@ class Bed:
     notes: tuple[str, ...] = ()
     scatter: float = 0.0
     scanned: bool = False
+    grid: Grid | None = None
 
     def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
         """Height and sigma of the bed or, with `noise`, of a new sounding of it."""

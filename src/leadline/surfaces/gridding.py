@@ -34,16 +34,17 @@ def grid_surface(surface: Surface, grid: Grid, where: Array | None = None) -> tu
 def map_bed(bed: Bed, cell: float | None = None) -> BedMap:
     """Grid the measured bed. By default the cell is a round number near the sounding spacing."""
     low, high = extent(bed)
+    own = bed.grid if cell is None else None
     if cell is None:
         smallest = np.sqrt(np.prod(high - low) / DEFAULT_RASTER_CELLS)
         cell = round_cell(max(natural_cell(bed), smallest), bed.frame.metres_per_unit)
-    grid = aligned_grid(low, high, cell)
+    grid = own or aligned_grid(low, high, cell)
     if grid.size > MAX_CELLS:
         raise LeadlineError(
             f"{bed.source}: a cell of {cell:g} m makes a grid of {grid.columns:,} × {grid.rows:,}, "
             f"past the limit of {MAX_CELLS:,} cells; use a larger cell."
         )
-    cells = Cells.where(grid, lambda xy, slack: bed.measured(xy, slack + _overhang(bed, cell)))
+    cells = Cells.where(grid, lambda xy, slack: bed.measured(xy, slack + _overhang(bed, grid.cell)))
     return BedMap(grid, *_rasters(bed, cells))
 
 

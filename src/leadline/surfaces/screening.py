@@ -81,7 +81,10 @@ def _find_suspects(xyz: Array) -> tuple[Array, float]:
     counts = run_lengths(starts, len(xyz))
     misfit = np.abs(plane_residuals(xyz, starts))
     spread = np.sqrt(np.add.reduceat(misfit**2, starts) / counts)
-    scatter = float(np.quantile(spread, 0.25))
+    # Close to a pier, most runs lie on it, and are taller than they are wide.
+    across = np.maximum.reduceat(xyz[:, :2], starts) - np.minimum.reduceat(xyz[:, :2], starts)
+    lying = spread[spread < across.max(axis=1) / 2]
+    scatter = min(float(np.quantile(runs, 0.25)) for runs in (spread, lying) if len(runs))
     limit = np.maximum(1.5 * spread, 4.5 * scatter + 1e-9)
     return np.flatnonzero(misfit > np.repeat(limit, counts)), scatter
 
