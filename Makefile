@@ -7,7 +7,7 @@ demo: .venv/.plain
 	$(BIN)/leadline demo
 
 test: .venv/.test
-	$(BIN)/pytest -q -n 2
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2
 
 lint: .venv/.test
 	$(BIN)/ruff check .
@@ -22,5 +22,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.test: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e ".[test]"
+	$(BIN)/pip install -q --no-compile -e ".[test]"
 	touch $@
