@@ -61,7 +61,9 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(str(error))
     except OSError as error:
         subject = error.filename2 or error.filename or "file"
-        _fail(f"{subject}: {error.strerror or error}; check the path, its permissions and the disk.")
+        _fail(
+            f"{subject}: {error.strerror or error}; check the path, its permissions and the disk."
+        )
     except MemoryError:
         _fail("memory: the job needs more than this machine has free; split or thin the input.")
 

@@ -31,7 +31,7 @@ def inside_region(cloud: PointCloud, roi: float | Sequence[float] | None) -> Arr
             "roi: is empty; give a positive side, or each minimum below its maximum."
         )
     positions = cloud.xyz[:, : len(low)]
-    inside = ((positions >= low) & (positions <= high)).all(axis=1)
+    inside = np.asarray(((positions >= low) & (positions <= high)).all(axis=1))
     if len(cloud) and not inside.any():
         raise LeadlineError(
             f"{cloud.source}: no point lies in the region of interest; "

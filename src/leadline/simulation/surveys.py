@@ -215,6 +215,6 @@ def _label(scene: Scene, xyz: Array, met: Array, origin: Array) -> LabelledScan:
     codes[[FALSE_ECHO, BED]] = PointClass.HIGH_NOISE, PointClass.BED
     classes, false = codes[met], np.flatnonzero(met == FALSE_ECHO)
     classes[false[xyz[false, 2] < scene.terrain.height(xyz[false])]] = PointClass.LOW_NOISE
-    fields = {"classification": classes, "target": numbers[met]}
+    fields: dict[str, Array] = {"classification": classes, "target": numbers[met]}
     cloud = PointCloud(xyz - origin, fields=fields, source="simulated scan", z_declared=True)
     return LabelledScan(cloud, Targets(tuple(targets)))
