@@ -18,6 +18,7 @@ from leadline.detection.proposals import sigmoid
 NAMED_FROM = 0.4
 BOULDER_FROM = 0.3  # lower, since this name sends no diver and packed rocks have no sure outline
 PRESENT_FROM = 0.5
+FAINT_FROM = 0.75  # for what is no taller than the noise, of which a long-range scan has a lot
 # So much is listed whatever the network thinks of it.
 PROUD_HEIGHT, PROUD_SIGMAS, PROUD_POINTS = 0.18, 6, 40
 
@@ -78,7 +79,8 @@ def judge(
         return replace(target, score=named)
     known = Evidence(*facts)
     proud = target.height >= PROUD_HEIGHT and target.points >= PROUD_POINTS and known.prominence > 0
-    if (present >= PRESENT_FROM or proud) and known.shared < 0.6:
+    likely = present >= (PRESENT_FROM if known.prominence > 0 else FAINT_FROM)
+    if (likely or proud) and known.shared < 0.6:
         return replace(target, label="unknown", score=present)
     return None
 
