@@ -20,6 +20,7 @@ class Network(nn.Module):
     input_name: ClassVar[str] = "image"
     output_names: ClassVar[tuple[str, ...]]
     free_axes: ClassVar[dict[int, str]] = {}  # of the input
+    eager: tuple[str, ...] = ()  # the names of weights that should learn faster than the rest
 
     def collate(self, lessons: Sequence[tuple]) -> list[Array]:
         """A batch's input, and then each thing that `loss` needs to know of it."""

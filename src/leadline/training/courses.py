@@ -30,7 +30,7 @@ from leadline.training.turns import draw_flat, draw_sample, without_bed
 from leadline.training.yolo import Yolo
 
 SCENES, EPOCHS = 2400, 8  # as the shipped detector was trained
-FINE_TUNING_RATE, FINE_TUNING_STEPS, REHEARSAL_SCENES = 4e-4, 600, 150
+FINE_TUNING_RATE, FINE_TUNING_STEPS, REHEARSAL_SCENES = 2.5e-4, 600, 150
 OWN_SHARE = 0.35  # of a fine-tuning batch; the rest rehearses
 PAPER_SCENES = 200  # simulated for the paper's networks when no data is given
 BOX_STEPS, POINT_STEPS, POINT_EPOCHS = 2000, 600, 30  # at least, unless epochs are given
@@ -102,6 +102,7 @@ def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) ->
 
     network = Detector(len(labels))
     load_weights(network, path)
+    network.eager = ("cells.weight", "cells.bias")  # or a new label stays close to unknown
     for values in network.cells.state_dict().values():  # a new thing starts as an unknown one
         rows = values[layout.FIRST_LABEL :]
         rows[len(start.labels) :] = rows[labels.index("unknown")]

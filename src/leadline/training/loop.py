@@ -13,6 +13,7 @@ from leadline.io.staging import staged_file
 from leadline.training.base import Network
 
 CHECKPOINT_STEPS = 200
+EAGERNESS = 16  # times the rate, for a network's `eager` weights
 LARGEST_MATRIX = 2**18  # of a linear layer for Muon, whose step would outlast the batch
 
 
@@ -67,15 +68,18 @@ def _has_bfloat16(device: torch.device) -> bool:
 class _Optimiser:
     """Muon for the inner layers, which learn faster by it, and AdamW for the rest."""
 
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: Network) -> None:
         self.weights = list(network.parameters())
         self.inner = [p for p in self.weights if self._is_inner(p)]
         self.matrices = [nn.Parameter(self._as_matrix(p.data)) for p in self.inner]
-        rest = [p for p in self.weights if not self._is_inner(p)]
-        self.parts = (
+        eager = [p for name, p in network.named_parameters() if name in network.eager]
+        rest = [p for p in self.weights if not self._is_inner(p) and id(p) not in map(id, eager)]
+        self.parts = [
             torch.optim.Muon(self.matrices, weight_decay=0.08, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(rest, weight_decay=0, fused=True),
-        )
+        ]
+        if eager:
+            self.parts.append(torch.optim.AdamW(eager, weight_decay=0, fused=True))
 
     @staticmethod
     def _is_inner(weights: Tensor) -> bool:
@@ -93,8 +97,8 @@ class _Optimiser:
         for kernels, matrix in zip(self.inner, self.matrices, strict=True):
             assert kernels.grad is not None
             matrix.grad = self._as_matrix(kernels.grad)
-        for part in self.parts:
-            part.param_groups[0]["lr"] = rate
+        for part, factor in zip(self.parts, (1, 1, EAGERNESS), strict=False):
+            part.param_groups[0]["lr"] = rate * factor
             part.step()
         for weights in self.weights:
             weights.grad = None
