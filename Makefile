@@ -22,5 +22,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.test: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q --no-compile -e ".[test]"
+	$(BIN)/pip install -q -e ".[test]"
 	touch $@

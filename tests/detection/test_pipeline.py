@@ -100,6 +100,13 @@ def test_a_large_thing_that_the_network_never_met_is_listed_once(size):
     assert target.z_top == pytest.approx(xyz[thing(xyz[:, :2]) > 0, 2].max(), abs=0.08)
 
 
+def test_a_tire_under_a_thick_cloud_of_noise_is_still_a_tire():
+    noise = np.random.default_rng(4).uniform((3.5, 3.5, 0), (6.5, 6.5, 0.8), (5000, 3))
+    noise[:, 2] += ground(noise)
+    targets = leadline.detect(np.vstack([survey(tire(5, 5, 1.0, 0.28), spacing=0.02), noise]))
+    assert [(round(t.x), round(t.y)) for t in targets if t.label == "tire"] == [(5, 5)]
+
+
 def test_a_long_pipe_is_one_target():
     pipe = slab(8, 4, 12, 0.3, 0.3, heading_deg=75, rounded=True)
     (target,) = leadline.detect(survey(pipe, size=(16, 8), spacing=0.04))

@@ -96,7 +96,8 @@ def add_clumps(candidates: list[Candidate], clumps: list[Array], xy: Array) -> l
 def join_large(candidates: list[Candidate], bodies: list[Array], xy: Array) -> list[Candidate]:
     """The network cuts a car or a container into doubtful pieces: make each such body one unknown.
 
-    A body is a clump that fills its rectangle, as a heap of boulders does not.
+    A body is a clump that fills its rectangle, as a heap of boulders does not, and hides the bed
+    there, as the noise round a sonar's head does not. Sure candidates on it stay.
     """
     for rows in bodies:
         if np.hypot(*np.ptp(xy[rows, :2], axis=0)) < LARGE[0]:
@@ -105,10 +106,12 @@ def join_large(candidates: list[Candidate], bodies: list[Array], xy: Array) -> l
         if box.length < LARGE[0] or box.width < LARGE[1] or _filled(box, xy[rows]) < 0.85:
             continue
         inside = box.reach(xy, margin=0.05) < 1
+        if len(rows) < 0.4 * np.count_nonzero(inside):
+            continue
         pieces = [c for c in candidates if inside[c.rows].mean() > 0.5]
-        explained = sum(len(c.rows) for c in pieces if c.sureness > 0.9 and not c.shared)
-        if explained < 0.7 * len(rows):
-            candidates = [c for c in candidates if c not in pieces]
+        sure = [c for c in pieces if c.sureness > 0.9]
+        if sum(len(c.rows) for c in sure) < 0.5 * len(rows):
+            candidates = [c for c in candidates if c in sure or c not in pieces]
             for other in candidates:
                 inside[other.rows] = False
             below_top = xy[:, 2] <= xy[rows, 2].max()
