@@ -35,8 +35,8 @@ def train(
 ) -> None:
     """Write a model for `leadline detect --model` or `--classifier`. `Recipe` lists the choices.
 
-    Without `data` a network is trained afresh on simulated scenes; the defaults are the recipe of the
-    shipped detector. With it, that detector is taught those scans and any new labels in them, or
+    Without `data` a network is trained afresh on simulated scenes; the defaults are the shipped
+    detector's recipe. With it, that detector is taught those scans and any new labels in them, or
     one of the paper's networks is trained on them alone.
 
     Scenes and checkpoints are kept in `OUTPUT.work` until the end, so the same call goes on after
