@@ -3,9 +3,9 @@
 import numpy as np
 
 from leadline.change.ambient import Ambient
-from leadline.change.estimate import Z95, Estimate
+from leadline.change.estimate import Estimate
 from leadline.core.arrays import Array
-from leadline.core.surface import Surface
+from leadline.core.surface import Z95, Surface
 from leadline.surfaces.fit import Bed
 
 _DRAWS = 300

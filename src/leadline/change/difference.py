@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from leadline.change.estimate import Z95, Estimate
+from leadline.change.estimate import Estimate
 from leadline.change.overlap import Overlap, fit_both, overlay
 from leadline.change.regions import changed_regions, common_offset, correlated_error
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
+from leadline.core.surface import Z95
 from leadline.surfaces.fit import Bed
 
 # Metres. With no datum uncertainty stated, an offset up to about twice this may be the datum's.

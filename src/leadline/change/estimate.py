@@ -3,7 +3,7 @@
 from math import hypot
 from typing import NamedTuple
 
-Z95 = 1.96
+from leadline.core.surface import Z95
 
 
 class Estimate(NamedTuple):

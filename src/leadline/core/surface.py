@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 
 from leadline.core.arrays import Array
 
+Z95 = 1.96  # sigmas on each side of a 95% interval
+
 
 class Surface(Protocol):
     """The bed's height, with its uncertainty, at (m, 2) positions in metres."""

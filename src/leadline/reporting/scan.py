@@ -7,6 +7,7 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
+from leadline.core.surface import Z95
 from leadline.reporting.figures import draw_map, figure_uri, new_figure, surface_3d
 from leadline.reporting.page import write_page
 from leadline.scanning.planner import Planner
@@ -46,7 +47,7 @@ def write_scan_report(
     error = None if truth is None else height - truth(xy)
     if error is not None:
         facts["True RMS error"] = _millimetres(np.sqrt(np.nanmean(error**2)))
-        covered = np.mean(np.abs(error[inside]) <= 1.96 * sigma[inside])
+        covered = np.mean(np.abs(error[inside]) <= Z95 * sigma[inside])
         facts["True bed within 1.96 sigma"] = f"{covered:.0%} of the disc"
     write_page(
         path,

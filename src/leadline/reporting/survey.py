@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from leadline.change.estimate import Z95, Estimate
+from leadline.change.estimate import Estimate
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.grid import Grid
-from leadline.core.surface import Surface
+from leadline.core.surface import Z95, Surface
 from leadline.io.units import unit_name
 from leadline.reporting.figures import draw_map
 

@@ -15,6 +15,7 @@ from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.ping import Ping
 from leadline.core.progress import Progress, silent
+from leadline.core.surface import Z95
 from leadline.devices.geometry import Geometry
 from leadline.devices.interrupts import stop_signals_interrupt
 from leadline.devices.rig import Rig, open_rig
@@ -61,7 +62,7 @@ class Calibration:
         ]
         for name, value in asdict(fit.corrections).items():
             if name in fit.sigmas:
-                lines.append(f"  {name} = {value:z.3f} ± {1.96 * fit.sigmas[name]:.3f} (95%)")
+                lines.append(f"  {name} = {value:z.3f} ± {Z95 * fit.sigmas[name]:.3f} (95%)")
             elif name == "tilt_scale":
                 lines.append(f"  {name} = {value:.3f}, kept: the pings show no error in it")
             elif name != "range_scale":

@@ -19,6 +19,7 @@ from leadline.core.errors import LeadlineError
 from leadline.core.ping import Reading
 from leadline.devices.geometry import Geometry
 from leadline.io.corrections import Corrections
+from leadline.surfaces.planes import MAD_TO_SIGMA
 
 LEAST_ECHOES = 30
 # A term is kept only if the pings fix it at least this well (one sigma), and stays within bounds.
@@ -110,7 +111,7 @@ class _Floor:
         for _ in range(3):
             values = self._solve(values, free, loss="cauchy", f_scale=scale)[0]
             misfit = np.abs(self.misfit(values))
-            scale = max(1.4826 * float(np.median(misfit)), FINEST_NOISE_M)
+            scale = max(MAD_TO_SIGMA * float(np.median(misfit)), FINEST_NOISE_M)
         # Angle errors add to the scatter at steep tilts, so the cut is never very tight.
         self._rows = self._rows[misfit <= max(FALSE_ECHO_SIGMAS * scale, 0.01 * values["depth"])]
 

@@ -25,12 +25,6 @@ class BedMap:
     sigma: Array
 
 
-def grid_surface(surface: Surface, grid: Grid, where: Array | None = None) -> tuple[Array, Array]:
-    """Elevation and sigma at the cell centres: everywhere, or only `where` a mask is true."""
-    index = np.arange(grid.size) if where is None else np.flatnonzero(where)
-    return _rasters(surface, Cells(grid, index))
-
-
 def map_bed(bed: Bed, cell: float | None = None) -> BedMap:
     """Grid the measured bed. By default the cell is a round number near the sounding spacing."""
     low, high = extent(bed)
