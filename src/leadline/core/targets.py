@@ -52,6 +52,7 @@ class Target:
         heading_deg: of the long axis, clockwise from +y (grid north), from 0 to 180.
         points: how many soundings lie on it.
         position_sigma: one standard deviation of x and of y within the cloud's own frame.
+        remark: why the detector gave it no name, such as "too sparse to name".
         detected_label: what the detector called it, and what `score` refers to, in a list that
             people may relabel. Empty if the detector did not report it in this run.
         source: the survey files in which it was measured.
@@ -75,6 +76,7 @@ class Target:
     review: Review = Review.UNREVIEWED
     note: str = ""
     resurvey: Resurvey = Resurvey.NOT_COMPARED
+    remark: str = ""
     detected_label: str = ""
     source: str = ""
     run: str = ""
