@@ -109,7 +109,7 @@ def compare(cases):
 
 def simulated(seeds, **options):
     for seed in seeds:
-        rng, heads, scans = survey(seed, BED_KINDS[seed % len(BED_KINDS)], **options)
+        rng, heads, scans = survey(seed, BED_KINDS[seed % 6], **options)
         truths = [scan.cloud.xyz for scan in scans]
         yield misplace(rng, heads, truths), truths
 

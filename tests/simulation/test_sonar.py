@@ -8,7 +8,8 @@ from leadline.io.labelled import find_labelled, read_labelled
 from leadline.simulation import debris, sensors, surveys
 from leadline.simulation.beds import Terrain
 from leadline.simulation.echoes import Acoustics
-from leadline.simulation.scene import Item, Scene
+from leadline.simulation.scene import Item, Scene, Stock
+from leadline.simulation.varied import simulate_varied
 from leadline.simulation.solids import Box, Placed
 
 PERFECT = Acoustics(None, noise=0, noise_per_m=0, dropouts=0, water_column=0, multipath=0)
@@ -59,13 +60,13 @@ def test_arcs_are_as_long_as_a_real_bv5000s(arcs, shared_data):
 def test_solids_reach_their_outlines(label):
     rng = np.random.default_rng(0)
     for _ in range(20):
-        solid = debris.MAKERS[label](rng)
+        solid = Stock().make(rng, label)
         assert solid.distance(solid.outline()).max() < 0.03
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_an_objects_points_lie_in_its_box(seed):
-    scan = surveys.simulate_varied(seed)
+    scan = simulate_varied(seed)
     for number, target in enumerate(scan.targets, start=1):
         points = scan.cloud.xyz[scan.cloud.fields["target"] == number]
         assert len(points) == target.points

@@ -1,5 +1,6 @@
 """`leadline simulate`."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -14,8 +15,9 @@ def simulate(
     sensor: Annotated[
         str,
         typer.Option(
-            metavar="tripod|multibeam|varied",
-            help="varied draws the sensor, its faults, the bed and the objects from wide ranges.",
+            metavar="tripod|multibeam|varied|pile",
+            help="varied draws the sensor, its faults, the bed and the objects from wide ranges; "
+            "pile is a small crop round bridge piles, on a thick bed.",
         ),
     ] = "tripod",
     bed: Annotated[str, typer.Option(metavar="flat|rippled|dunes|rugged|bank|rocky")] = "rugged",
@@ -25,11 +27,16 @@ def simulate(
     """Write simulated sonar scans, with a label for every point and object."""
     from leadline.io.labelled import write_labelled
     from leadline.io.staging import staged_folder
-    from leadline.simulation import surveys
+    from leadline.simulation import piles, surveys, varied
+
+    special: dict[str, Callable] = {"varied": varied.simulate_varied, "pile": piles.simulate_pile}
 
     with staged_folder(output) as scratch, progress_bar() as progress:
         for number in range(seed, seed + scenes):
             progress((number - seed) / scenes, "simulating")
-            scan = surveys.simulate(number, sensor, bed, objects)
+            if sensor in special:
+                scan = special[sensor](number)
+            else:
+                scan = surveys.simulate(number, sensor, bed, objects)
             write_labelled(scan, scratch, f"scene-{number:04}")
     print(f"Wrote {scenes} simulated scan(s) to {output}, each as a .laz and a .targets.csv.")

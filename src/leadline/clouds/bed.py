@@ -13,17 +13,24 @@ FIRST_SCALE = 2.4
 SCALES = (1.6, 1.6, 1.6, 0.8, 0.8, 0.8, 0.4, 0.4, 0.4, 0.2, 0.2)
 RISE = 0.11  # what stands this share of the scale above the surface is not taken for bed
 RISE_ON_SLOPES = 0.3  # and this much more for each unit of slope, so that banks are climbed
+THICK_FROM, THICKEST = 0.16, 1.2  # the spread of a column's soundings, where passes disagree
 PLANE_BAND = 0.2
 PLANE_TILT_DEG = 10.0
 
 
 @dataclass(frozen=True, eq=False)
 class Bed:
-    """The bed's height, and the local sigma of soundings about it, on a grid."""
+    """The bed's height on a grid.
+
+    Attributes:
+        thickness: the local sigma of soundings about it.
+        ceiling: the height above it that few of its own soundings pass.
+    """
 
     grid: Grid
     z: Array
     thickness: Array
+    ceiling: Array
 
     def height(self, xyz: Array) -> Array:
         """Of points above the bed."""
@@ -46,35 +53,43 @@ def fit_bed(xyz: Array) -> Bed:
     surface for that scale and for the bed's local thickness. Where soundings are sparse, hidden
     or all ignored, a pass adds nothing, so the coarser surface carries the bed across.
     """
-    grid = Grid.covering(xyz, COLUMN)
+    grid = Grid.anchored(xyz, COLUMN)
     layers = find_layers(xyz, grid)
     support = np.sqrt(np.minimum(layers.count, 9)) / (1 + (layers.extent / 0.6) ** 4)
     centres = grid.index(layers.xy)
     blocks = {scale: _Blocks(grid, layers.xy, scale) for scale in {FIRST_SCALE, *SCALES}}
     wide = blocks[SCALES[0]]
     z = _low_start(blocks[FIRST_SCALE], layers, support)
-    weight = support / (1 + (layers.z - z.ravel()[centres]) ** 4)
+    residual = layers.z - z.ravel()[centres]
+    weight = support / np.square(1 + np.square(np.square(residual / THICKEST)))
+    band = _band(layers, residual, blocks[0.2], wide)
     for scale in SCALES:
         residual = layers.z - z.ravel()[centres]
         scatter = wide.at_layers(wide.mean(np.abs(residual), weight))
         rise = RISE + RISE_ON_SLOPES * wide.at_layers(wide.slope(z))
         tolerance = (rise * scale + 1.3 * scatter + 0.01) * np.where(residual > 0, 1, 2)
+        tolerance = np.maximum(tolerance, 1.3 * wide.at_layers(band))
         weight = support / (1 + np.square(np.square(residual / tolerance)))
         level = blocks[scale]
         stiffness = 0.08 * level.total(support) + 2.5
+        stiffness += level.total(support * np.square(3 * wide.at_layers(band) / scale))
         z += level.on_grid(level.total(weight * residual) / (level.total(weight) + stiffness))
-    variance = (layers.z - z.ravel()[centres]) ** 2 + layers.sigma**2
-    near = blocks[0.8]
-    return Bed(grid, z, np.abs(near.on_grid(np.sqrt(near.mean(variance, weight)))))
+    residual, near = layers.z - z.ravel()[centres], blocks[0.8]
+    thickness = np.abs(near.on_grid(np.sqrt(near.mean(residual**2 + layers.sigma**2, weight))))
+    thickness = np.maximum(thickness, 0.4 * wide.on_grid(band))
+    tops = _quantiles(wide.index, wide.grid.size, residual + layers.sigma, weight, (0.93,))[0]
+    return Bed(grid, z, thickness, wide.on_grid(wide.mean(tops[wide.index], weight)))
 
 
 class _Blocks:
     """Smoothed sums of the layers' values over square blocks of one size."""
 
     def __init__(self, fine: Grid, xy: Array, scale: float) -> None:
-        rows, columns = (int(np.ceil(n * fine.cell / scale)) for n in fine.shape)
-        self.fine, self.grid = fine, Grid(fine.west, fine.south, scale, rows, columns)
+        corners = np.array([fine.x[[0, -1]], fine.y[[0, -1]]]).T
+        self.fine, self.grid = fine, Grid.anchored(corners, scale)
         self.index = self.grid.index(xy)
+        edges = (fine.south - self.grid.south, fine.west - self.grid.west)
+        self.lead = [round(edge / fine.cell) for edge in edges]  # fine cells before the first
 
     def total(self, values: Array) -> Array:
         sums = np.bincount(self.index, values, self.grid.size).reshape(self.grid.shape)
@@ -90,8 +105,8 @@ class _Blocks:
         """Of a surface on the fine grid, across each block."""
         step = round(self.grid.cell / self.fine.cell)
         rows, columns = (
-            (np.arange(blocks + 1) * step).clip(max=cells - 1)
-            for blocks, cells in zip(self.grid.shape, self.fine.shape, strict=True)
+            (np.arange(blocks + 1) * step - lead).clip(0, cells - 1)
+            for blocks, cells, lead in zip(self.grid.shape, self.fine.shape, self.lead, strict=True)
         )
         corners = z[np.ix_(rows, columns)]
         rising, falling = corners[1:, 1:] - corners[:-1, :-1], corners[1:, :-1] - corners[:-1, 1:]
@@ -101,7 +116,7 @@ class _Blocks:
         """Interpolate linearly to the fine grid, one axis at a time."""
         for axis, count in enumerate(self.fine.shape):
             last = values.shape[axis] - 1
-            at = (np.arange(count) + 0.5) * self.fine.cell / self.grid.cell - 0.5
+            at = (np.arange(count) + self.lead[axis] + 0.5) * self.fine.cell / self.grid.cell - 0.5
             below = at.astype(np.intp).clip(0, max(last - 1, 0))
             low, high = values.take(below, axis), values.take(np.minimum(below + 1, last), axis)
             values = low + (high - low) * np.expand_dims(at - below, 1 - axis)
@@ -116,13 +131,39 @@ def _spread(sums: Array) -> Array:
     return sums
 
 
+def _quantiles(index: Array, size: int, values: Array, weight: Array, shares: tuple) -> Array:
+    """Weighted quantiles of the values in each of `size` groups; meaningless for an empty one."""
+    order = np.argsort(index * 2**22 + np.rint(values * 1000).clip(-(2**21), 2**21 - 1))
+    totals = np.bincount(index, weight, size)
+    wanted = np.cumsum(totals) - np.outer(1 - np.array(shares) - 1e-7, totals)
+    return values[order[np.searchsorted(np.cumsum(weight[order]), wanted).clip(max=len(order) - 1)]]
+
+
+def _band(layers: Layers, residual: Array, columns: _Blocks, wide: _Blocks) -> Array:
+    """How far apart passes that disagree have left the bed, in each wide block; mostly zero.
+
+    An object hides the bed or covers little of it, while a second pass lies over the first in
+    most columns for metres round.
+    """
+    size, count = columns.grid.size, layers.count * (np.abs(residual) < THICKEST)
+    index, weight = np.tile(columns.index, 2), np.tile(np.sqrt(count), 2)
+    halves = np.concatenate([residual - layers.sigma, residual + layers.sigma])
+    low, high = _quantiles(index, size, halves, weight, (0.15, 0.85))
+    spread = (high - low)[columns.index]
+    points = np.bincount(columns.index, count, size)[columns.index]
+    votes = (points >= 4) * count / np.maximum(points, 1)
+    doubled = votes * (spread > THICK_FROM) * (spread < THICKEST)
+    share = wide.total(doubled) / (wide.total(votes) + 1)
+    return wide.mean(spread, doubled) * np.clip((share - 0.3) / 0.2, 0, 1)
+
+
 def _low_start(blocks: _Blocks, layers: Layers, support: Array) -> Array:
     """A low quantile of each block, so that the water surface and decks are passed over."""
-    order = np.lexsort((layers.z, blocks.index))
-    totals = np.bincount(blocks.index, support, blocks.grid.size)
-    rank = np.searchsorted(np.cumsum(support[order]), np.cumsum(totals) - 0.7 * totals)
-    low = layers.z[order[rank.clip(max=len(order) - 1)]].reshape(blocks.grid.shape)
-    weight = totals.reshape(blocks.grid.shape) ** 2
+    size, shape = blocks.grid.size, blocks.grid.shape
+    lowest, lower, low = _quantiles(blocks.index, size, layers.z, support, (0.04, 0.12, 0.3))
+    outnumbered = (low - lower > THICKEST) & (lower - lowest < 0.4)
+    low = np.where(outnumbered, lower, low).reshape(shape)
+    weight = np.bincount(blocks.index, support, size).reshape(shape) ** 2
     for _ in range(3):
         total = _spread(weight)
         z = _spread(weight * low) / np.maximum(total, 1e-300)
@@ -160,6 +201,6 @@ def fit_plane(xyz: Array, seed: int = 0) -> Array | None:
 
 def plane_bed(xyz: Array, plane: Array) -> Bed:
     """A plane from `fit_plane`, as a bed under these points."""
-    grid = Grid.covering(xyz, COLUMN, margin=COLUMN)
+    grid = Grid.anchored(xyz, COLUMN, margin=COLUMN)
     z = plane[0] * grid.x + plane[1] * grid.y[:, None] + plane[2]
-    return Bed(grid, z, np.full(grid.shape, PLANE_BAND / 4))
+    return Bed(grid, z, np.full(grid.shape, PLANE_BAND / 4), np.full(grid.shape, PLANE_BAND))

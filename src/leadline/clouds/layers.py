@@ -28,7 +28,7 @@ class Layers:
 
 
 def find_layers(xyz: Array, grid: Grid) -> Layers:
-    floor = xyz[:, 2].min()
+    floor = np.floor(xyz[:, 2].min())
     steps = np.rint((xyz[:, 2] - floor) / _Z_STEP).clip(0, 2 ** (_Z_BITS - 1)).astype(np.int64)
     keys = np.sort(grid.index(xyz) << _Z_BITS | steps)
     first = np.flatnonzero(np.diff(keys, prepend=-(2**_Z_BITS)) > GAP / _Z_STEP)

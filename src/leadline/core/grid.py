@@ -9,6 +9,7 @@ import numpy as np
 from leadline.core.arrays import Array
 
 _CHUNK = 8192  # points at a time, so that the working arrays stay in the cache
+_ASIDE = 0.00025  # so that no position in whole millimetres lies on a cell's edge
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,20 @@ class Grid:
         west, south = float(x.min() - margin), float(y.min() - margin)
         rows, columns = (y.max() + margin - south) / cell, (x.max() + margin - west) / cell
         return cls(west, south, cell, int(rows) + 1, int(columns) + 1)
+
+    @classmethod
+    def anchored(cls, xy: Array, cell: float, margin: float = 0.0, period: int = 1) -> Grid:
+        """Like `covering`, but starting a whole number of `period` cells from x = y = 0.
+
+        Any two parts of a survey then have the same cells where they overlap.
+        """
+        tight, step = cls.covering(xy, cell, margin), cell * period
+        west, south = (
+            float(np.floor((edge + _ASIDE) / step) * step - _ASIDE)
+            for edge in (tight.west, tight.south)
+        )
+        rows, columns = (xy[:, 1].max() + margin - south), (xy[:, 0].max() + margin - west)
+        return cls(west, south, cell, int(rows / cell) + 1, int(columns / cell) + 1)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
+from scipy.spatial import KDTree
 
 from leadline.core.arrays import Array, Rng
 from leadline.core.grid import Grid
 from leadline.simulation.debris import log_uniform
 
 CELL = 0.04
-BED_KINDS = ("flat", "rippled", "dunes", "rugged", "bank", "rocky")
+BED_KINDS = ("flat", "rippled", "dunes", "rugged", "bank", "rocky", "stony", "reef", "ledges")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +45,61 @@ def make_terrain(rng: Rng, kind: str, side: float) -> Terrain:
         outcrop = np.clip(2 * _hummocks(rng, grid, 2.5) + rng.uniform(-1, 1.5), 0, 1)
         for scale in (0.12, 0.25, 0.55):
             z += outcrop * np.abs(_hummocks(rng, grid, scale)) * scale * rng.uniform(0.1, 0.4)
+    if kind in _COVERS:
+        z += _COVERS[kind](rng, grid)
     if kind != "flat":
         z += _hollows(rng, grid)
     return Terrain(grid, z.astype(np.float32))
+
+
+def scarred(rng: Rng, terrain: Terrain) -> Terrain:
+    """The same bed, perhaps with trawl marks, and craters whose raised rims pass for tires."""
+    grid, z = terrain.grid, terrain.z.copy()
+    for _ in range(rng.poisson(0.3)):
+        across = _along(rng, grid) + _hummocks(rng, grid, 5) * 0.15 - rng.normal(0, 3)
+        for offset in np.cumsum(rng.uniform(0.4, 2, rng.integers(2, 5))):
+            z += _furrow((across - offset) / rng.uniform(0.08, 0.3)) * rng.uniform(0.03, 0.16)
+    for _ in range(rng.poisson(rng.choice([0, 0, 4]))):
+        radius, (x, y) = log_uniform(rng, 0.2, 0.9), rng.uniform(grid.west, -grid.west, 2)
+        out = np.hypot(grid.x - x, grid.y[:, None] - y).astype(np.float32) / radius
+        z += _furrow(out) * radius * rng.uniform(0.2, 0.5)
+    return Terrain(grid, z)
+
+
+def _furrow(across: Array) -> Array:
+    """A hollow of unit depth and half-width, with the spoil heaped beside it."""
+    return (1.5 * across**2 - 1) * np.exp(-np.minimum(across**2, 30))
+
+
+def _stones(rng: Rng, grid: Grid) -> Array:
+    """Patches of packed stones, each too small to be a target."""
+    size = rng.uniform(0.14, 0.3)
+    middles = rng.uniform(grid.west, -grid.west, (int((2 * grid.west / size) ** 2), 2))
+    distance, stone = KDTree(middles).query(grid.centres())
+    domes = np.sqrt(np.clip(1 - (distance / (0.7 * size)) ** 2, 0, 1))
+    patches = np.clip(3 * _hummocks(rng, grid, 3) + rng.uniform(0, 4), 0, 1)
+    heights = rng.uniform(0.2, 0.75, len(middles)) * size
+    return (domes * heights[stone]).reshape(grid.shape) * patches
+
+
+def _coral(rng: Rng, grid: Grid) -> Array:
+    """Steep-sided heads on one another, with knobbly tops and pits."""
+    z = np.zeros(grid.shape, dtype=np.float32)
+    for scale in (0.9, 0.4, 0.18):
+        field = _hummocks(rng, grid, scale) + 0.25 * _hummocks(rng, grid, scale / 3)
+        heads = np.clip((field - rng.uniform(0.3, 1.2)) * rng.uniform(1, 4), 0, 1)
+        knobs = 1 + _hummocks(rng, grid, 0.12) * rng.uniform(0.05, 0.3)
+        z += np.sqrt(heads) * knobs * scale * rng.uniform(0.2, 0.5)
+    return z
+
+
+def _ledges(rng: Rng, grid: Grid) -> Array:
+    """Steps in layered rock or stiff clay."""
+    level = _hummocks(rng, grid, rng.uniform(1.5, 4)) * 1.5 + _hummocks(rng, grid, 0.3) * 0.08
+    return (np.floor(level) + np.clip(level % 1 * 10, 0, 1)) * rng.uniform(0.08, 0.25)
+
+
+_COVERS = {"stony": _stones, "reef": _coral, "ledges": _ledges}
 
 
 def _along(rng: Rng, grid: Grid) -> Array:
@@ -62,6 +115,7 @@ def _hummocks(rng: Rng, grid: Grid, scale: float) -> Array:
     frequency2 = (rows[:, None] ** 2 + columns**2) / (grid.rows * CELL) ** 2
     noise = rng.normal(size=(*frequency2.shape, 2)) @ np.array([1, 1j])
     spectrum = np.zeros((grid.rows, modes), dtype=np.complex64)
+    scale = min(scale, grid.rows * CELL)  # or nothing would be left of a small bed's spectrum
     spectrum[rows] = noise * np.exp(-frequency2 * (np.pi * scale) ** 2) * (frequency2 > 0)
     field = fft.irfft2(spectrum, s=grid.shape)
     return field / field.std()
@@ -84,6 +138,6 @@ def _hollows(rng: Rng, grid: Grid) -> Array:
         rise = radius * rng.uniform(-0.5, 0.15)
         z += rise * np.outer(*(np.exp(-((d / radius) ** 2)) for d in (grid.y - y, grid.x - x)))
     for _ in range(rng.poisson(0.4)):
-        across = ((_along(rng, grid) - rng.normal(0, 4)) / rng.uniform(0.12, 0.4)) ** 2
-        z -= rng.uniform(0.04, 0.15) * (1 - 1.5 * across) * np.exp(-np.minimum(across, 30))
+        across = (_along(rng, grid) - rng.normal(0, 4)) / rng.uniform(0.12, 0.4)
+        z += rng.uniform(0.04, 0.15) * _furrow(across)
     return z

@@ -14,29 +14,6 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def flat_tire(rng: Rng) -> Ring:
-    """From a small car's to a truck's or tractor's; square-shouldered to fully round."""
-    diameter = rng.uniform(0.48, 0.8) if rng.random() < 0.6 else rng.uniform(0.8, 1.35)
-    outer, width = diameter / 2, diameter * rng.uniform(0.22, 0.37)
-    if rng.random() < 0.25:
-        return Ring(outer, outer - min(width, 0.62 * outer), width, roundness=1.0)
-    wall = rng.uniform(0.015, 0.03) if rng.random() < 0.6 else None
-    return Ring(outer, outer * rng.uniform(0.42, 0.7), width, rng.uniform(0, 0.8), wall)
-
-
-def tire(rng: Rng) -> Solid:
-    """Flat, tilted, upright, or a neat stack, which is one target."""
-    ring, attitude = flat_tire(rng), rng.random()
-    if attitude < 0.62:
-        return ring
-    if attitude < 0.84:
-        return Placed(ring, turn=rotation(roll=np.radians(rng.triangular(8, 12, 60))))
-    if attitude < 0.94:
-        return Placed(ring, turn=rotation(roll=np.radians(rng.uniform(70, 90))))
-    levels = range(rng.choice([2, 2, 3]))
-    return Union([Placed(ring, (*rng.normal(0, 0.04, 2), n * ring.height)) for n in levels])
-
-
 def drum(rng: Rng) -> Solid:
     radius = rng.uniform(0.27, 0.31) if rng.random() < 0.6 else rng.uniform(0.18, 0.34)
     height = radius * rng.uniform(2.6, 3.4)
@@ -144,8 +121,69 @@ def odd_shape(rng: Rng) -> Solid:
     return Placed(Union(steps), turn=rotation(pitch=rng.choice([0, 1.9])))
 
 
+def other_ring(rng: Rng) -> Solid:
+    """Round, but no tire: a manhole ring, a hoop, a crab pot, a reel, a sinker or a coil."""
+    kind, radius = rng.integers(6), log_uniform(rng, 0.3, 0.9)
+    if kind == 0:
+        radius = rng.uniform(0.45, 1.1)
+        return Ring(radius, radius * rng.uniform(0.82, 0.92), radius * rng.uniform(0.9, 1.4))
+    bar = rng.uniform(0.03, 0.05)
+    hoop = Ring(radius, radius - bar, bar, roundness=1)
+    if kind == 1:
+        return Placed(hoop, turn=rotation(roll=rng.uniform(0.1, 0.6)))
+    if kind == 2:
+        top, turns = rng.uniform(0.3, 0.6), np.linspace(0, 2 * np.pi, 6, endpoint=False)
+        rim = np.stack([np.cos(turns), np.sin(turns), 0 * turns], axis=1) * (radius - bar)
+        lid = rim + np.array([0, 0, top])
+        bars = np.concatenate([np.stack([rim, lid], 1), np.stack([lid[:3], lid[3:]], 1)])
+        return Union([hoop, Placed(hoop, (0, 0, top)), Rods(bars, bar / 2)])
+    if kind == 3:
+        span = radius * rng.uniform(0.9, 1.4)
+        cheeks = [Placed(Ring(radius, 0, 0.06), (0, 0, side * span / 2)) for side in (-1, 1)]
+        reel = Union([Ring(radius * 0.4, 0, span), *cheeks])
+        return Placed(reel, turn=ON_SIDE) if rng.random() < 0.6 else reel
+    if kind == 4:
+        eye = Placed(Ring(0.09, 0.05, 0.04, 1), (0, 0, radius * 0.3), ON_SIDE)
+        return Union([Ring(radius, 0, radius * rng.uniform(0.4, 0.6), rng.uniform(0, 0.5)), eye])
+    along = np.linspace(0, 1, 30)
+    turns, out = along * rng.uniform(12, 20), radius * (1.3 - along) * rng.uniform(0.85, 1.15, 30)
+    coil = np.stack([out * np.cos(turns), out * np.sin(turns), rng.uniform(0, 0.14, 30)], axis=1)
+    return Rods(_chain(coil), rng.uniform(0.02, 0.035))
+
+
+def wreckage(rng: Rng) -> Solid:
+    """A ladder, a pallet, a girder, a branch or a dinghy."""
+    kind, length = rng.integers(5), rng.uniform(1.1, 3)
+    tilt = rotation(pitch=rng.uniform(0, 0.2), roll=rng.uniform(0, 0.3))
+    if kind == 0:
+        rails = [[(-length / 2, y, 0), (length / 2, y, 0)] for y in (-0.22, 0.22)]
+        rungs = [[(x, -0.22, 0), (x, 0.22, 0)] for x in np.arange(-length / 2, length / 2, 0.3)]
+        return Placed(Rods(rails + rungs, 0.025), turn=tilt)
+    if kind == 1:
+        slats = [Placed(Box((1.2, 0.11, 0.03)), (0, y, 0.07)) for y in np.linspace(-0.4, 0.4, 5)]
+        bearers = [Placed(Box((0.1, 0.9, 0.12)), (x, 0, 0)) for x in (-0.55, 0, 0.55)]
+        return Placed(Union(slats + bearers), turn=tilt)
+    if kind == 2:
+        depth = rng.uniform(0.25, 0.45)
+        flanges = [Placed(Box((length, 0.03, depth)), (0, y * depth / 2, 0)) for y in (-1, 1)]
+        return Union([Box((length, depth, 0.03)), *flanges])
+    if kind == 3:
+        forks = np.linspace(-0.3, 0.3, 4)[:, None] * (length, 0, 0)
+        twigs = np.stack([forks, forks + rng.normal((0.4, 0, 0.1), (0.2, 0.5, 0.2), (4, 3))], 1)
+        trunk = Rods([[(-length / 2, 0, 0), (length / 2, 0, 0)]], rng.uniform(0.05, 0.12))
+        return Union([trunk, Rods(twigs, rng.uniform(0.025, 0.05))])
+    beam, side = rng.uniform(0.5, 0.75), Box((length, 0.04, rng.uniform(0.35, 0.55)))
+    bow = np.arcsin(beam / length)
+    sides = [Placed(side, (0, y * beam / 2, 0), rotation(-y * bow)) for y in (-1, 1)]
+    stern = Placed(Box((0.04, 2 * beam, side.size[2])), (-length / 2 * np.cos(bow), 0, 0))
+    return Placed(Union([*sides, stern]), turn=tilt)
+
+
+def any_scrap(rng: Rng) -> Solid:
+    return (odd_shape, other_ring, wreckage)[rng.choice(3, p=[0.42, 0.36, 0.22])](rng)
+
+
 MAKERS: dict[str, Callable[[Rng], Solid]] = {
-    "tire": tire,
     "drum": drum,
     "pipe": pipe,
     "block": block,

@@ -21,13 +21,15 @@ class Acoustics:
         arcs: one bright spot wins several neighbouring beams, which all report its range, each
             along its own direction, so that a flat bed comes out as a saw-tooth. With `speckle`
             the spots are fixed to the scene and compete; with `runs` they are fixed to the fan.
+            With `footprint` there are no arcs, but a wide beam blurs each range with those
+            beside it. With `cells` ranges are rounded to coarse steps, and have heavy tails.
         arc_beams: the mean number of beams in an arc.
         noise, noise_per_m: sigma of a range at the head, and its growth with range.
         wobble: sigma of the height error shared by a whole fan, or a whole beam.
         dropouts, water_column, multipath, second_echoes: shares of the beams.
     """
 
-    arcs: Literal["speckle", "runs"] | None = "speckle"
+    arcs: Literal["speckle", "runs", "footprint", "cells"] | None = "speckle"
     arc_beams: float = 9.0
     noise: float = 0.006
     noise_per_m: float = 0.0007
@@ -48,6 +50,11 @@ def listen(rng: Rng, scene: Scene, fans: Fans, acoustics: Acoustics) -> tuple[Ar
     elif acoustics.arcs == "runs":
         source = _runs(rng, ranges.shape, acoustics.arc_beams)
         ranges, met = ranges.ravel()[source], met.ravel()[source]
+    elif acoustics.arcs == "footprint":
+        ranges = _blurred(ranges, acoustics.arc_beams)
+    elif acoustics.arcs == "cells":
+        step = rng.uniform(0.02, 0.06)
+        ranges = np.round(ranges / step + 0.25 * rng.standard_t(2.5, ranges.shape)) * step
 
     def some(share: float) -> Array:
         """Beams picked partly one by one and partly in patches."""
@@ -102,6 +109,21 @@ def _brightest(strength: Array, arc_beams: float) -> Array:
                 np.maximum(loudest[here], heard, out=loudest[here])
         strength, source = loudest, winner
     return source
+
+
+def _blurred(ranges: Array, beams: float) -> Array:
+    """The mean of each range and the nearby ones that come from much the same place."""
+    heard = np.where(np.isfinite(ranges), ranges, 1e4).astype(np.float32)
+    for axis, width in ((0, beams / 4), (1, beams / 2)):
+        total, count = heard.copy(), np.ones_like(heard)
+        for shift in range(1, round(width) + 1):
+            for way in (shift, -shift):
+                beside = np.roll(heard, way, axis)
+                alike = np.abs(beside - heard) < 0.3
+                total += beside * alike
+                count += alike
+        heard = total / count
+    return np.where(np.isfinite(ranges), heard, np.inf)
 
 
 def _runs(rng: Rng, shape: tuple[int, ...], arc_beams: float) -> Array:

@@ -12,6 +12,7 @@ from leadline.simulation.solids import Placed
 BED = -1  # in place of an item's index
 PROFILE_STEP = 0.04
 TRACE_STEPS = 40
+FAR_ABOVE = 12.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,26 @@ def cast_on_items(scene: Scene, fans: Fans, bed_ranges: Array) -> tuple[Array, A
         hit = np.isfinite(hits)
         ranges[fan[hit], beam[hit]], met[fan[hit], beam[hit]] = hits[hit], index
     return ranges, met
+
+
+def cast_towards(scene: Scene, on_bed: Array, directions: Array) -> tuple[Array, Array]:
+    """Where rays from far above, aimed at points on the bed, stop, and what they meet there."""
+    origins = on_bed - directions * FAR_ABOVE
+    ranges, met = np.full(len(on_bed), FAR_ABOVE), np.full(len(on_bed), BED, dtype=np.int16)
+    drift = (directions[:, :2] / directions[:, 2:]).T.astype(np.float32)
+    at_zero = on_bed[:, :2].T.astype(np.float32) - drift * on_bed[:, 2].astype(np.float32)
+    slant = np.hypot(*drift)
+    for index, item in enumerate(scene.items):
+        outline = item.solid.outline()
+        middle = (outline.min(axis=0) + outline.max(axis=0)).astype(np.float32) / 2
+        east, north = at_zero + drift * middle[2] - middle[:2, None]
+        radius = np.hypot(*(outline - middle)[:, :2].T).max() + 0.05
+        reach = np.float32(radius) + slant * np.float32(np.ptp(outline[:, 2]) / 2)
+        near = np.flatnonzero(east**2 + north**2 < reach**2)
+        hits = _trace(item.solid, origins[near], directions[near], ranges[near], graze=0.0005)
+        hit = np.isfinite(hits)
+        ranges[near[hit]], met[near[hit]] = hits[hit], index
+    return origins + directions * ranges[:, None], met
 
 
 def _beams_towards(fans: Fans, solid: Placed) -> tuple[Array, Array]:

@@ -1,13 +1,14 @@
 """A bed with debris, boulders, piles and a quay wall on it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from leadline.core.arrays import Array, Rng
 from leadline.core.targets import PointClass
-from leadline.simulation import debris
-from leadline.simulation.beds import Terrain, make_terrain
+from leadline.simulation import debris, tires
+from leadline.simulation.beds import Terrain, make_terrain, scarred
 from leadline.simulation.solids import Box, Placed, Ring, Rods, Solid, rotation
 
 MIX = {
@@ -41,30 +42,68 @@ class Scene:
     side: float
 
 
-def make_scene(rng: Rng, bed: str = "rugged", objects: int = 20, side: float = 15.0) -> Scene:
+@dataclass(frozen=True)
+class Stock:
+    """What debris is drawn from.
+
+    Attributes:
+        heaped: the chance that another tire leans on a flat one.
+        mix: each label's share of the objects.
+    """
+
+    tire: tires.TireMaker = tires.mixed
+    scrap: Callable[[Rng], Solid] = debris.odd_shape
+    heaped: float = 0.12
+    mix: Mapping[str, float] = field(default_factory=MIX.copy)
+
+    def make(self, rng: Rng, label: str) -> Solid:
+        if label == "tire":
+            return tires.at_rest(rng, self.tire(rng))
+        return self.scrap(rng) if label == "unknown" else debris.MAKERS[label](rng)
+
+
+ORDINARY = Stock()
+
+
+def make_scene(
+    rng: Rng,
+    bed: str = "rugged",
+    objects: int = 20,
+    side: float = 15.0,
+    stock: Stock = ORDINARY,
+    scars: bool = False,
+) -> Scene:
     """Scatter about `objects` things on a bed, with structures and clutter at random."""
     terrain = make_terrain(rng, bed, side + 1)
-    structures = _structures(rng, terrain, side)
-    items = [Item(solid, PointClass.STRUCTURE) for solid in structures]
-    taken = np.array([[0, 0, CLEAR_RADIUS]])
+    terrain = scarred(rng, terrain) if scars else terrain
+    items = [Item(solid, PointClass.STRUCTURE) for solid in _structures(rng, terrain, side)]
     if bed == "bank" and rng.random() < 0.7:
         items += _riprap(rng, terrain, side)
-        taken = np.vstack([taken, *(_disc(item.solid) for item in items[len(structures) :])])
-    for label in rng.choice(list(MIX), objects, p=list(MIX.values())):
-        solid = debris.MAKERS[label](rng)
-        xy = _free_spot(rng, side, _radius(solid), taken, structures)
+    scene = strew(rng, Scene(terrain, tuple(items), side), objects, stock)
+    clutter = [] if bed == "flat" else _clutter(rng, terrain, side)
+    return replace(scene, items=(*scene.items, *clutter))
+
+
+def strew(
+    rng: Rng, scene: Scene, objects: int, stock: Stock = ORDINARY, places: Array | None = None
+) -> Scene:
+    """The scene with about `objects` more things, at any of `places` or wherever there is room."""
+    items = list(scene.items)
+    structures = [item.solid for item in items if item.point_class == PointClass.STRUCTURE]
+    taken = np.array([(0, 0, CLEAR_RADIUS), *(_disc(item.solid) for item in items if item.label)])
+    for label in rng.choice(list(stock.mix), objects, p=list(stock.mix.values())):
+        solid = stock.make(rng, label)
+        xy = _free_spot(rng, scene.side, _radius(solid), taken, structures, places)
         if xy is None:
             continue
         thin = label in ("anchor", "bicycle")
         burial = rng.uniform(0, 0.12 if thin or rng.random() < 0.6 else 0.5)
-        laid = [lay(rng, terrain, solid, xy, burial + 0.15 * (label == "boulder"))]
-        if isinstance(solid, Ring) and label == "tire" and rng.random() < 0.12:
-            laid.append(_tire_leaning_on(rng, laid[0], solid))
+        laid = [lay(rng, scene.terrain, solid, xy, burial + 0.15 * (label == "boulder"))]
+        if isinstance(solid, Ring) and label == "tire" and rng.random() < stock.heaped:
+            laid.append(_leaning_on(rng, stock.tire(rng), laid[0], solid))
         items += [Item(each, PointClass.OBJECT, str(label)) for each in laid]
         taken = np.vstack([taken, *map(_disc, laid)])
-    if bed != "flat":
-        items += _clutter(rng, terrain, side)
-    return Scene(terrain, tuple(items), side)
+    return replace(scene, items=tuple(items))
 
 
 def lay(rng: Rng, terrain: Terrain, solid: Solid, xy: Array, burial: float) -> Placed:
@@ -91,24 +130,24 @@ def _disc(placed: Placed) -> Array:
 
 
 def _free_spot(
-    rng: Rng, side: float, radius: float, taken: Array, structures: list[Placed]
+    rng: Rng, side: float, radius: float, taken: Array, walls: list[Placed], places: Array | None
 ) -> Array | None:
     """A place where the thing at most touches others. Debris gathers, so some lie side by side."""
     limit = max(side / 2 - radius, 0.1)
-    spots = rng.uniform(-limit, limit, (30, 2))
-    if rng.random() < 0.15:
+    spots = rng.uniform(-limit, limit, (30, 2)) if places is None else rng.choice(places, 30)
+    if places is None and rng.random() < 0.15:
         *centre, other = taken[rng.integers(len(taken))]
         away = spots[:5] / np.hypot(*spots[:5].T)[:, None]
         spots[:5] = centre + away * (radius + other + rng.uniform(0, 0.25))
     gaps = np.linalg.norm(spots[:, None] - taken[:, :2], axis=2) - taken[:, 2]
     free = (gaps.min(axis=1) >= radius * 0.95) & (np.abs(spots).max(axis=1) <= limit)
-    for structure in structures:
-        free &= structure.distance(np.pad(spots, ((0, 0), (0, 1)))) > radius
+    for wall in walls:
+        free &= wall.distance(np.pad(spots, ((0, 0), (0, 1)))) > radius
     return spots[free.argmax()] if free.any() else None
 
 
-def _tire_leaning_on(rng: Rng, lower: Placed, ring: Ring) -> Placed:
-    upper, yaw = debris.flat_tire(rng), rng.uniform(0, 2 * np.pi)
+def _leaning_on(rng: Rng, upper: Ring, lower: Placed, ring: Ring) -> Placed:
+    yaw = rng.uniform(0, 2 * np.pi)
     offset = (ring.outer + upper.outer) * rng.uniform(0.5, 0.8)
     lean = np.arctan2(ring.height, offset + upper.outer - ring.outer)
     lift = upper.outer * np.sin(lean) + (upper.height - ring.height) / 2
@@ -156,9 +195,26 @@ def _clutter(rng: Rng, terrain: Terrain, side: float) -> list[Item]:
     spots = rng.uniform(-side / 2, side / 2, (rng.choice([0, 4, 16]), 2))
     solids = [lay(rng, terrain, debris.rock(rng, rng.uniform(0.08, 0.18)), s, 0.3) for s in spots]
     if rng.random() < 0.2:
-        bearing = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, 0.45, 10))
-        path = np.cumsum(0.4 * np.stack([np.cos(bearing), np.sin(bearing)], axis=1), axis=0)
-        path += rng.uniform(-side / 3, side / 3, 2)
-        knots = np.column_stack([path, terrain.height(path) + 0.01])
+        knots = _meander(rng, terrain, side, 10)
         solids.append(Placed(Rods(np.stack([knots[:-1], knots[1:]], axis=1), 0.015)))
     return [Item(solid, PointClass.BED) for solid in solids]
+
+
+def with_ropes(rng: Rng, scene: Scene) -> Scene:
+    """The scene with hawsers on its bed, and mooring lines that rise from it."""
+    items = list(scene.items)
+    for _ in range(rng.integers(1, 4)):
+        knots = _meander(rng, scene.terrain, scene.side, 24)
+        rising = rng.random() < 0.35
+        if rising:
+            knots = knots[0] + np.linspace(0, 1, 8)[:, None] ** (1, 1, 2) * rng.uniform(1, 4, 3)
+        rope = Placed(Rods(np.stack([knots[:-1], knots[1:]], axis=1), rng.uniform(0.01, 0.03)))
+        items.append(Item(rope, PointClass.HIGH_NOISE if rising else PointClass.BED))
+    return replace(scene, items=tuple(items))
+
+
+def _meander(rng: Rng, terrain: Terrain, side: float, knots: int) -> Array:
+    bearing = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, 0.45, knots))
+    path = np.cumsum(0.4 * np.stack([np.cos(bearing), np.sin(bearing)], axis=1), axis=0)
+    path += rng.uniform(-side / 3, side / 3, 2)
+    return np.column_stack([path, terrain.height(path) + 0.01])

@@ -1,4 +1,4 @@
-"""The beam layouts of a tripod fan sonar and an overhead multibeam."""
+"""The beam layouts of tripod, boat-mounted and hand-held sonars."""
 
 import numpy as np
 
@@ -33,10 +33,30 @@ def multibeam(
 
     The bed is taken to lie near z = 0, and the swath spans 65° each side.
     """
-    along = np.arange(-length / 2, length / 2, ping_step)
-    origins = middle + along[:, None] * np.array([np.cos(course), np.sin(course), 0])
+    origins = _line(middle, course, length, ping_step)
     swath = min(middle[2] * np.tan(np.radians(65)), length)
     angles = np.arctan2(np.arange(beam_step / 2, swath, beam_step), middle[2])
     return [
-        Fans(origins, np.full(len(along), course + side * np.pi / 2), angles) for side in (1, -1)
+        Fans(origins, np.full(len(origins), course + side * np.pi / 2), angles) for side in (1, -1)
     ]
+
+
+def side_looking(
+    middle: Array, course: float, length: float, ping_step: float, beam_step_deg: float
+) -> list[Fans]:
+    """A boat's head tilted to port, as for inspecting a quay, with beams at equal angles."""
+    origins = _line(middle, course, length, ping_step)
+    angles = np.radians(np.arange(2, 100, beam_step_deg))
+    return [Fans(origins, np.full(len(origins), course + np.pi / 2), angles)]
+
+
+def camera(head: Array, bearing: float, step_deg: tuple[float, float]) -> list[Fans]:
+    """One frame of a real-time 3D sonar: 90° wide, and from level to 55° below."""
+    azimuths = bearing + np.radians(np.arange(-45, 45, step_deg[0]))
+    angles = np.radians(np.arange(35, 90, step_deg[1]))
+    return [Fans(np.broadcast_to(head, (len(azimuths), 3)), azimuths, angles)]
+
+
+def _line(middle: Array, course: float, length: float, step: float) -> Array:
+    along = np.arange(-length / 2, length / 2, step)
+    return middle + along[:, None] * np.array([np.cos(course), np.sin(course), 0])

@@ -12,7 +12,7 @@ from leadline.core.progress import Progress, silent
 from leadline.detection.model import BOX_DETECTORS, CLASSIFIERS, describe, load_model
 from leadline.io.points import refuse_overwriting
 from leadline.io.staging import staged_file
-from leadline.simulation.surveys import simulate_varied
+from leadline.simulation.varied import simulate_varied
 from leadline.training import courses
 from leadline.training.calibration import calibrate
 from leadline.training.courses import Course
