@@ -14,10 +14,12 @@ PLAIN = "1.5 2.5 -3.2\n4.25 5 -6.125\n7 8.75 -9.5\n"
 CSV, EUROPEAN = PLAIN.replace(" ", ","), PLAIN.replace(" ", ";").replace(".", ",")
 
 
-@pytest.fixture(params=["numpy", "polars"])
+@pytest.fixture(params=["numpy", "polars", "parts"])
 def read_text(request, tmp_path, monkeypatch):
-    """Read some text as a small file is read, and as a large one is."""
-    monkeypatch.setattr(numbers, "POLARS_BYTES", 0 if request.param == "polars" else 1e9)
+    """Read some text as a small file is read, as a large one is, and as a huge one."""
+    monkeypatch.setattr(numbers, "POLARS_BYTES", 1e9 if request.param == "numpy" else 0)
+    if request.param == "parts":
+        monkeypatch.setattr(numbers, "PART_BYTES", 12)
 
     def read(text, name="points.txt", **options):
         (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from leadline.cli.options import Columns, Crs, Units, ZDown
-from leadline.cli.terminal import say
+from leadline.cli.terminal import progress_bar, say
 
 
 def convert(
@@ -25,7 +25,8 @@ def convert(
     """Rewrite points in another format, keeping precision, fields and CRS."""
     from leadline.io import points
 
-    count, notes = points.convert(
-        source, target, z_down=z_down, units=units, crs=crs, columns=columns
-    )
+    with progress_bar() as progress:
+        count, notes = points.convert(
+            source, target, z_down=z_down, units=units, crs=crs, columns=columns, progress=progress
+        )
     say(*notes, f"Wrote {count:,} points to {target}.")

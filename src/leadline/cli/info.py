@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from leadline.cli.options import Columns, Crs, Json, Units, ZDown
+from leadline.cli.terminal import progress_bar
 
 
 def info(
@@ -18,9 +19,13 @@ def info(
     columns: Columns = None,
 ) -> None:
     """Show what a file holds, and what was assumed in reading it."""
-    from leadline.io.points import describe, read
+    from leadline.io.points import describe, open_points
 
-    facts = describe(read(file, z_down=z_down, units=units, crs=crs, columns=columns))
+    with progress_bar() as progress:
+        points = open_points(
+            file, progress=progress, z_down=z_down, units=units, crs=crs, columns=columns
+        )
+        facts = describe(points)
     if as_json:
         print(json.dumps(facts, indent=2))
         return

@@ -21,3 +21,7 @@ Crs = Annotated[str | None, typer.Option(help="The file's CRS, such as EPSG:3265
 Columns = Annotated[
     str | None, typer.Option(help="A text file's columns in order, such as lat,lon,depth.")
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run the tiles on the Dask cluster at this address."),
+]

@@ -1,18 +1,24 @@
 """Bringing clouds from several files into one coordinate frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
 from leadline.core.errors import LeadlineError
+from leadline.core.stream import Part, Stream, as_stream, extent_of
 from leadline.io.crs import horizontal_part, transform, vertical_part
 
+Points = TypeVar("Points", PointCloud, Stream)
 
-def to_frame(cloud: PointCloud, frame: Frame) -> PointCloud:
+
+def to_frame(cloud: Points, frame: Frame) -> Points:
     """The same points in another frame. Heights are left alone, so their datums must agree."""
+    if isinstance(cloud, PointCloud):
+        return to_frame(as_stream(cloud), frame).whole()
     source, target = cloud.frame.crs, frame.crs
     if source is None and target is None:
         return replace(cloud, frame=frame)
@@ -37,53 +43,77 @@ def to_frame(cloud: PointCloud, frame: Frame) -> PointCloud:
         )
     if horizontal_part(source).equals(horizontal_part(target), ignore_axis_order=True):
         return replace(cloud, frame=frame)
-    xy = transform(cloud.xyz[:, :2] / cloud.frame.metres_per_unit, source, target)
-    if not np.isfinite(xy).all():
-        raise LeadlineError(f"{cloud.source}: lies outside {target.name}; check each file's CRS.")
-    return replace(
-        cloud,
-        xyz=np.column_stack([xy * frame.metres_per_unit, cloud.xyz[:, 2]]),
-        frame=frame,
-        notes=(*cloud.notes, f"Converted from {source.name} to {target.name}."),
-    )
+
+    def move(xyz: Array) -> Array:
+        xy = transform(xyz[:, :2] / cloud.frame.metres_per_unit, source, target)
+        if not np.isfinite(xy).all():
+            raise LeadlineError(
+                f"{cloud.source}: lies outside {target.name}; check each file's CRS."
+            )
+        return np.column_stack([xy * frame.metres_per_unit, xyz[:, 2]])
+
+    notes = (*cloud.notes, f"Converted from {source.name} to {target.name}.")
+    return replace(cloud.moved(move), frame=frame, notes=notes)
 
 
 def merge(clouds: Sequence[PointCloud]) -> PointCloud:
-    """All the points, in order, in the first cloud's frame.
+    """As `join`, in memory."""
+    return join([as_stream(cloud) for cloud in clouds]).whole()
 
-    The field `point_source_id` numbers the clouds from 1; a lone cloud keeps any of its own.
-    A field that only some clouds have is 0 in the others, or NaN if it is not a whole number.
+
+def join(streams: Sequence[Stream]) -> Stream:
+    """All the points, in order, in the first stream's frame.
+
+    The field `point_source_id` numbers the streams from 1; a lone one keeps any of its own.
+    A field that only some have is 0 in the others, or NaN if it is not a whole number.
     """
-    if not clouds:
+    if not streams:
         raise LeadlineError("input: no point files were given; name at least one.")
-    numbers = np.repeat(np.arange(1, len(clouds) + 1, dtype=np.uint16), [len(c) for c in clouds])
-    if len(clouds) == 1:
-        return replace(clouds[0], fields={"point_source_id": numbers, **clouds[0].fields})
-    clouds = [to_frame(cloud, clouds[0].frame) for cloud in clouds]
-    examples = {name: values for cloud in clouds for name, values in cloud.fields.items()}
-    fields = {
-        name: np.concatenate([_field_like(example, name, cloud) for cloud in clouds])
-        for name, example in examples.items()
-    }
-    return PointCloud(
-        np.concatenate([cloud.xyz for cloud in clouds]),
-        clouds[0].frame,
-        {**fields, "point_source_id": numbers},
-        ", ".join(cloud.source for cloud in clouds),
-        _merged_notes(clouds),
-        all(cloud.z_declared for cloud in clouds),
+    streams = [streams[0], *(to_frame(each, streams[0].frame) for each in streams[1:])]
+    numbered = len(streams) > 1 or "point_source_id" not in streams[0].blank
+    blank = _common_fields(streams)
+    if numbered:
+        blank["point_source_id"] = np.empty(0, np.uint16)
+
+    def parts() -> Iterator[Part]:
+        for number, stream in enumerate(streams, 1):
+            for xyz, fields in stream.parts():
+                if numbered:
+                    fields = {**fields, "point_source_id": np.full(len(xyz), number, np.uint16)}
+                yield xyz, {name: _like(blank[name], name, fields, len(xyz)) for name in blank}
+
+    known = [each.corners for each in streams if each.corners is not None]
+    return Stream(
+        parts,
+        sum(map(len, streams)),
+        streams[0].frame,
+        blank,
+        ", ".join(each.source for each in streams),
+        _merged_notes(streams) if len(streams) > 1 else streams[0].notes,
+        all(each.z_declared for each in streams),
+        extent_of(np.vstack(known)) if len(known) == len(streams) else None,
     )
 
 
-def _field_like(example: Array, name: str, cloud: PointCloud) -> Array:
-    values = cloud.fields.get(name)
+def _common_fields(streams: Sequence[Stream]) -> dict[str, Array]:
+    """For each field, an empty array of a type that holds every stream's values."""
+    blank: dict[str, Array] = {}
+    for stream in streams:
+        for name, values in stream.blank.items():
+            alike = name in blank and blank[name].shape == values.shape
+            blank[name] = np.concatenate([blank[name], values]) if alike else values
+    return blank
+
+
+def _like(example: Array, name: str, fields: Mapping[str, Array], count: int) -> Array:
+    values = fields.get(name)
     if values is not None and values.shape[1:] == example.shape[1:]:
-        return values
-    blank = np.zeros((len(cloud), *example.shape[1:]), example.dtype)
+        return values.astype(example.dtype, copy=False)
+    blank = np.zeros((count, *example.shape[1:]), example.dtype)
     return blank + np.nan if example.dtype.kind == "f" else blank
 
 
-def _merged_notes(clouds: Sequence[PointCloud]) -> tuple[str, ...]:
+def _merged_notes(clouds: Sequence[Stream]) -> tuple[str, ...]:
     """Assumptions made of every file once, and other notes under their file's name."""
     shared = [
         note

@@ -1,6 +1,10 @@
 """The one error that users are meant to see."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from os import PathLike
 from types import ModuleType
 
 
@@ -16,4 +20,18 @@ def require(module: str, extra: str) -> ModuleType:
         raise LeadlineError(
             f"{module}: cannot be imported ({error}); "
             f'in the Leadline folder, run: pip install ".[{extra}]"'
+        ) from error
+
+
+@contextmanager
+def needing_room(place: PathLike[str]) -> Iterator[None]:
+    """Word the failure of a write that a full disk or a quota stops."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise LeadlineError(
+            f"{place}: the disk has no room left, and earlier results are untouched; "
+            "free some space and run the command again, or write to another disk."
         ) from error

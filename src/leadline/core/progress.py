@@ -9,3 +9,8 @@ Progress: TypeAlias = Callable[[float, str], None]
 
 def silent(done: float, step: str) -> None:
     """Report nothing."""
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """For a step that takes the whole job from one share to another."""
+    return lambda done, step: progress(start + done * (end - start), step)

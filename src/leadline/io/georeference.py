@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,16 +12,15 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
 from leadline.core.errors import LeadlineError
+from leadline.core.stream import Part, Stream
 from leadline.io import crs as systems
-from leadline.io.recorded import Recorded
+from leadline.io.recorded import Recorded, blank_fields
 from leadline.io.units import metres_in, same_unit, unit_name
+from leadline.io.validity import Validity
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
-LARGEST_COORDINATE = 1e10  # beyond any grid, even in millimetres: such values mean "no data"
-NO_DATA_HEIGHTS = (-9999.0, -99999.0, -32768.0)
-NO_FIX_DISTANCE = 1000.0  # 0,0 is not a position when every other point is this far from it
 MAX_SPAN_DEG = 12.0  # two UTM zones: wider than this, one zone distorts by over 0.5%
 
 
@@ -33,29 +34,71 @@ class Told:
 
 
 def to_cloud(recorded: Recorded, told: Told, source: str) -> PointCloud:
-    """Settle CRS, units and the direction of z, and drop the rows that hold no position."""
+    """As `to_stream`, for points that are all in `recorded`."""
+    validity = Validity()
+    validity.add(recorded.xyz)
+    parts = [(recorded.xyz, recorded.fields)]
+    return to_stream(recorded, lambda: parts, validity, told, source).whole()
+
+
+def to_stream(
+    recorded: Recorded,
+    parts: Callable[[], Iterable[Part]],
+    validity: Validity,
+    told: Told,
+    source: str,
+) -> Stream:
+    """Settle CRS, units and the direction of z, and drop the rows that hold no position.
+
+    `recorded` has what the file declares, and `validity` has seen all of its `parts`.
+    """
     notes = list(recorded.notes)
     crs = _choose_crs(recorded, told, source, notes)
-    geographic = crs is not None and crs.is_geographic
-    xyz, fields = _valid_rows(recorded, geographic, source, notes)
+    notes += validity.decide(crs is not None and crs.is_geographic, source)
+    blank = blank_fields(recorded)
+    points = Stream(
+        lambda: (_kept(part, validity, blank) for part in parts()),
+        validity.kept,
+        blank=blank,
+        corners=validity.extent(),
+    )
     if crs is None and recorded.unit is None and told.units is None:
-        _refuse_unlabelled_degrees(xyz, source)
+        _refuse_unlabelled_degrees(points, validity.extent(with_zeros=False), source)
     if crs is not None and crs.is_geocentric:
-        xyz, crs = _from_geocentric(xyz, crs)
+        points, crs = _from_geocentric(points, crs)
     unit, z_unit = _choose_units(recorded, told, crs, notes)
     z_down = _choose_direction(recorded, told, crs, notes)
     if crs is not None and (crs.is_geographic or systems.distorts_sizes(crs)):
-        xyz[:, :2], crs = _project(xyz[:, :2], crs, told, source, notes)
+        points, crs = _project(points, crs, told, source, notes)
         unit = systems.horizontal_unit(crs)
     elif crs is not None and crs.is_projected and (told.crs or told.units):
-        _check_area(xyz, crs, unit, told, source, notes)
-    if unit != 1:
-        xyz[:, :2] *= unit
-    if z_unit != 1 or z_down:
-        xyz[:, 2] *= -z_unit if z_down else z_unit
+        _check_area(points, crs, unit, told, source, notes)
+    scale, corners = np.array([unit, unit, -z_unit if z_down else z_unit]), points.corners
+    if (scale != 1).any():
+        points = points.moved(lambda xyz: xyz * scale)
     located = crs is not None and crs.is_projected
-    frame = Frame(crs, systems.horizontal_unit(crs)) if crs and located else Frame(None, unit)
-    return PointCloud(xyz, frame, fields, source, tuple(notes), z_declared=z_down is not None)
+    return Stream(
+        points.parts,
+        len(points),
+        Frame(crs, systems.horizontal_unit(crs)) if crs and located else Frame(None, unit),
+        blank,
+        source,
+        tuple(notes),
+        z_declared=z_down is not None,
+        corners=None if corners is None else np.sort(corners * scale, axis=0),
+    )
+
+
+def _kept(part: Part, validity: Validity, blank: dict[str, Array]) -> Part:
+    """A part's valid rows, with each field in its final type."""
+    rows = validity.keeps(part[0])
+    xyz, fields = part[0][rows], {}
+    for name, like in blank.items():
+        if name in part[1]:
+            fields[name] = part[1][name][rows].astype(like.dtype, copy=False)
+        else:
+            fields[name] = np.zeros((len(xyz), *like.shape[1:]), like.dtype)
+    return xyz, fields
 
 
 def _choose_crs(recorded: Recorded, told: Told, source: str, notes: list[str]) -> CRS | None:
@@ -79,65 +122,28 @@ def _choose_crs(recorded: Recorded, told: Told, source: str, notes: list[str]) -
     return crs
 
 
-def _valid_rows(
-    recorded: Recorded, geographic: bool, source: str, notes: list[str]
-) -> tuple[Array, dict[str, Array]]:
-    xyz = recorded.xyz
-    if not len(xyz):
-        raise LeadlineError(f"{source}: holds no points; check the export.")
-    valid = np.ones(len(xyz), bool)
-    low, high = xyz.min(), xyz.max()
-    if not (low > max(NO_DATA_HEIGHTS) and high < LARGEST_COORDINATE):  # also true of NaN
-        valid = (np.abs(xyz) < LARGEST_COORDINATE).all(axis=1) & ~np.isin(
-            xyz[:, 2], NO_DATA_HEIGHTS
-        )
-        _note_dropped(len(xyz) - valid.sum(), "with NaN, missing or invalid coordinates", notes)
-    if (zero := valid & (xyz[:, 0] == 0) & (xyz[:, 1] == 0)).any():
-        others = np.abs(xyz[valid & ~zero, :2]).max(axis=1)
-        if geographic or (len(others) and others.min() > NO_FIX_DISTANCE):
-            _note_dropped(zero.sum(), "at 0,0, logged without a position fix", notes)
-            valid &= ~zero
-    if not valid.any():
-        raise LeadlineError(
-            f"{source}: none of its {len(xyz):,} rows holds a valid position; check the export."
-        )
-    if valid.all():
-        return xyz, recorded.fields
-    return xyz[valid], {name: values[valid] for name, values in recorded.fields.items()}
-
-
-def _note_dropped(count: int, reason: str, notes: list[str]) -> None:
-    if count:
-        notes.append(f"Dropped {count:,} row{'s' * int(count != 1)} {reason}.")
-
-
-def _refuse_unlabelled_degrees(xyz: Array, source: str) -> None:
+def _refuse_unlabelled_degrees(points: Stream, corners: Array, source: str) -> None:
     """Degrees show as finely written positions, crowded far from the origin, with tall relief."""
-    if np.ptp(xyz[:: len(xyz) // 1000 + 1, :2], axis=0).max() > 360:
+    (x, y, _), (*spans, relief) = corners[0], corners[1] - corners[0]
+    nearer, further = sorted([abs(x), abs(y)])
+    crowded = 0 < max(spans) < min(1, further / 10, max(0.02, relief / 20))
+    if not (crowded and nearer <= 90 and further <= 360):
         return
-    fixed = (xyz[:, 0] != 0) | (xyz[:, 1] != 0)
-    x, y, z = xyz.T if fixed.all() else xyz[fixed].T
-    if len(x) < 2 or (span := np.ptp(x)) > 1 or (span := max(span, np.ptp(y))) > 1:
-        return
-    nearer, further = sorted([abs(x[0]), abs(y[0])])
-    crowded = 0 < span < min(further / 10, max(0.02, np.ptp(z) / 20))
-    fine = np.abs(x - x.round(4)).max() > 1e-7 or np.abs(y - y.round(4)).max() > 1e-7
-    if crowded and fine and nearer <= 90 and further <= 360:
-        order = "lon,lat" if abs(x[0]) > 90 else "lat,lon"
+    if any(np.abs(chunk.xyz[:, :2] - chunk.xyz[:, :2].round(4)).max() > 1e-7 for chunk in points):
+        order = "lon,lat" if abs(x) > 90 else "lat,lon"
         raise LeadlineError(
-            f"{source}: positions such as {x[0]:.6f}, {y[0]:.6f} look like degrees, but the file "
+            f"{source}: positions such as {x:.6f}, {y:.6f} look like degrees, but the file "
             f"does not say; name a text file's columns, as in --columns {order},depth, or give "
             "--crs EPSG:4326 for longitude first, or --units m if they are metres."
         )
 
 
-def _from_geocentric(xyz: Array, crs: CRS) -> tuple[Array, CRS]:
+def _from_geocentric(points: Stream, crs: CRS) -> tuple[Stream, CRS]:
     from pyproj import CRS, Transformer
 
     target = CRS.from_epsg(4979)  # WGS 84 with ellipsoidal heights
-    return np.column_stack(
-        Transformer.from_crs(crs, target, always_xy=True).transform(*xyz.T)
-    ), target
+    step = Transformer.from_crs(crs, target, always_xy=True)
+    return points.moved(lambda xyz: np.column_stack(step.transform(*xyz.T))), target
 
 
 def _told_units(units: str) -> list[float]:
@@ -195,39 +201,66 @@ def _choose_direction(
     return z_down
 
 
-def _project(xy: Array, crs: CRS, told: Told, source: str, notes: list[str]) -> tuple[Array, CRS]:
+def _project(
+    points: Stream, crs: CRS, told: Told, source: str, notes: list[str]
+) -> tuple[Stream, CRS]:
     """To the points' UTM zone or, if the user named a true-to-size projection, to that."""
-    base = systems.horizontal_part(crs).geodetic_crs
-    assert base is not None
-    longitude, latitude = (xy if crs.is_geographic else systems.transform(xy, crs, base)).T
-    if np.abs(latitude).max() > 90 or np.abs(longitude).max() > 360:
-        at = np.argmax((np.abs(latitude) > 90) | (np.abs(longitude) > 360))
-        raise LeadlineError(
-            f"{source}: longitude {longitude[at]:.9g}, latitude {latitude[at]:.9g} is not on "
-            "Earth; check --crs, and the order of the columns (--columns lat,lon,depth)."
-        )
-    if np.ptp(longitude) > 180:  # across the date line, or across Greenwich in 0 to 360
-        longitude = longitude % 360 if longitude.min() < 0 else (longitude + 180) % 360 - 180
-    if np.ptp(longitude) > MAX_SPAN_DEG:
-        raise LeadlineError(
-            f"{source}: longitudes run from {longitude.min():.4f} to {longitude.max():.4f}, too "
-            "wide for one UTM zone; remove stray fixes, or split the file by site."
-        )
+    middle = _middle(_degrees(points, crs, source), source)
     target = systems.parse_crs(told.crs, source) if told.crs else crs
     if not target.is_projected or systems.distorts_sizes(target):
-        target = systems.utm_for(float(np.median(longitude)), float(np.median(latitude)), crs)
+        target = systems.utm_for(*middle, crs)
     origin = "longitude and latitude" if crs.is_geographic else f"{crs.name}, which distorts sizes,"
     code = "" if "[" in (label := systems.crs_label(target)) else f" ({label})"
     notes.append(f"Projected {origin} to {target.name}{code}.")
-    return systems.transform(xy, crs, target), target
+    return points.moved(lambda xyz: np.c_[systems.transform(xyz, crs, target), xyz[:, 2]]), target
+
+
+def _degrees(points: Stream, crs: CRS, source: str) -> Iterator[Array]:
+    """Each chunk's longitudes and latitudes."""
+    base = systems.horizontal_part(crs).geodetic_crs
+    assert base is not None
+    for xyz, _ in points.parts():
+        degrees = xyz[:, :2] if crs.is_geographic else systems.transform(xyz, crs, base)
+        if (beyond := np.abs(degrees) > (360, 90)).any():
+            longitude, latitude = degrees[beyond.any(axis=1).argmax()]
+            raise LeadlineError(
+                f"{source}: longitude {longitude:.9g}, latitude {latitude:.9g} is not on "
+                "Earth; check --crs, and the order of the columns (--columns lat,lon,depth)."
+            )
+        if len(degrees):
+            yield degrees
+
+
+def _middle(chunks: Iterable[Array], source: str) -> tuple[float, float]:
+    """The whole degrees of longitude and latitude that hold the medians."""
+    counts: tuple[Counter[float], Counter[float]] = Counter(), Counter()
+    start, ends = None, []
+    for degrees in chunks:
+        start = degrees[0, 0] if start is None else start
+        # Counted from the first, longitudes do not jump at the date line or at Greenwich.
+        longitude = degrees[:, 0] - 360 * np.rint((degrees[:, 0] - start) / 360)
+        ends += [longitude.min(), longitude.max()]
+        for count, values in zip(counts, (longitude, degrees[:, 1]), strict=True):
+            count.update(dict(zip(*np.unique(np.floor(values), return_counts=True), strict=True)))
+    if max(ends) - min(ends) > MAX_SPAN_DEG:
+        raise LeadlineError(
+            f"{source}: longitudes run from {min(ends):.4f} to {max(ends):.4f}, too "
+            "wide for one UTM zone; remove stray fixes, or split the file by site."
+        )
+    east, north = (
+        float(np.quantile(list(count), 0.5, weights=list(count.values()), method="inverted_cdf"))
+        for count in counts
+    )
+    return east, north
 
 
 def _check_area(
-    xyz: Array, crs: CRS, unit: float, told: Told, source: str, notes: list[str]
+    points: Stream, crs: CRS, unit: float, told: Told, source: str, notes: list[str]
 ) -> None:
     """Catch a --crs or --units that puts the survey in another part of the world."""
     crs_unit = systems.horizontal_unit(crs)
-    centre = np.array([xyz[:, 0].mean(), xyz[:, 1].mean()])
+    centre = np.sum([(xyz[:, 0].sum(), xyz[:, 1].sum()) for xyz, _ in points.parts()], axis=0)
+    centre /= len(points)
     if unit != crs_unit and told.units and "," not in told.units and systems.covers(crs, centre):
         name, said = unit_name(crs_unit), told.units
         raise LeadlineError(

@@ -2,50 +2,84 @@
 
 from __future__ import annotations
 
+import codecs
+import io
 import math
 import re
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from leadline.core.arrays import Array
+from leadline.core.progress import Progress
 from leadline.io.layout import REMARK, SPACES, Layout, is_remark, split, to_number
 from leadline.io.table import open_text
 
 POLARS_BYTES = 6_000_000  # NumPy reads a smaller file in less time than importing Polars takes
+PART_BYTES = 64_000_000
+LONGEST_ROW = 1_000_000
 BLOCK_ROWS = 2_000  # one odd row sends only this many down the slow path
 EVEN_ROWS = 10  # this many rows with equal decimals show that a shorter last one was cut
 
 
 @dataclass
-class Numbers:
-    """The numeric columns of a table, by position, and the rows that could not be read.
+class LeftOut:
+    """The rows of a table that could not be read.
 
     Attributes:
         unreadable: how many lines were left out; `example` is the first, with its line number.
         cut: whether the file ends in the middle of a row, which was left out.
     """
 
-    columns: dict[int, Array] = field(default_factory=dict)
     unreadable: int = 0
     example: tuple[int, str] = (0, "")
     cut: bool = False
 
 
-def read_numbers(path: Path, layout: Layout, needed: Sequence[int]) -> Numbers:
-    """Read the numeric columns. A row with text in a `needed` column is unreadable."""
-    numbers = Numbers(cut=_ends_mid_row(path, layout))
-    columns = None
-    if path.stat().st_size > POLARS_BYTES:
-        columns = _read_with_polars(path, layout, numbers.cut)
-    if columns is None:
-        columns = list(_read_in_blocks(path, layout, needed, numbers).T)
-    numbers.columns = dict(zip(layout.numeric, columns, strict=True))
-    return numbers
+def read_numbers(
+    path: Path, layout: Layout, needed: Sequence[int], left_out: LeftOut, progress: Progress
+) -> Iterator[dict[int, Array]]:
+    """The numeric columns by position, in parts. A row with text in a `needed` one is left out."""
+    left_out.cut = _ends_mid_row(path, layout)
+    size, line, before = path.stat().st_size, len(layout.preamble), b""
+    for text, position in _parts(path, layout):
+        line += before.count(b"\n")
+        before = text
+        if left_out.cut:
+            text = text[: text.rfind(b"\n") + 1]
+        columns = _read_with_polars(text, layout) if size > POLARS_BYTES else None
+        if columns is None:
+            columns = list(_read_in_blocks(text, line, layout, needed, left_out).T)
+        progress(position / size, f"reading {path.name}")
+        yield dict(zip(layout.numeric, columns, strict=True))
+
+
+def _parts(path: Path, layout: Layout) -> Iterator[tuple[bytes, int]]:
+    """Whole lines below the preamble as UTF-8, each time with the position reached in the file."""
+    with open_text(path) as decoded, path.open("rb") as file:
+        for _ in layout.preamble:
+            decoded.readline()
+        decoded.readline()
+        if decoded.encoding.startswith("utf-8") and decoded.newlines in (
+            "\n",
+            "\r\n",
+            ("\n", "\r\n"),
+        ):
+            file.seek(len(codecs.BOM_UTF8) * (decoded.encoding == "utf-8-sig"))
+            for _ in layout.preamble:
+                file.readline()
+            while text := file.read(PART_BYTES):
+                yield text + file.readline(LONGEST_ROW), file.tell()
+            return
+        decoded.seek(0)
+        for _ in layout.preamble:
+            decoded.readline()
+        while words := decoded.read(PART_BYTES // 4):
+            yield (words + decoded.readline(LONGEST_ROW)).encode(), decoded.buffer.tell()
 
 
 def _ends_mid_row(path: Path, layout: Layout) -> bool:
@@ -68,7 +102,7 @@ def _decimals(cell: str) -> int:
     return len(found[1]) if (found := re.search(r"[.,](\d*)$", cell)) else 0
 
 
-def _read_with_polars(path: Path, layout: Layout, cut: bool) -> list[Array] | None:
+def _read_with_polars(text: bytes, layout: Layout) -> list[Array] | None:
     """The columns, or None unless every row is regular."""
     if any(len(line.split(layout.separator)) != layout.width for line in layout.sample[:3]):
         return None  # aligned with runs of spaces
@@ -79,18 +113,14 @@ def _read_with_polars(path: Path, layout: Layout, cut: bool) -> list[Array] | No
     }
     try:
         frame = pl.read_csv(
-            path,
+            text,
             has_header=False,
             separator=layout.separator,
-            skip_lines=len(layout.preamble),
             schema=types,
             decimal_comma=layout.decimal == ",",
-            glob=False,
         )
     except pl.exceptions.PolarsError:
         return None
-    if cut:
-        frame = frame.head(-1)
     if 0 not in layout.numeric:  # a remark would pass for a row with a name
         frame = frame.filter(~pl.col("0").fill_null("").str.contains(REMARK.pattern))
     frame = frame.select(map(str, layout.numeric))
@@ -101,19 +131,17 @@ def _read_with_polars(path: Path, layout: Layout, cut: bool) -> list[Array] | No
     return [column.to_numpy() for column in frame] if len(frame) else None
 
 
-def _read_in_blocks(path: Path, layout: Layout, needed: Sequence[int], numbers: Numbers) -> Array:
+def _read_in_blocks(
+    text: bytes, line: int, layout: Layout, needed: Sequence[int], left_out: LeftOut
+) -> Array:
     blocks = [np.empty((0, len(layout.numeric)))]
-    line = len(layout.preamble)
-    with open_text(path) as file:
-        rest = islice(file, line, None)
-        while lines := list(islice(rest, BLOCK_ROWS)):
-            if numbers.cut and not lines[-1].endswith("\n"):
-                lines.pop()
-            block = _clean_block(lines, layout)
-            if block is None:
-                block = _odd_block(lines, line + 1, layout, needed, numbers)
-            blocks.append(block)
-            line += len(lines)
+    file = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", errors="replace")
+    while lines := list(islice(file, BLOCK_ROWS)):
+        block = _clean_block(lines, layout)
+        if block is None:
+            block = _odd_block(lines, line + 1, layout, needed, left_out)
+        blocks.append(block)
+        line += len(lines)
     return np.concatenate(blocks)
 
 
@@ -140,7 +168,7 @@ def _clean_block(lines: list[str], layout: Layout) -> Array | None:
 
 
 def _odd_block(
-    lines: list[str], first: int, layout: Layout, needed: Sequence[int], numbers: Numbers
+    lines: list[str], first: int, layout: Layout, needed: Sequence[int], left_out: LeftOut
 ) -> Array:
     rows = []
     for number, line in enumerate(lines, first):
@@ -152,9 +180,9 @@ def _odd_block(
         if (row := _read_row(cells, layout, needed)) is not None:
             rows.append(row)
             continue
-        if not numbers.unreadable:
-            numbers.example = (number, line.strip()[:60])
-        numbers.unreadable += 1
+        if not left_out.unreadable:
+            left_out.example = (number, line.strip()[:60])
+        left_out.unreadable += 1
     return np.array(rows, dtype=float).reshape(-1, len(layout.numeric))
 
 

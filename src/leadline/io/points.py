@@ -3,27 +3,41 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from importlib import import_module
+from math import inf
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
+from leadline.core.progress import Progress, part_of, silent
+from leadline.core.stream import Part, Stream, as_stream
 from leadline.io.crs import crs_label, crs_to_store, stored_scale
-from leadline.io.georeference import Told, to_cloud
+from leadline.io.georeference import Told, to_stream
 from leadline.io.pinglog import is_ping_log, read_echoes
-from leadline.io.recorded import Recorded
+from leadline.io.recorded import (
+    MAX_POINTS,
+    MAX_STREAMED_POINTS,
+    Recorded,
+    blank_fields,
+    check_count,
+)
+from leadline.io.spill import Spill
 from leadline.io.staging import staged_file
 from leadline.io.table import open_text
 from leadline.io.units import unit_name
+from leadline.io.validity import Validity
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
-MAX_FILE_BYTES = 20e9
+HELD_POINTS = 4_000_000  # a stream of more is not kept in memory
+MAX_FILE_BYTES = 200e9
 OPTIONS_UNUSED = "A ping log holds its own units, CRS and z direction; no option was applied."
 
 # A file is known by how it starts, whatever its name. Each key is a module of `leadline.io`.
@@ -46,6 +60,7 @@ _WRITERS = {
     ".pcd": "formats.pcd",
     ".e57": "formats.e57",
 }
+_IN_PARTS = ("formats.las", "formats.text")
 _HOLD_A_CRS = ("formats.las", "formats.e57")
 
 
@@ -67,39 +82,123 @@ def read(
         crs: the CRS that the file's positions are in.
         columns: a text file's columns in order, such as "lat,lon,depth"; "-" skips one.
     """
-    path, told = Path(path), Told(z_down, units, crs)
+    return _open(Path(path), Told(z_down, units, crs), columns, None, None, silent, inf).whole()
+
+
+def open_points(
+    path: Path | str,
+    *,
+    scratch: Path | None = None,
+    fields: Collection[str] | None = None,
+    progress: Progress = silent,
+    z_down: bool | None = None,
+    units: str | None = None,
+    crs: CRS | str | int | None = None,
+    columns: str | Sequence[str] | None = None,
+) -> Stream:
+    """What `read` gives, as a `Stream`. LAS, LAZ and text then need little memory at any size.
+
+    The whole file is read and checked before this returns.
+
+    Args:
+        scratch: a folder, which need not exist, on the disk where a large file's points may be
+            kept between passes. Without one, each pass decodes a large file again.
+        fields: the only fields to keep, which saves time and room.
+    """
+    told = Told(z_down, units, crs)
+    return _open(Path(path), told, columns, fields, scratch, progress, HELD_POINTS)
+
+
+def open_files(
+    paths: Sequence[Path | str],
+    *,
+    scratch: Path | None = None,
+    fields: Collection[str] | None = None,
+    progress: Progress = silent,
+    columns: str | Sequence[str] | None = None,
+    **told: Any,
+) -> list[Stream]:
+    """`open_points` for each file, holding no more in memory for all of them than for one."""
+    streams: list[Stream] = []
+    for done, path in enumerate(paths):
+        step = part_of(progress, done / len(paths), (done + 1) / len(paths))
+        room = HELD_POINTS - sum(map(len, streams))
+        streams.append(_open(Path(path), Told(**told), columns, fields, scratch, step, room))
+    return streams
+
+
+def _open(
+    path: Path,
+    told: Told,
+    columns: str | Sequence[str] | None,
+    fields: Collection[str] | None,
+    scratch: Path | None,
+    progress: Progress,
+    room: float,
+) -> Stream:
+    """Go through the file once, and keep its parts in memory if there is `room` for its points."""
     kind = _format_of(path)
-    if kind != "formats.text":
-        recorded = _module(kind).read(path)
-    elif is_ping_log(path):
-        return _read_ping_log(path, told)
-    else:
-        recorded = _module(kind).read(path, told, columns)
-    if recorded.crs is None and crs is None:
+    if kind == "formats.text" and is_ping_log(path):
+        return as_stream(_read_ping_log(path, told))
+
+    def decode(progress: Progress = silent) -> Iterable[Recorded]:
+        if kind == "formats.text":
+            return _module(kind).read(path, told, columns, fields, progress)
+        if kind == "formats.las":
+            return _module(kind).read(path, fields, progress)
+        whole = _module(kind).read(path)
+        kept = [name for name in whole.fields if fields is None or name in fields]
+        return [replace(whole, fields={name: whole.fields[name] for name in kept})]
+
+    validity = Validity()
+    kept: list[Part] | Spill | None = []
+    for recorded in decode(progress):
+        validity.add(recorded.xyz)
+        check_count(validity.rows, path, MAX_POINTS if room == inf else MAX_STREAMED_POINTS)
+        if isinstance(kept, list) and validity.rows > room:
+            kept = Spill(scratch, kept) if scratch else None
+        if kept is not None:
+            kept.append((recorded.xyz, recorded.fields))
+    if recorded.crs is None and told.crs is None:
         _read_sidecar(path, recorded)
-    return to_cloud(recorded, told, path.name)
+    last = replace(recorded, xyz=np.empty((0, 3)), fields={}, blank=blank_fields(recorded))
+
+    def parts() -> Iterable[Part]:
+        return ((each.xyz, each.fields) for each in decode()) if kept is None else kept
+
+    points = to_stream(last, parts, validity, told, path.name)
+    if isinstance(kept, list):  # convert once, not on each pass
+        return replace(as_stream(points.whole()), corners=points.corners)
+    return points
 
 
-def write(cloud: PointCloud, path: Path | str) -> list[str]:
+def write(cloud: PointCloud | Stream, path: Path | str, progress: Progress = silent) -> list[str]:
     """Write the format that the suffix names, in the cloud's own CRS and units.
 
     A `classification` field becomes the LAS class. Returns notes on what the format could not hold.
+    LAS, LAZ and text are written from a stream in little memory.
     """
-    path = Path(path)
+    path, points = Path(path), as_stream(cloud)
     kind = writer_for(path)
-    crs = crs_to_store(cloud.frame)
-    points = Recorded(cloud.xyz / stored_scale(cloud.frame), dict(cloud.fields), crs)
+    crs, scale = crs_to_store(points.frame), stored_scale(points.frame)
     sidecar = _sidecar(path) if crs is not None and kind not in _HOLD_A_CRS else None
     if kind == "formats.e57":  # always metres, z up
-        points = replace(points, xyz=cloud.xyz, crs=cloud.frame.crs)
+        crs = points.frame.crs
+    elif (scale != 1).any():
+        points = points.moved(lambda xyz: xyz / scale)
     with staged_file(path) as scratch:
-        notes: list[str] = _module(kind).write(points, scratch)
+        if kind in _IN_PARTS:
+            notes: list[str] = _module(kind).write(points, crs, scratch, progress)
+        else:
+            check_count(len(points), path)
+            whole = points.whole()
+            notes = _module(kind).write(Recorded(whole.xyz, dict(whole.fields), crs), scratch)
         if crs is not None and sidecar:
             _sidecar(scratch).write_text(crs.to_wkt(), encoding="utf-8")
             notes.append(f"The CRS and units are in {sidecar.name}; keep it beside the points.")
     if sidecar is None:
         _sidecar(path).unlink(missing_ok=True)  # it described the file that was just replaced
-    if words := [name for name, values in cloud.fields.items() if values.dtype.kind not in "biuf"]:
+    if words := [name for name, values in points.blank.items() if values.dtype.kind not in "biuf"]:
         notes.append(f"Left out fields that are not numbers: {', '.join(words)}.")
     return notes
 
@@ -112,6 +211,7 @@ def convert(
     units: str | None = None,
     crs: CRS | str | int | None = None,
     columns: str | Sequence[str] | None = None,
+    progress: Progress = silent,
 ) -> tuple[int, list[str]]:
     """Rewrite a file in another format. Returns the number of points, and notes."""
     source, target = Path(source), Path(target)
@@ -119,25 +219,26 @@ def convert(
     as_it_is = z_down is None and units is None and crs is None and not _sidecars_of(source)
     if writer_for(target) == _format_of(source) == "formats.las" and as_it_is:
         with staged_file(target) as scratch:
-            return _module("formats.las").recompress(source, scratch), []
-    cloud = read(source, z_down=z_down, units=units, crs=crs, columns=columns)
-    return len(cloud), [*cloud.notes, *write(cloud, target)]
+            return _module("formats.las").recompress(source, scratch, progress), []
+    told = Told(z_down, units, crs)
+    points = _open(source, told, columns, None, target, part_of(progress, 0, 0.4), HELD_POINTS)
+    return len(points), [*points.notes, *write(points, target, part_of(progress, 0.4, 1))]
 
 
-def describe(cloud: PointCloud) -> dict[str, Any]:
+def describe(points: Stream) -> dict[str, Any]:
     """A cloud's facts, ready for JSON: x and y in the file's own unit, and z in metres, up."""
-    crs, unit = cloud.frame.crs, cloud.frame.metres_per_unit
-    axes = list(zip(cloud.xyz.T, (unit, unit, 1.0), strict=True))
+    crs, unit = points.frame.crs, points.frame.metres_per_unit
+    low, high = (points.extent() / (unit, unit, 1.0)).tolist()
     return {
-        "file": cloud.source,
-        "points": len(cloud),
-        "min": [round(float(values.min() / size), 7) + 0.0 for values, size in axes],
-        "max": [round(float(values.max() / size), 7) + 0.0 for values, size in axes],
+        "file": points.source,
+        "points": len(points),
+        "min": [round(value, 7) + 0.0 for value in low],
+        "max": [round(value, 7) + 0.0 for value in high],
         "crs": crs_label(crs) if crs else None,
         "crs_name": crs.name if crs else None,
         "units": unit_name(unit),
-        "fields": list(cloud.fields),
-        "notes": list(cloud.notes),
+        "fields": list(points.blank),
+        "notes": list(points.notes),
     }
 
 
@@ -169,7 +270,7 @@ def _format_of(path: Path) -> str:
         finding = "is a folder" if path.is_dir() else "no such file"
         raise LeadlineError(f"{path}: {finding}; give the path of a point file.")
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise LeadlineError(f"{path}: is over the limit of 20 GB; split it into tiles.")
+        raise LeadlineError(f"{path}: is over the limit of 200 GB; split it.")
     with path.open("rb") as file:
         head = file.read(2048)
     if not head:

@@ -17,7 +17,8 @@ from leadline.core.errors import LeadlineError
 if TYPE_CHECKING:
     from pyproj import CRS
 
-MAX_POINTS = 300_000_000  # 7 GB of positions alone; a day of multibeam is well under this
+MAX_POINTS = 300_000_000  # in memory: 7 GB of positions alone
+MAX_STREAMED_POINTS = 2_000_000_000  # in one file; a day of multibeam is well under this
 COARSE_STEP = 0.005  # a coarser rounding of positions is worth a note
 
 
@@ -29,6 +30,8 @@ class Recorded:
         xyz: (n, 3), east first; rows may be NaN.
         geographic: x and y are longitude and latitude, whether or not a CRS is named.
         unit, z_unit: metres in one unit.
+        blank: for a file read in parts, an empty array of the final type of each field worth
+            keeping. A part may leave out a field that is all 0. The last part speaks for all.
     """
 
     xyz: Array
@@ -39,6 +42,7 @@ class Recorded:
     z_unit: float | None = None
     z_down: bool | None = None
     notes: list[str] = field(default_factory=list)
+    blank: dict[str, Array] | None = None
 
 
 def from_columns(columns: Mapping[str, Array], path: Path) -> Recorded:
@@ -58,6 +62,13 @@ def from_columns(columns: Mapping[str, Array], path: Path) -> Recorded:
                 "export it as LAS or with doubles to keep them."
             )
     return recorded
+
+
+def blank_fields(recorded: Recorded) -> dict[str, Array]:
+    """An empty array of the final type of each field."""
+    if recorded.blank is not None:
+        return recorded.blank
+    return {name: values[:0].copy() for name, values in recorded.fields.items()}
 
 
 def field_name(name: str, taken: Collection[str]) -> str:
@@ -83,10 +94,10 @@ def flat_fields(fields: Mapping[str, Array]) -> dict[str, Array]:
     return flat
 
 
-def check_count(count: int, path: Path) -> None:
-    if count > MAX_POINTS:
+def check_count(count: int, path: Path, limit: int = MAX_POINTS) -> None:
+    if count > limit:
         raise LeadlineError(
-            f"{path}: holds {count:,} points, over the limit of {MAX_POINTS:,}; tile it."
+            f"{path}: holds {count:,} points or more, over the limit of {limit:,}; split it."
         )
 
 

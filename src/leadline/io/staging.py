@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from leadline.core.errors import LeadlineError
+from leadline.core.errors import LeadlineError, needing_room
 
 
 @contextmanager
@@ -14,7 +14,7 @@ def staged_folder(folder: Path) -> Iterator[Path]:
     if folder.exists() and not folder.is_dir():
         raise LeadlineError(f"{folder}: is a file; name a folder for the output.")
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder, prefix=".partial-") as scratch:
+    with needing_room(folder), TemporaryDirectory(dir=folder, prefix=".partial-") as scratch:
         yield Path(scratch)
         moves = {
             file: folder / file.relative_to(scratch)

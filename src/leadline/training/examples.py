@@ -76,8 +76,8 @@ def listed_examples(scan: LabelledScan, seabed: str = "curved") -> Iterator[Exam
     check_upright(scan.cloud)
     xyz, centres, numbers = scan.cloud.xyz, scan.targets.xy, scan.cloud.fields.get("target")
     sized = [_sized(target) for target in scan.targets]
-    for tile in tiles.split(xyz, side=50, margin=3):
-        points = xyz[tile.rows]
+    for tile in tiles.Job().split(xyz, tiles.Shape(lattice=2, side=52, margin=3, most=len(xyz))):
+        points = tile.xyz
         if len(points) < FEWEST_POINTS:
             continue
         low, high = points[:, :2].min(axis=0), points[:, :2].max(axis=0)

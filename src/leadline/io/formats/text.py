@@ -1,19 +1,21 @@
 """Points as text: XYZ, CSV and PTS."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
+from leadline.core.progress import Progress
+from leadline.core.stream import Stream
 from leadline.io.crs import parse_crs
 from leadline.io.formats.columns import Column, declared, describe, find_axes
 from leadline.io.georeference import Told
 from leadline.io.layout import Layout, find_layout, split
-from leadline.io.numbers import Numbers, read_numbers
+from leadline.io.numbers import LeftOut, read_numbers
 from leadline.io.recorded import Recorded, field_name, flat_fields
 from leadline.io.table import open_text
 
@@ -25,7 +27,14 @@ MAX_DECIMALS = 9  # drops the dust that unit conversion leaves, and nothing that
 _SKIPPED = ("", "-", "_", "skip")
 
 
-def read(path: Path, told: Told, columns: str | Sequence[str] | None) -> Recorded:
+def read(
+    path: Path,
+    told: Told,
+    columns: str | Sequence[str] | None,
+    wanted: Collection[str] | None,
+    progress: Progress,
+) -> Iterator[Recorded]:
+    """The file in parts, with the `wanted` fields or all."""
     layout = _find_layout(path)
     if columns is not None:
         names = _given_names(columns, layout, path)
@@ -33,42 +42,54 @@ def read(path: Path, told: Told, columns: str | Sequence[str] | None) -> Recorde
         names = _header_names(layout, path) or _default_names(layout, path)
     axes = find_axes(names, bool(told.crs and parse_crs(told.crs, path.name).is_geographic))
     assert axes is not None
-    layout = replace(layout, numeric=tuple(sorted({*layout.numeric, *(axis.at for axis in axes)})))
-    numbers = read_numbers(path, layout, [axis.at for axis in axes])
-    xyz = np.column_stack([numbers.columns.pop(axis.at) for axis in axes])
-    recorded = declared(xyz, axes, layout.preamble)
-    recorded.notes += _notes_on_columns(names, axes, layout, columns is None)
-    recorded.notes += _notes_on_rows(numbers, len(xyz), layout, path)
+    needed = [axis.at for axis in axes]
+    layout = replace(layout, numeric=tuple(sorted({*layout.numeric, *needed})))
+    others: dict[str, int] = {}
+    for at in layout.numeric:
+        if at not in needed and names[at].lower() not in _SKIPPED:
+            others[field_name(names[at], others)] = at
+    others = {name: at for name, at in others.items() if wanted is None or name in wanted}
+    last, left_out = declared(np.empty((0, 3)), axes, layout.preamble), LeftOut()
+    last.blank = {name: np.empty(0, np.int64) for name in others}
+    signs = _Signs(bool(columns is None and last.z_down and told.z_down is None), last.z_unit or 1)
+    for numbers in read_numbers(path, layout, needed, left_out, progress):
+        xyz = np.column_stack([numbers[at] for at in needed])
+        fields = {name: _whole_if_possible(numbers[at]) for name, at in others.items()}
+        last.blank.update({name: np.empty(0) for name in fields if fields[name].dtype.kind == "f"})
+        signs.add(xyz)
+        yield Recorded(xyz, fields)
+    last.notes += _notes_on_columns(names, axes, layout, columns is None)
+    last.notes += _notes_on_rows(left_out, signs.rows, layout, path)
     if columns is None:
-        _refuse_row_numbers(xyz, layout, path)
-        if recorded.z_down and told.z_down is None:
-            _refuse_negative_depths(recorded, names[axes[2].at], path)
-    for at, values in numbers.columns.items():
-        if names[at].lower() not in _SKIPPED:
-            recorded.fields[field_name(names[at], recorded.fields)] = _whole_if_possible(values)
-    return recorded
+        _refuse_row_numbers(signs, layout, path)
+        _refuse_negative_depths(signs, names[needed[2]], path)
+    yield last
 
 
-def write(points: Recorded, path: Path) -> list[str]:
+def write(points: Stream, crs: object, path: Path, progress: Progress) -> list[str]:
     """CSV has a header; PTS a count; other text a header in a comment, if it needs one."""
     import polars as pl
 
-    suffix, fields, notes = path.suffix.lower(), flat_fields(points.fields), []
+    suffix, names, notes = path.suffix.lower(), list(flat_fields(points.blank)), []
+    separator = {".csv": ",", ".tsv": "\t"}.get(suffix, " ")
     if suffix == ".pts":
-        kept = PTS_FIELDS if set(PTS_FIELDS[1:]) <= fields.keys() else PTS_FIELDS[:1]
-        if lost := [name for name in fields if name not in kept]:
+        kept = PTS_FIELDS if set(PTS_FIELDS[1:]) <= set(names) else PTS_FIELDS[:1]
+        if lost := [name for name in names if name not in kept]:
             notes.append(f"PTS has no place for {', '.join(lost)}.")
-        fields = {name: fields.get(name, np.zeros(len(points.xyz), int)) for name in kept}
-    frame = pl.DataFrame({**dict(zip("xyz", _tidy(points.xyz).T, strict=True)), **fields})
+        names, header = list(kept), f"{len(points)}\n"
+    elif suffix == ".csv":
+        header = ",".join([*"xyz", *names]) + "\n"
+    else:
+        header = "" if names in ([], ["intensity"]) else f"# x y z {' '.join(names)}\n"
     with path.open("wb") as file:
-        if suffix == ".pts":
-            file.write(f"{len(frame)}\n".encode())
-        elif suffix != ".csv" and list(fields) not in ([], ["intensity"]):
-            file.write(f"# {' '.join(frame.columns)}\n".encode())
-        separator = {".csv": ",", ".tsv": "\t"}.get(suffix, " ")
-        frame.write_csv(
-            file, include_header=suffix == ".csv", separator=separator, float_scientific=False
-        )
+        file.write(header.encode())
+        for chunk in points.reporting(progress, f"writing {path.name}"):
+            columns = dict(zip("xyz", _tidy(chunk.xyz).T, strict=True))
+            fields = flat_fields(chunk.fields)
+            columns.update({name: fields.get(name, np.zeros(len(chunk), int)) for name in names})
+            pl.DataFrame(columns).write_csv(
+                file, include_header=False, separator=separator, float_scientific=False
+            )
     return notes
 
 
@@ -173,21 +194,48 @@ def _refuse_split_decimals(layout: Layout, path: Path) -> None:
         )
 
 
-def _refuse_row_numbers(xyz: Array, layout: Layout, path: Path) -> None:
+@dataclass
+class _Signs:
+    """Signs, gathered part by part, that the columns are not what they were taken for."""
+
+    of_depths: bool
+    z_unit: float
+    rows: int = 0
+    counts_rows: bool = True
+    first_x: float = 0.0
+    depths: int = 0
+    negative: int = 0
+    positive: int = 0
+    shallow: int = 0
+
+    def add(self, xyz: Array) -> None:
+        if self.counts_rows and len(xyz):
+            self.first_x = self.first_x if self.rows else xyz[0, 0]
+            self.counts_rows = all(
+                (x == self.first_x + self.rows + np.arange(len(x))).all()
+                for x in (xyz[:2, 0], xyz[:, 0])
+            )
+        self.rows += len(xyz)
+        if self.of_depths:
+            depth = xyz[:, 2][np.isfinite(xyz[:, 2])] * self.z_unit
+            self.depths += len(depth)
+            self.negative += int((depth < 0).sum())
+            self.positive += int((depth > 0).sum())
+            self.shallow += int((depth > -DEEPEST_SITE).sum())
+
+
+def _refuse_row_numbers(signs: _Signs, layout: Layout, path: Path) -> None:
     named = len(layout.names) >= layout.width and any(map(describe, layout.names))
-    if named or len(layout.numeric) < 4 or len(xyz) < 5:
-        return
-    if xyz[1, 0] - xyz[0, 0] == 1 and (np.diff(xyz[:, 0]) == 1).all():
+    if signs.counts_rows and not named and len(layout.numeric) >= 4 and signs.rows >= 5:
         raise LeadlineError(
             f"{path}: the first column counts the rows, so it is hardly x; name the "
             "columns, as in --columns id,x,y,z or id,northing,easting,z."
         )
 
 
-def _refuse_negative_depths(recorded: Recorded, name: str, path: Path) -> None:
+def _refuse_negative_depths(signs: _Signs, name: str, path: Path) -> None:
     """Some programs write depths as negative numbers, which are then heights."""
-    depth = recorded.xyz[:, 2][np.isfinite(recorded.xyz[:, 2])] * (recorded.z_unit or 1)
-    if (depth < 0).sum() > 99 * (depth > 0).sum() and np.median(depth) > -DEEPEST_SITE:
+    if signs.negative > 99 * signs.positive and 2 * signs.shallow > signs.depths:
         raise LeadlineError(
             f"{path}: the values under {name!r} are negative, so they may be heights; "
             "give --z-up if deeper is more negative, or --z-down if the bed is above the datum."
@@ -210,23 +258,23 @@ def _notes_on_columns(
     return notes
 
 
-def _notes_on_rows(numbers: Numbers, rows: int, layout: Layout, path: Path) -> list[str]:
-    line, text = numbers.example
-    if numbers.unreadable > max(2, MAX_UNREADABLE * rows) or numbers.unreadable > rows:
+def _notes_on_rows(left_out: LeftOut, rows: int, layout: Layout, path: Path) -> list[str]:
+    line, text = left_out.example
+    if left_out.unreadable > max(2, MAX_UNREADABLE * rows) or left_out.unreadable > rows:
         raise LeadlineError(
-            f"{path}: {numbers.unreadable:,} rows do not hold {layout.width} cells with plain "
+            f"{path}: {left_out.unreadable:,} rows do not hold {layout.width} cells with plain "
             f"numbers for x, y and z, the first at line {line} ({text!r}); mend or remove them."
         )
     notes = []
-    if numbers.unreadable:
+    if left_out.unreadable:
         notes.append(
-            f"Dropped {numbers.unreadable:,} unreadable row{'s' * (numbers.unreadable > 1)}, "
+            f"Dropped {left_out.unreadable:,} unreadable row{'s' * (left_out.unreadable > 1)}, "
             f"the first at line {line} ({text!r})."
         )
-    if numbers.cut:
+    if left_out.cut:
         notes.append("The file is cut short in the middle of a row; dropped that 1 row.")
     count = layout.preamble[-1].strip() if layout.preamble else ""
-    if count.isdecimal() and int(count) > rows + numbers.unreadable:
+    if count.isdecimal() and int(count) > rows + left_out.unreadable:
         notes.append(
             f"The file promises {int(count):,} points but holds {rows:,}: is it cut short?"
         )

@@ -1,0 +1,87 @@
+"""Telling the rows of a file that hold a position from those that mean "no data"."""
+
+import numpy as np
+
+from leadline.core.arrays import Array
+from leadline.core.errors import LeadlineError
+from leadline.core.stream import extent_of
+
+LARGEST_COORDINATE = 1e10  # beyond any grid, even in millimetres: such values mean "no data"
+NO_DATA_HEIGHTS = (-9999.0, -99999.0, -32768.0)
+NO_FIX_DISTANCE = 1000.0  # 0,0 is not a position when every other point is this far from it
+
+
+class Validity:
+    """Shown every part of a file with `add` and then told to `decide`, it knows what to keep."""
+
+    def __init__(self) -> None:
+        self.rows = self.kept = 0
+        self._invalid = self._zeros = 0
+        self._near_zero = self._drops_zeros = False
+        self._corners: list[Array] = []
+        self._zero_corners: list[Array] = []
+
+    def add(self, xyz: Array) -> None:
+        self.rows += len(xyz)
+        if not len(xyz):
+            return
+        corners = extent_of(xyz)
+        if not (corners.min() > max(NO_DATA_HEIGHTS) and corners.max() < LARGEST_COORDINATE):
+            valid = _is_valid(xyz)  # NaN comes here too
+            self._invalid += len(xyz) - int(valid.sum())
+            xyz = xyz if valid.all() else xyz[valid]
+        if corners[0, 0] * corners[1, 0] > 0 or not (zero := _is_zero(xyz)).any():
+            zero = np.zeros(0, bool)
+        else:
+            self._zeros += int(zero.sum())
+            self._zero_corners.append(extent_of(xyz[zero]))
+            xyz = xyz[~zero]
+        if not len(xyz):
+            return
+        if self._invalid or len(zero):
+            corners = extent_of(xyz)
+        self._corners.append(corners)
+        low, high = corners[:, :2]
+        if not self._near_zero and max(*low, *-high) <= NO_FIX_DISTANCE:
+            self._near_zero = _any_near_zero(xyz[:100]) or _any_near_zero(xyz)
+
+    def decide(self, geographic: bool, source: str) -> list[str]:
+        """Settle whether 0,0 is a position. Returns notes on what is dropped."""
+        if not self.rows:
+            raise LeadlineError(f"{source}: holds no points; check the export.")
+        self._drops_zeros = geographic or (bool(self._corners) and not self._near_zero)
+        dropped = {
+            "with NaN, missing or invalid coordinates": self._invalid,
+            "at 0,0, logged without a position fix": self._zeros * self._drops_zeros,
+        }
+        self.kept = self.rows - sum(dropped.values())
+        if not self.kept:
+            raise LeadlineError(
+                f"{source}: none of its {self.rows:,} rows holds a valid position; "
+                "check the export."
+            )
+        return [f"Dropped {n:,} row{'s' * (n != 1)} {why}." for why, n in dropped.items() if n]
+
+    def keeps(self, xyz: Array) -> Array | slice:
+        """An index of the rows to keep in one part."""
+        if self.kept == self.rows:
+            return slice(None)
+        return _is_valid(xyz) & ~(_is_zero(xyz) & self._drops_zeros)
+
+    def extent(self, with_zeros: bool = True) -> Array:
+        """(2, 3): the least and greatest values kept. Rows at 0,0 count if there are no others."""
+        zeros = self._zero_corners if with_zeros and not self._drops_zeros else []
+        return extent_of(np.vstack(self._corners + zeros or self._zero_corners))
+
+
+def _is_valid(xyz: Array) -> Array:
+    x, y, z = (np.abs(xyz) < LARGEST_COORDINATE).T
+    return x & y & z & ~np.isin(xyz[:, 2], NO_DATA_HEIGHTS)
+
+
+def _is_zero(xyz: Array) -> Array:
+    return (xyz[:, 0] == 0) & (xyz[:, 1] == 0)
+
+
+def _any_near_zero(xyz: Array) -> bool:
+    return bool((np.maximum(np.abs(xyz[:, 0]), np.abs(xyz[:, 1])) <= NO_FIX_DISTANCE).any())

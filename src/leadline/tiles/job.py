@@ -1,0 +1,216 @@
+"""Cutting a survey into tiles, and mapping a function over them."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leadline.core.arrays import Array
+from leadline.core.cloud import PointCloud
+from leadline.core.errors import LeadlineError
+from leadline.core.progress import Progress, silent
+from leadline.core.stream import Stream, as_stream, extent_of
+from leadline.tiles.cluster import Cluster
+from leadline.tiles.plan import Shape, rectangles
+from leadline.tiles.store import Piece, Runs, Spooled, hold, spool
+from leadline.tiles.tile import Tile, cells_of
+from leadline.tiles.workfolder import WorkFolder
+
+HELD_POINTS = 4_000_000  # a job with a folder spools a larger survey
+MAX_TILE_POINTS = 100_000_000
+MOST_THREADS = 8  # each holds a tile in memory
+_AHEAD = 3  # tiles under way or waiting to be collected, for each thread
+
+Result = TypeVar("Result")
+
+
+class Job:
+    """Where tiles are kept and run. Without a folder that is in memory, on this machine's threads.
+
+    Leaving a `with` block normally deletes the job's files. After a failure the finished tiles
+    stay, and a later job with the same folder uses those whose points and function are the same.
+
+    Args:
+        folder: for a large survey's points and finished tiles. It is made only if needed.
+        scheduler: the address of a Dask scheduler whose workers can see `folder`.
+
+    Attributes:
+        resumed: how many tiles an earlier run had finished.
+    """
+
+    def __init__(
+        self,
+        folder: Path | str | None = None,
+        scheduler: str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if scheduler is not None and folder is None:
+            raise LeadlineError("scheduler: its workers need a shared folder; give the job one.")
+        self.threads = threads or min(os.cpu_count() or 1, MOST_THREADS)
+        self.resumed = 0
+        self._folder = None if folder is None else WorkFolder(Path(folder))
+        self._cluster = None if scheduler is None else Cluster(scheduler)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if self._cluster:
+            self._cluster.close()
+        if self._folder:
+            self._folder.close(succeeded=failure is None)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences for the user."""
+        count = f"{self.resumed:,} tile{'s' * (self.resumed != 1)}"
+        return (f"Resumed from {count} that an earlier run had finished.",) if self.resumed else ()
+
+    def split(
+        self,
+        points: Stream | PointCloud | ArrayLike,
+        shape: Shape,
+        *,
+        keep: Callable[[PointCloud], Array] | None = None,
+        progress: Progress = silent,
+    ) -> Tiling:
+        """Cut points into tiles, which depend only on their positions and on `shape`.
+
+        `keep` gives a mask of the points of a chunk to use. The others still count as rows.
+        """
+        points = as_stream(points)
+        if self._folder and (self._cluster or len(points) > HELD_POINTS):
+            path = self._folder.scratch()
+            runs = spool(_numbered(points, keep, progress), shape.lattice, path)
+            return self._tiling(Spooled(path), runs, shape, points.source)
+        cloud = points.whole()
+        rows = np.arange(len(cloud)) if keep is None else np.flatnonzero(keep(cloud))
+        xyz = cloud.xyz if len(rows) == len(cloud) else cloud.xyz.take(rows, axis=0)
+        if 0 < len(rows) <= shape.most:
+            first, last = cells_of(extent_of(xyz)[:, :2], shape.lattice)
+            first, past = first - shape.steps(shape.reach), last + 1 + shape.steps(shape.reach)
+            if (past - first).max() <= shape.longest:
+                low, high = first * shape.lattice, past * shape.lattice
+                only = partial(Tile, xyz, rows, np.ones(len(rows), bool), low, high)
+                return Tiling(self, [only], np.array([[low, high]]), np.array([len(rows)]), False)
+        return self._tiling(*hold(xyz, rows, shape.lattice), shape, points.source)
+
+    def _tiling(self, store: Any, runs: Runs, shape: Shape, source: str) -> Tiling:
+        pieces, counts, around = [], [], shape.steps(shape.margin)
+        for first, past, count in rectangles(runs.cells, runs.counts, shape):
+            low, high = first * shape.lattice, past * shape.lattice
+            if count > MAX_TILE_POINTS:
+                raise LeadlineError(
+                    f"{source}: has {count:,} points within {(high - low).max():g} m, over the "
+                    f"limit of {MAX_TILE_POINTS:,}; check its units, or thin it."
+                )
+            stretches = runs.inside(first - around, past + around)
+            pieces.append(Piece(store, stretches, low, high, shape.margin))
+            counts.append(count)
+        boxes = np.reshape([(piece.low, piece.high) for piece in pieces], (-1, 2, 2))
+        return Tiling(self, pieces, boxes, np.array(counts, int), isinstance(store, Spooled))
+
+    def _run(
+        self, tiling: Tiling, function: Callable[[Tile], Any], key: object
+    ) -> Iterator[tuple[Any, bool]]:
+        """Each tile's result in turn, and whether an earlier run had finished it."""
+        run: Callable[[Callable[[], Tile]], tuple[Any, bool]] = partial(_plainly, function)
+        if self._folder and tiling.spooled:
+            task = self._folder.task(function, key)
+            if cluster := self._cluster:
+                with cluster.running():
+                    yield from _in_turn(partial(cluster.submit, task), tiling, cluster.threads)
+                return
+            run = partial(task, function=function)
+        if len(tiling) == 1:
+            yield run(tiling.loaders[0])
+            return
+        with ThreadPoolExecutor(self.threads) as pool:
+            yield from _in_turn(partial(pool.submit, run), tiling, lambda: self.threads)
+
+
+@dataclass(frozen=True, eq=False)
+class Tiling:
+    """A survey's tiles, each loaded only while it is used.
+
+    Attributes:
+        boxes: (n, 2, 2): each tile's `low` and `high`.
+        counts: the points in each tile's core.
+    """
+
+    job: Job
+    loaders: Sequence[Callable[[], Tile]]
+    boxes: Array
+    counts: Array
+    spooled: bool
+
+    def __len__(self) -> int:
+        return len(self.loaders)
+
+    def __iter__(self) -> Iterator[Tile]:
+        return (load() for load in self.loaders)
+
+    def map(
+        self,
+        function: Callable[[Tile], Result],
+        *,
+        progress: Progress = silent,
+        step: str = "working",
+        key: object = None,
+    ) -> Iterator[Result]:
+        """Yield `function` of each tile, in the tiles' order. Few results are held at a time.
+
+        The function and its results must pickle, and it must be safe to call from several threads.
+        The `repr` of `key` stands for anything that they depend on but the pickle does not hold,
+        such as the contents of a file.
+        """
+        shares = np.cumsum(self.counts + 1) / np.sum(self.counts + 1)
+        progress(0.0, step)
+        for done, (result, resumed) in enumerate(self.job._run(self, function, key)):
+            self.job.resumed += resumed
+            progress(float(shares[done]), step)
+            yield result
+
+
+def _numbered(
+    points: Stream, keep: Callable[[PointCloud], Array] | None, progress: Progress
+) -> Iterator[tuple[Array, Array]]:
+    """The positions to keep in each chunk, with their row numbers."""
+    start = 0
+    for chunk in points.reporting(progress, "sorting into tiles"):
+        if keep is None:
+            yield chunk.xyz, np.arange(start, start + len(chunk))
+        else:
+            rows = np.flatnonzero(keep(chunk))
+            yield chunk.xyz.take(rows, axis=0), start + rows
+        start += len(chunk)
+
+
+def _plainly(function: Callable[[Tile], Any], load: Callable[[], Tile]) -> tuple[Any, bool]:
+    return function(load()), False
+
+
+def _in_turn(
+    submit: Callable[[Callable[[], Tile]], Any], tiling: Tiling, threads: Callable[[], int]
+) -> Iterator[Any]:
+    """Keep the threads busy with futures, and yield their results in order."""
+    futures: deque[Any] = deque()
+    try:
+        for load in tiling.loaders:
+            futures.append(submit(load))
+            while futures and len(futures) >= _AHEAD * threads():
+                yield futures.popleft().result()
+        while futures:
+            yield futures.popleft().result()
+    finally:
+        for future in futures:
+            future.cancel()
