@@ -1,0 +1,9 @@
+"""Start-up."""
+
+from timing import leadline, python
+
+
+def run(bench):
+    numpy = {"`import numpy`": python("-c", "import numpy")}
+    bench.compare("`import leadline`", python("-c", "import leadline"), numpy, target=0.5)
+    bench.compare("`leadline --help`", leadline("--help"), numpy, target=0.5)
