@@ -1,43 +1,104 @@
-"""Grids as GeoTIFF files."""
+"""Grids as GeoTIFF files, in which blocks without a value take no room."""
 
-from collections.abc import Mapping
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import rasterio
+from rasterio.windows import Window
 
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.grid import Grid
+from leadline.io.blocks import BLOCK, Block, Blocks
 from leadline.io.crs import horizontal_part, vertical_part
 from leadline.io.staging import staged_file
+
+MAX_GRID_CELLS = 250_000_000_000  # empty ones included; the file's index of blocks is then 46 MB
 
 
 def write_geotiff(
     path: Path, grid: Grid, bands: Mapping[str, Array], frame: Frame, **tags: str
 ) -> None:
     """Write named bands, in order, north up. NaN marks cells that have no value."""
-    unit = frame.metres_per_unit
+    blocks = Blocks(grid)
+    blocks.add(np.arange(grid.size), np.array([np.ravel(band) for band in bands.values()]))
+    write_blocks(path, grid, list(bands), blocks, frame, tags)
+
+
+def write_blocks(
+    path: Path,
+    grid: Grid,
+    names: Sequence[str],
+    blocks: Iterable[Block],
+    frame: Frame,
+    tags: Mapping[str, str],
+    nodata: float = np.nan,
+) -> None:
+    """As `write_geotiff`, from blocks that each come once. Every other cell reads as `nodata`."""
+    unit, failures = frame.metres_per_unit, list[OSError]()
     cell, north = grid.cell / unit, (grid.south + grid.rows * grid.cell) / unit
+    profile = {
+        "height": grid.rows,
+        "width": grid.columns,
+        "count": len(names),
+        "dtype": "float32",
+        "nodata": nodata,
+        "crs": horizontal_part(frame.crs).to_wkt() if frame.crs else None,
+        "transform": rasterio.Affine(cell, 0, grid.west / unit, 0, -cell, north),
+        **{"tiled": True, "blockxsize": BLOCK, "blockysize": BLOCK, "sparse_ok": True},
+        **{"compress": "deflate", "zlevel": 1, "predictor": 3, "bigtiff": "if_safer"},
+    }
     with (
         staged_file(path) as scratch,
-        rasterio.open(
-            scratch,
-            "w",
-            driver="GTiff",
-            height=grid.rows,
-            width=grid.columns,
-            count=len(bands),
-            dtype="float32",
-            nodata=np.nan,
-            crs=horizontal_part(frame.crs).to_wkt() if frame.crs else None,
-            transform=rasterio.Affine(cell, 0, grid.west / unit, 0, -cell, north),
-            compress="deflate",
-        ) as file,
+        _raising(failures),
+        rasterio.open(scratch, "w", "GTiff", opener=partial(_Watched, failures), **profile) as file,
     ):
-        for number, (name, values) in enumerate(bands.items(), start=1):
-            file.write(values.reshape(grid.shape)[::-1].astype(np.float32), number)
-            file.set_band_description(number, name)
+        file.descriptions = names
         if datum := vertical_part(frame.crs):  # as a tag, since its own unit may be feet
             file.update_tags(VERTICAL_DATUM=datum.datum.name if datum.datum else datum.name)
         file.update_tags(HEIGHT_UNIT="metre", **tags)
+        for index, values in blocks:
+            if len(index) and not failures:
+                pixels, window = _pixels(grid, index, values, nodata)
+                file.write(pixels, window=window)
+
+
+@contextmanager
+def _raising(failures: list[OSError]) -> Iterator[None]:
+    """Raise the first failed write, in place of whatever GDAL made of it."""
+    try:
+        yield
+    finally:
+        if failures:
+            raise failures[0]
+
+
+def _pixels(grid: Grid, index: Array, values: Array, nodata: float) -> tuple[Array, Window]:
+    row, column = np.divmod(index, grid.columns)
+    row = grid.rows - 1 - row
+    top, left = int(row[0] // BLOCK * BLOCK), int(column[0] // BLOCK * BLOCK)
+    height, width = min(BLOCK, grid.rows - top), min(BLOCK, grid.columns - left)
+    pixels = np.full((len(values), height, width), nodata, np.float32)
+    pixels[:, row - top, column - left] = values
+    return pixels, Window(left, top, width, height)
+
+
+class _Watched(io.FileIO):
+    """A file that notes its failed writes, since GDAL only prints those that come as it closes."""
+
+    def __init__(self, failures: list[OSError], path: str, mode: str = "r") -> None:
+        super().__init__(path, mode)
+        self._failures = failures
+
+    def write(self, content: bytes) -> int:  # type: ignore[override]
+        left = memoryview(content)
+        try:
+            while left:
+                left = left[super().write(left) :]
+        except OSError as error:
+            self._failures.append(error)
+        return len(content)
