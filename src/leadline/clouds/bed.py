@@ -1,19 +1,20 @@
 """The bed under a sonar cloud: a robust curved surface, or one plane."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
 
 from leadline.clouds.layers import COLUMN, Layers, find_layers
 from leadline.core.arrays import Array
-from leadline.core.grid import Grid
+from leadline.core.grid import Grid, box_mean
 
 FIRST_SCALE = 2.4
 SCALES = (1.6, 1.6, 1.6, 0.8, 0.8, 0.8, 0.4, 0.4, 0.4, 0.2, 0.2)
 RISE = 0.11  # what stands this share of the scale above the surface is not taken for bed
 RISE_ON_SLOPES = 0.3  # and this much more for each unit of slope, so that banks are climbed
 THICK_FROM, THICKEST = 0.16, 1.2  # the spread of a column's soundings, where passes disagree
+CLEAR_SIGMAS, CLEAR_HEIGHT = 3.5, 0.12  # a point both this far from the bed is not on it
 PLANE_BAND = 0.2
 PLANE_TILT_DEG = 10.0
 
@@ -32,6 +33,12 @@ class Bed:
     thickness: Array
     ceiling: Array
 
+    @property
+    def band(self) -> Array:
+        """How far from it a point must be to be clear of it."""
+        most = np.maximum(1.6 * self.ceiling, 0.3)  # two layers end sooner than their sigma says
+        return np.clip(CLEAR_SIGMAS * self.thickness, CLEAR_HEIGHT, most)
+
     def height(self, xyz: Array) -> Array:
         """Of points above the bed."""
         return xyz[:, 2] - self.grid.sample(self.z, xyz)
@@ -43,7 +50,11 @@ class Bed:
 
     def relief(self, xy: Array) -> Array:
         """How far the bed itself stands above the metre or two round each point."""
-        return self.grid.sample(self.z - ndimage.uniform_filter(self.z, 15, mode="nearest"), xy)
+        return self.grid.sample(self._relief, xy)
+
+    @cached_property
+    def _relief(self) -> Array:
+        return self.z - box_mean(self.z, 15)
 
 
 def fit_bed(xyz: Array) -> Bed:
@@ -63,17 +74,20 @@ def fit_bed(xyz: Array) -> Bed:
     residual = layers.z - z.ravel()[centres]
     weight = support / np.square(1 + np.square(np.square(residual / THICKEST)))
     band = _band(layers, residual, blocks[0.2], wide)
+    spread = wide.at_layers(band)
+    stiffness = {
+        scale: blocks[scale].total(support * (0.08 + np.square(3 * spread / scale))) + 2.5
+        for scale in set(SCALES)
+    }
     for scale in SCALES:
         residual = layers.z - z.ravel()[centres]
         scatter = wide.at_layers(wide.mean(np.abs(residual), weight))
         rise = RISE + RISE_ON_SLOPES * wide.at_layers(wide.slope(z))
         tolerance = (rise * scale + 1.3 * scatter + 0.01) * np.where(residual > 0, 1, 2)
-        tolerance = np.maximum(tolerance, 1.3 * wide.at_layers(band))
+        tolerance = np.maximum(tolerance, 1.3 * spread)
         weight = support / (1 + np.square(np.square(residual / tolerance)))
-        level = blocks[scale]
-        stiffness = 0.08 * level.total(support) + 2.5
-        stiffness += level.total(support * np.square(3 * wide.at_layers(band) / scale))
-        z += level.on_grid(level.total(weight * residual) / (level.total(weight) + stiffness))
+        total = blocks[scale].total
+        z += blocks[scale].on_grid(total(weight * residual) / (total(weight) + stiffness[scale]))
     residual, near = layers.z - z.ravel()[centres], blocks[0.8]
     thickness = np.abs(near.on_grid(np.sqrt(near.mean(residual**2 + layers.sigma**2, weight))))
     thickness = np.maximum(thickness, 0.4 * wide.on_grid(band))
@@ -85,8 +99,7 @@ class _Blocks:
     """Smoothed sums of the layers' values over square blocks of one size."""
 
     def __init__(self, fine: Grid, xy: Array, scale: float) -> None:
-        corners = np.array([fine.x[[0, -1]], fine.y[[0, -1]]]).T
-        self.fine, self.grid = fine, Grid.anchored(corners, scale)
+        self.fine, self.grid = fine, Grid.anchored(fine.corners, scale)
         self.index = self.grid.index(xy)
         edges = (fine.south - self.grid.south, fine.west - self.grid.west)
         self.lead = [round(edge / fine.cell) for edge in edges]  # fine cells before the first
@@ -125,10 +138,11 @@ class _Blocks:
 
 def _spread(sums: Array) -> Array:
     """Add to each block a share of its neighbours."""
-    kernel = [0.04, 0.45, 1, 0.45, 0.04]
-    for axis in (0, 1):
-        sums = ndimage.correlate1d(sums, kernel, axis, mode="constant")
-    return sums
+    wide = np.zeros(np.add(sums.shape, 4))
+    wide[2:-2, 2:-2] = sums
+    for _ in range(2):
+        wide = (wide[2:-2] + 0.45 * (wide[1:-3] + wide[3:-1]) + 0.04 * (wide[:-4] + wide[4:])).T
+    return wide
 
 
 def _quantiles(index: Array, size: int, values: Array, weight: Array, shares: tuple) -> Array:
@@ -168,10 +182,10 @@ def _low_start(blocks: _Blocks, layers: Layers, support: Array) -> Array:
         total = _spread(weight)
         z = _spread(weight * low) / np.maximum(total, 1e-300)
         weight = weight / (1 + (low - z) ** 2)
-    nearest = ndimage.distance_transform_edt(
-        total == 0, return_distances=False, return_indices=True
-    )
-    return blocks.on_grid(z[tuple(nearest)])
+    while not (known := total > 0).all():
+        total = _spread(known)
+        z = np.where(known, z, _spread(z * known) / np.maximum(total, 1e-300))
+    return blocks.on_grid(z)
 
 
 def fit_plane(xyz: Array, seed: int = 0) -> Array | None:
@@ -203,4 +217,6 @@ def plane_bed(xyz: Array, plane: Array) -> Bed:
     """A plane from `fit_plane`, as a bed under these points."""
     grid = Grid.anchored(xyz, COLUMN, margin=COLUMN)
     z = plane[0] * grid.x + plane[1] * grid.y[:, None] + plane[2]
-    return Bed(grid, z, np.full(grid.shape, PLANE_BAND / 4), np.full(grid.shape, PLANE_BAND))
+    return Bed(
+        grid, z, np.full(grid.shape, PLANE_BAND / CLEAR_SIGMAS), np.full(grid.shape, PLANE_BAND)
+    )

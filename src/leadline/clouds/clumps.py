@@ -1,97 +1,107 @@
 """What stands clear of the bed, sorted by shape alone into structures, clumps and noise."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy import ndimage
 
+from leadline.clouds.voxels import LAYER, Voxels, groups
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 
 FEWEST_POINTS = 5
-LAYER = 0.2
-LAYERS = 25  # anything higher is counted in the top layer
 STRUCTURE_HEIGHT = 2.0
 WRECK_HEIGHT = 3.6
-SOLID_SHARE = 0.1  # of the bed's density nearby; water-column noise is thinner than this
-_NEIGHBOURS = np.ones((3, 3, 3), dtype=bool)
+CROP_SIDE = 16.0  # a cloud narrower than this may have been cut out round a pile
+CUT_HEIGHT = 0.4  # the least that such a pile shows above the bed's noise
+FOOT_HEIGHT = 0.6
 
 
-@dataclass(frozen=True, eq=False)
-class Voxels:
-    """The voxel of each proud point, and which voxels hold enough points to be a surface."""
+def find_structure(voxels: Voxels, z: Array) -> Array:
+    """Which proud points, at elevations `z`, lie on walls and piles.
 
-    index: Array
-    solid: Array
-    on_bed: Array  # how many other points each column holds
-    cell: float
-
-
-def voxelise(xyz: Array, height: Array, proud: Array) -> Voxels:
-    """Sort the points in rows `proud` into voxels about two soundings wide."""
-    metres = np.bincount(Grid.covering(xyz, 1.0).index(xyz))
-    spacing = np.quantile(metres[metres > 0], 0.7) ** -0.5
-    grid = Grid.covering(xyz, float(np.clip(1.8 * spacing, LAYER, 0.6)))
-    column = grid.index(xyz)
-    index = column[proud] * LAYERS + (height[proud] / LAYER).astype(np.intp).clip(0, LAYERS - 1)
-    on_bed = np.bincount(column, minlength=grid.size) - np.bincount(
-        index // LAYERS, None, grid.size
-    )
-    density = ndimage.uniform_filter(on_bed.reshape(grid.shape).astype(np.float32), 11)
-    counts = np.bincount(index, minlength=grid.size * LAYERS).reshape(*grid.shape, LAYERS)
-    return Voxels(
-        index, counts > SOLID_SHARE * np.maximum(density, 0)[..., None], on_bed, grid.cell
-    )
-
-
-def find_structure(voxels: Voxels) -> Array:
-    """Which proud points lie on walls and piles: things that rise unbroken for two metres.
-
-    Something broad that ends below `WRECK_HEIGHT`, such as a container, is left as a clump.
+    These rise unbroken for two metres, or to where the cloud was cut off. Something broad that ends
+    below `WRECK_HEIGHT`, such as a container, is left as a clump.
     """
-    structure = np.zeros_like(voxels.solid)
-    if not voxels.solid[..., round(STRUCTURE_HEIGHT / LAYER) - 1].any():
-        return structure.ravel()[voxels.index]
-    pieces, _ = ndimage.label(voxels.solid, _NEIGHBOURS)
-    for number, box in enumerate(ndimage.find_objects(pieces), start=1):
-        bottom, top = box[2].start * LAYER, box[2].stop * LAYER
-        if top < STRUCTURE_HEIGHT or top - bottom < 0.7 * STRUCTURE_HEIGHT:
+    structure = np.zeros(len(voxels.keys), dtype=bool)
+    piece, layer = voxels.pieces(voxels.solid), voxels.layer
+    cut_off = _cut_off(voxels, piece[voxels.index], z)
+    for rows in groups(np.where(np.isin(piece, [*piece[layer > 8], *cut_off]), piece, -1)):
+        bottom, top = layer[rows].min() * LAYER, (layer[rows].max() + 1) * LAYER
+        is_cut, upper = piece[rows[0]] in cut_off, layer[rows] * LAYER >= (top + bottom) / 2
+        tall = min(top - bottom, STRUCTURE_HEIGHT) if is_cut else STRUCTURE_HEIGHT
+        if top - bottom < 0.69 * tall:
             continue
-        piece = pieces[box] == number
-        if top > WRECK_HEIGHT or not _is_bulky(piece, voxels.cell):
-            levels = ndimage.maximum_filter(piece, (3, 3, 1)).sum(axis=2, keepdims=True)
-            structure[box] |= piece & (levels * LAYER >= 0.6 * STRUCTURE_HEIGHT)
-    return structure.ravel()[voxels.index]
+        if is_cut or top > WRECK_HEIGHT or not _is_bulky(voxels, rows[upper]):
+            structure[rows] = _rise(voxels, rows) >= 0.6 * tall
+    return (structure | (voxels.touching(structure) & ~voxels.solid))[voxels.index]
 
 
-def _is_bulky(piece: Array, cell: float) -> bool:
-    """Whether its upper part is too wide for a pile, and too short and thick for a wall."""
-    plan = np.argwhere(piece[..., piece.shape[2] // 2 :].any(axis=2)) * cell
-    if len(plan) < 3:
+def _cut_off(voxels: Voxels, piece: Array, z: Array) -> list[int]:
+    """In a small crop, the pieces that go straight up to its top and have no lid there."""
+    side = max(voxels.grid.shape) * voxels.grid.cell
+    if not len(z) or side > min(CROP_SIDE, 3 + 4 * LAYER * voxels.layer.max()):
+        return []
+    found, depth = [], z.max() - z
+    for number in np.unique(piece[(depth < 0.05) & (piece >= 0)]):
+        below = depth[piece == number]
+        span = np.quantile(below, 0.95)
+        brim, lid = np.mean(below[:, None] < (0.05 * span, 0.2 * span), axis=0)
+        layers = voxels.layer[voxels.index[piece == number]]
+        rises = span > CUT_HEIGHT and np.ptp(layers) * LAYER > 0.6 * span
+        if rises and len(below) > 40 and brim > 0.02 and lid < 0.3:
+            found.append(int(number))
+    return found
+
+
+def _rise(voxels: Voxels, rows: Array) -> Array:
+    """For each voxel of a piece, how many metres of the piece lie in or beside its column."""
+    columns, place = np.unique(voxels.beside(voxels.column[rows]), return_inverse=True)
+    layers = np.zeros(len(columns), dtype=np.int64)
+    np.bitwise_or.at(layers, place, 1 << voxels.layer[rows, None])
+    return np.bitwise_count(layers[place[:, 4]]) * LAYER + 1e-6
+
+
+def _is_bulky(voxels: Voxels, rows: Array) -> bool:
+    """Whether some voxels are too wide in plan for a pile, and too short and thick for a wall."""
+    plan = np.array(np.divmod(np.unique(voxels.column[rows]), voxels.grid.columns))
+    if plan.shape[1] < 3:
         return False
-    width, length = np.sqrt(12 * np.linalg.eigvalsh(np.cov(plan.T)).clip(0))
+    width, length = np.sqrt(12 * np.linalg.eigvalsh(np.cov(plan * voxels.grid.cell)).clip(0))
     return bool(width > 1.5 and 3 < length < 14)
+
+
+def find_feet(structure: Array, clearance: Array, low: Array, cell: float) -> Array:
+    """Which `low` points lie under the lowest part of a structure, where the bed's noise hides it.
+
+    Args:
+        structure: the positions of its points.
+        clearance: their heights above that noise.
+        cell: about how far to the side of them a point may lie.
+    """
+    lowest = structure[clearance < FOOT_HEIGHT]
+    if not len(lowest):
+        return np.zeros(len(low), dtype=bool)
+    grid = Grid.anchored(lowest, cell, margin=3 * cell)
+    under = np.zeros(grid.size, dtype=bool)
+    for step in (0, 1, -1, grid.columns, -grid.columns):
+        under[grid.index(lowest) + step] = True
+    return under[grid.index(low)]
 
 
 def find_clumps(voxels: Voxels, free: Array) -> list[Array]:
     """Connected groups that rest on the bed, as indices of proud points, among those `free`."""
-    members = np.flatnonzero(free & voxels.solid.ravel()[voxels.index])
-    occupied = np.zeros(voxels.solid.size, dtype=bool)
-    occupied[voxels.index[members]] = True
-    pieces, _ = ndimage.label(occupied.reshape(voxels.solid.shape), _NEIGHBOURS)
-    piece = pieces.ravel()[voxels.index[members]]
-    order = np.argsort(piece, kind="stable")
-    groups = np.split(members[order], np.flatnonzero(np.diff(piece[order])) + 1)
-    return [group for group in groups if len(group) >= FEWEST_POINTS and _rests(voxels, group)]
+    occupied = np.bincount(voxels.index[free], minlength=len(voxels.keys)) > 0
+    piece = np.where(free, voxels.pieces(occupied & voxels.solid)[voxels.index], -1)
+    piece[np.bincount(piece + 1)[piece + 1] < FEWEST_POINTS] = -1
+    return [group for group in groups(piece) if _rests(voxels, group)]
 
 
 def _rests(voxels: Voxels, group: Array) -> bool:
     """Whether a group reaches the bed, or is a roof that hides it as no school of fish does."""
-    column, layer = np.divmod(voxels.index[group], LAYERS)
+    keys = voxels.index[group]
+    layer = voxels.layer[keys]
     if layer.min() < 2:
         return True
-    columns = np.unique(column)
-    if len(columns) * voxels.cell**2 < 1.5 or layer.max() * LAYER > WRECK_HEIGHT:
+    columns = np.unique(voxels.column[keys])
+    if len(columns) * voxels.grid.cell**2 < 1.5 or layer.max() * LAYER > WRECK_HEIGHT:
         return False
-    usual = np.median(voxels.on_bed[voxels.on_bed > 0]) * len(columns)
-    return bool(len(group) > 0.6 * usual and voxels.on_bed[columns].sum() < 0.25 * usual)
+    usual = voxels.density[columns].max() * len(columns)
+    return bool(len(group) > 0.6 * usual and voxels.on_bed[columns].sum() < 0.4 * usual)

@@ -8,7 +8,7 @@ import numpy as np
 
 from leadline.core.arrays import Array
 
-_CHUNK = 8192  # points at a time, so that the working arrays stay in the cache
+_CHUNK = 16_384  # points at a time, so that the working arrays stay in the cache
 _ASIDE = 0.00025  # so that no position in whole millimetres lies on a cell's edge
 
 
@@ -39,10 +39,10 @@ class Grid:
 
         Any two parts of a survey then have the same cells where they overlap.
         """
-        tight, step = cls.covering(xy, cell, margin), cell * period
+        step = cell * period
         west, south = (
-            float(np.floor((edge + _ASIDE) / step) * step - _ASIDE)
-            for edge in (tight.west, tight.south)
+            float(np.floor((xy[:, axis].min() - margin + _ASIDE) / step) * step - _ASIDE)
+            for axis in (0, 1)
         )
         rows, columns = (xy[:, 1].max() + margin - south), (xy[:, 0].max() + margin - west)
         return cls(west, south, cell, int(rows / cell) + 1, int(columns / cell) + 1)
@@ -65,15 +65,24 @@ class Grid:
         """The centre of each row."""
         return self.south + (np.arange(self.rows) + 0.5) * self.cell
 
+    @property
+    def corners(self) -> Array:
+        """The centres of the first cell and the last."""
+        return np.array([self.x[[0, -1]], self.y[[0, -1]]]).T
+
     def centres(self) -> Array:
         """(size, 2) cell centres, in the order of a flattened array."""
         return np.stack(np.meshgrid(self.x, self.y), axis=-1).reshape(-1, 2)
 
     def index(self, xy: Array) -> Array:
         """The flat index of each point's cell. A point outside goes to the nearest cell."""
-        column = ((xy[:, 0] - self.west) / self.cell).astype(np.intp).clip(0, self.columns - 1)
-        row = ((xy[:, 1] - self.south) / self.cell).astype(np.intp).clip(0, self.rows - 1)
-        return row * self.columns + column
+        index = np.empty(len(xy), dtype=np.intp)
+        for first in range(0, len(xy), _CHUNK):
+            x, y = xy[first : first + _CHUNK, :2].T
+            column = ((x - self.west) / self.cell).astype(np.intp).clip(0, self.columns - 1)
+            row = ((y - self.south) / self.cell).astype(np.intp).clip(0, self.rows - 1)
+            index[first : first + _CHUNK] = row * self.columns + column
+        return index
 
     def sample(self, values: Array, xy: Array) -> Array:
         """Interpolate `values` bilinearly at points, holding the edge value outside."""
@@ -95,3 +104,11 @@ class Grid:
         south = south + u * (padded[1:][at] - south)
         north = north + u * (padded[stride + 1 :][at] - north)
         return south + v * (north - south)
+
+
+def box_mean(values: Array, size: int) -> Array:
+    """The mean of the odd `size` × `size` cells round each, holding the edge value outside."""
+    for _ in range(2):
+        sums = np.pad(values, ((size // 2 + 1, size // 2), (0, 0)), "edge").cumsum(0, dtype=float)
+        values = (sums[size:] - sums[:-size]).T / size
+    return values

@@ -11,6 +11,7 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
+from leadline.detection.layout import NEVER
 from leadline.detection.model import Model
 from leadline.detection.proposals import FEWEST_POINTS, Proposal
 
@@ -64,7 +65,7 @@ def propose_boxes(model: Model, xy: Array, height: Array) -> tuple[list[Proposal
     rows = encoder.standing(height)
     points = xy[rows, :2]
     boxes, confidences = _draw_boxes(model, encoder, points / encoder.pixel, xy / encoder.pixel)
-    proposals, on_object = [], np.zeros(len(xy), dtype=np.float32)
+    proposals, on_object = [], np.full(len(xy), NEVER, dtype=np.float32)
     by_x = np.argsort(points[:, 0], kind="stable")
     east, north = np.ascontiguousarray(points[by_x].T)
     for number in _surest_of_each_object(boxes, confidences.max(axis=1, initial=0)):
@@ -72,7 +73,7 @@ def propose_boxes(model: Model, xy: Array, height: Array) -> tuple[list[Proposal
         strip = slice(*np.searchsorted(east, bounds[::2]))
         inside = by_x[strip][(north[strip] >= bounds[1]) & (north[strip] <= bounds[3])]
         if len(inside) >= FEWEST_POINTS:
-            on_object[rows[inside]] = 1
+            on_object[rows[inside]] = -NEVER
             box = _footprint(bounds, points[inside])
             error = CENTRE_ERROR * float(np.sqrt(box.length * box.width))
             proposals.append(Proposal(box, float(odds.max()), odds / odds.sum(), error))

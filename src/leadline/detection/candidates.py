@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage
 
 from leadline.clouds.clumps import FEWEST_POINTS
 from leadline.core.arrays import Array
@@ -83,7 +82,7 @@ def add_clumps(candidates: list[Candidate], clumps: list[Array], xy: Array) -> l
     lengths = np.array([box.length for box in boxes])
     for rows in clumps:
         points = xy[rows]
-        for number in np.flatnonzero(np.hypot(*(centres - points[0, :2]).T) < lengths + 1):
+        for number in np.flatnonzero(np.hypot(*(centres - points[:, :2].min(0)).T) < lengths + 1):
             host = candidates[number]
             if np.mean(boxes[number].reach(points, margin=0.3) < 1) > 0.7:
                 candidates[number] = replace(host, rows=np.concatenate([host.rows, rows]))
@@ -105,7 +104,9 @@ def join_large(candidates: list[Candidate], bodies: list[Array], xy: Array) -> l
         box = Footprint.around(xy[rows], trim=0.002)
         if box.length < LARGE[0] or box.width < LARGE[1] or _filled(box, xy[rows]) < 0.85:
             continue
-        inside = box.reach(xy, margin=0.05) < 1
+        near = np.flatnonzero(np.abs(xy[:, 0] - box.x) < box.length)
+        inside = np.zeros(len(xy), dtype=bool)
+        inside[near] = box.reach(xy[near], margin=0.05) < 1
         if len(rows) < 0.4 * np.count_nonzero(inside):
             continue
         pieces = [c for c in candidates if inside[c.rows].mean() > 0.5]
@@ -120,9 +121,11 @@ def join_large(candidates: list[Candidate], bodies: list[Array], xy: Array) -> l
 
 
 def _filled(box: Footprint, xy: Array) -> float:
-    """The share of the box that the points' outline encloses."""
+    """The share of the box that has points on all four sides of it."""
     spans = [(-side / 2, side / 2) for side in (box.length, box.width)]
-    return float(ndimage.binary_fill_holes(np.histogramdd(box.local(xy), (12, 8), spans)[0]).mean())
+    hit = np.histogramdd(box.local(xy), (12, 8), spans)[0]
+    sides = [np.rot90(np.rot90(hit, turn).cumsum(axis=0), -turn) for turn in range(4)]
+    return float(np.all(sides, axis=0).mean())
 
 
 def join_pipes(candidates: list[Candidate], xy: Array) -> list[Candidate]:
@@ -141,7 +144,7 @@ def _continuation(pipe: Candidate, others: list[Candidate], xy: Array) -> Candid
     line = Footprint.around(xy[pipe.rows], trim=0.01)
     others = [other for other in others if other.label in ("pipe", "unknown")]
     starts = xy[[other.rows[0] for other in others]]
-    for number in np.flatnonzero(np.abs(line.local(starts)[:, 1]) < line.width + 1):
+    for number in np.flatnonzero(np.abs(line.local(starts)[:, 1]) < line.width + 3):
         along, across = np.abs(line.local(xy[others[number].rows])).T
         drift = 0.08 + 0.03 * np.maximum(along - line.length / 2, 0)
         if (

@@ -1,5 +1,6 @@
 """Bird's-eye images that keep height above the bed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,27 +36,30 @@ def band_of(height: Array) -> Array:
     return _BAND_AT_CM.take(((height - BANDS[0]) * 100).astype(np.intp), mode="clip")
 
 
-def encode(pixel: Array, height: Array, relief: Array, shape: tuple[int, int]) -> Picture:
+def encode(
+    pixel: Array, height: Array, relief: Callable[[Array], Array], shape: tuple[int, int]
+) -> Picture:
     """Draw points, given by flat pixel index, as counts in height bands and four summaries.
 
     The summaries are whether a pixel was hit, its mean and greatest height, and the bed's own
-    relief, which shows what the bed model has absorbed.
+    `relief` at those pixels, which shows what the bed model has absorbed.
     """
     size = shape[0] * shape[1]
-    voxel = band_of(height) * size + pixel
-    counts = np.bincount(voxel, minlength=BAND_COUNT * size).reshape(BAND_COUNT, size)
-    total = counts.sum(axis=0)
+    total = np.bincount(pixel, minlength=size)
     hit = np.flatnonzero(total)
+    total, places = total[hit], total
+    places[hit] = np.arange(len(hit))
+    place, band = places[pixel], band_of(height)
+    counts = np.bincount(band * len(hit) + place, minlength=BAND_COUNT * len(hit))
+    top = np.full(len(hit), BANDS[0], dtype=height.dtype)
+    np.maximum.at(top, place, height)
+    # Sums of whole millimetres are exact, so the order of the points cannot matter.
+    mean = np.bincount(place, np.rint(height * 1000), len(hit)) / (1000 * total)
 
-    def mean(values: Array) -> Array:
-        # Sums of whole millimetres are exact, so the order of the points cannot matter.
-        return np.bincount(pixel, np.rint(values * 1000), size)[hit] / (1000 * total[hit])
-
-    top = np.full(size, BANDS[0], dtype=height.dtype)
-    np.maximum.at(top, pixel, height)
-    image = np.zeros((CHANNELS, size), dtype=np.float32)
-    _SHADES.take(counts, out=image[:BAND_COUNT], mode="clip")
+    image, filled = np.zeros((CHANNELS, size), dtype=np.float32), np.flatnonzero(counts > 0)
+    bands, places = np.divmod(filled, max(len(hit), 1))
+    image.ravel()[bands * size + hit[places]] = _SHADES.take(counts[filled], mode="clip")
     image[BAND_COUNT, hit] = 1
-    summaries = np.stack([mean(height), top[hit], mean(relief)], dtype=np.float32)
-    image[BAND_COUNT + 1 :, hit] = np.arcsinh(summaries / 0.1) * 0.7
-    return Picture(image.reshape(CHANNELS, *shape), voxel)
+    for channel, values in zip(image[-3:], (mean, top, relief(hit)), strict=True):
+        channel[hit] = np.arcsinh(values.astype(np.float32) / 0.1) * 0.7
+    return Picture(image.reshape(CHANNELS, *shape), band * size + pixel)

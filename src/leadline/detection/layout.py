@@ -22,6 +22,7 @@ OFFSET = slice(2, 4)  # metres from the cell to the centre
 SHAPE = slice(4, 7)
 FIRST_LABEL = 7  # then a logit for each label
 LOG_ERROR_START = -2.0
+NEVER = -20.0  # the logit of a point that is not drawn
 
 
 def shape_code(box: Footprint) -> Array:

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
+from leadline.clouds.bed import Bed
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
 from leadline.detection import encoding, layout
 from leadline.detection.model import Model
 
-WINDOW = 448  # pixels a side, at most
-CONTEXT = 48  # more pixels that the network sees on each side
+WINDOW = 576  # pixels a side, at most
+CONTEXT = 64  # more pixels that the network sees on each side
 BORDER = 20  # empty pixels round the cloud, or its edge would look like the edge of a crop
 FEWEST_POINTS = 5
 LEAST_PRESENCE = 0.12
@@ -36,61 +39,69 @@ class Proposal:
     support: float = 1.0
 
 
-def propose(model: Model, xy: Array, height: Array, relief: Array) -> tuple[list[Proposal], Array]:
-    """Proposals, the surest first, and the probability that each point lies on an object."""
-    grid = Grid.covering(xy, encoding.PIXEL, margin=BORDER * encoding.PIXEL)
+def propose(model: Model, xy: Array, height: Array, bed: Bed) -> tuple[list[Proposal], Array]:
+    """Proposals, the surest first, and the logit that each point lies on an object."""
     drawn = np.flatnonzero(encoding.drawable(height))
-    row, column = np.divmod(grid.index(xy)[drawn].astype(np.int32), grid.columns)
-    logits, votes = np.full(len(xy), -20, dtype=np.float32), []
-    for rows, top, left, shape, core in _windows(row, column, grid):
-        at, down, across = drawn[rows], row[rows] - top, column[rows] - left
-        mine = core[0][down] & core[1][across]
-        if np.count_nonzero(mine) < FEWEST_POINTS:
-            continue
-        picture = encoding.encode(down * shape[1] + across, height[at], relief[at], shape)
-        cells, voxels = _look_twice(model, picture.image)
-        logits[at[mine]] = voxels.ravel()[picture.voxel[mine]]
-        voting = np.outer(*(side[:: layout.STRIDE] for side in core))
-        voting &= sigmoid(cells[layout.PRESENCE]) > LEAST_PRESENCE
-        corner = np.array([grid.west, grid.south]) + np.array([left, top]) * encoding.PIXEL
+    logits, votes = np.full(len(xy), layout.NEVER, dtype=np.float32), []
+    for window, rows, pixel, owned in _windows(xy, drawn):
+        relief = partial(_relief, bed, window)
+        picture = encoding.encode(pixel, height[rows], relief, window.shape)
+        cells, voxels = _look_twice(model, picture)
+        mine = owned.ravel()[pixel]
+        logits[rows[mine]] = voxels[mine]
+        voting = owned[:: layout.STRIDE, :: layout.STRIDE]
+        voting = voting & (sigmoid(cells[layout.PRESENCE]) > LEAST_PRESENCE)
         cast = cells[:, voting].astype(float)
-        cast[layout.OFFSET] += (corner + (np.argwhere(voting)[:, ::-1] + 0.5) * layout.CELL).T
+        centres = (np.argwhere(voting)[:, ::-1] + 0.5) * layout.CELL + (window.west, window.south)
+        cast[layout.OFFSET] += centres.T
         votes.append(cast)
-    return _gather(np.hstack(votes)) if votes else [], sigmoid(logits)
+    return _gather(np.hstack(votes)) if votes else [], logits
 
 
 def sigmoid(logits: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
-def _look_twice(model: Model, image: Array) -> tuple[Array, Array]:
-    """The mean of the outputs for an image upright and turned half round, which err differently."""
+def _relief(bed: Bed, window: Grid, pixels: Array) -> Array:
+    row, column = np.divmod(pixels, window.columns)
+    return bed.relief(np.stack([window.x[column], window.y[row]]).T)
+
+
+def _look_twice(model: Model, picture: encoding.Picture) -> tuple[Array, Array]:
+    """The cells' and the points' outputs, upright and turned half round, which err differently."""
     half_turn = np.s_[:, ::-1, ::-1]
-    cells, voxels = model.run(image)
-    turned_cells, turned_voxels = model.run(np.ascontiguousarray(image[half_turn]))
+    cells, voxels = model.run(picture.image)
+    turned_cells, turned_voxels = model.run(np.ascontiguousarray(picture.image[half_turn]))
     turned_cells[layout.OFFSET] *= -1
-    return (cells + turned_cells[half_turn]) / 2, (voxels + turned_voxels[half_turn]) / 2
+    voxels += turned_voxels[half_turn]
+    return (cells + turned_cells[half_turn]) / 2, voxels.ravel()[picture.voxel] / 2
 
 
-def _windows(
-    row: Array, column: Array, grid: Grid
-) -> Iterator[tuple[Array, int, int, tuple[int, int], tuple[Array, Array]]]:
-    """Each window's points, first row and column, shape, and the rows and columns that it owns."""
-    for top, tall, own_rows in _spans(grid.rows):
-        strip = np.flatnonzero((row >= top) & (row < top + len(own_rows)))
-        columns = column[strip]
-        for left, wide, own_columns in _spans(grid.columns):
-            rows = strip[(columns >= left) & (columns < left + wide)]
-            yield rows, top, left, (tall, wide), (own_rows, own_columns)
+def _windows(xy: Array, drawn: Array) -> Iterator[tuple[Grid, Array, Array, Array]]:
+    """Each window, the rows and pixels of its points, and the pixels that it answers for."""
+    grid = Grid.anchored(xy, encoding.PIXEL, BORDER * encoding.PIXEL, layout.MULTIPLE)
+    row, column = np.divmod(grid.index(xy)[drawn].astype(np.int32), np.int32(grid.columns))
+    for strip, down, top, own_rows in _spans(row):
+        for part, across, left, own_columns in _spans(column[strip]):
+            west, south = np.array([left, top]) * encoding.PIXEL + (grid.west, grid.south)
+            window = Grid(west, south, encoding.PIXEL, len(own_rows), len(own_columns))
+            pixel = down[part].astype(np.intp) * window.columns + across
+            yield window, drawn[strip[part]], pixel, np.outer(own_rows, own_columns)
 
 
-def _spans(pixels: int) -> Iterator[tuple[int, int, Array]]:
-    parts = -(-pixels // WINDOW)
-    step = -(-pixels // (parts * layout.MULTIPLE)) * layout.MULTIPLE
-    for part in range(parts):
-        before, after = CONTEXT * (part > 0), CONTEXT * (part < parts - 1)
-        own = np.repeat([False, True, False], [before, step, after])
-        yield part * step - before, len(own), own
+def _spans(pixels: Array) -> Iterator[tuple[Array, Array, int, Array]]:
+    """Along one axis: each window's points, their pixels in it, its start, and what it owns."""
+    if len(pixels) < FEWEST_POINTS:
+        return
+    first = (int(pixels.min()) - BORDER) // layout.MULTIPLE
+    past = (int(pixels.max()) + BORDER) // layout.MULTIPLE + 1
+    parts = -((first - past) * layout.MULTIPLE // WINDOW)
+    edges = np.linspace(first, past, parts + 1).astype(int) * layout.MULTIPLE
+    for low, high in pairwise(edges.tolist()):
+        start, end = max(low - CONTEXT, edges[0]), min(high + CONTEXT, edges[-1])
+        inside = np.flatnonzero((pixels >= start) & (pixels < end))
+        own = np.repeat([False, True, False], [low - start, high - low, end - high])
+        yield inside, pixels[inside] - np.int32(start), int(start), own
 
 
 def _gather(votes: Array) -> list[Proposal]:

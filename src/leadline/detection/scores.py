@@ -51,7 +51,7 @@ def evidence(candidate: Candidate, target: Target, on_object: Array, thickness: 
     facts = Evidence(
         shared=candidate.shared,
         contested=candidate.contested,
-        on_object=_logit(on_object[candidate.rows].mean(dtype=float)),
+        on_object=_logit(sigmoid(on_object[candidate.rows]).mean(dtype=float)),
         points=np.log(target.points / 100),
         height=np.log(height / 0.25),
         prominence=np.log(height / (PROUD_SIGMAS * max(thickness, 0.01))),

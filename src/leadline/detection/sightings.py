@@ -6,6 +6,7 @@ import numpy as np
 
 from leadline.clouds import clumps
 from leadline.clouds.bed import PLANE_BAND, Bed, fit_bed, plane_bed
+from leadline.clouds.voxels import Voxels, voxelise
 from leadline.core.arrays import Array
 from leadline.core.targets import PointClass, Target
 from leadline.detection.boxes import propose_boxes
@@ -17,13 +18,17 @@ from leadline.detection.candidates import (
     join_pipes,
     without_fliers,
 )
+from leadline.detection.layout import NEVER
 from leadline.detection.measure import measure
 from leadline.detection.model import Model
 from leadline.detection.proposals import propose
 from leadline.detection.scores import evidence
 
-ON_OBJECT_FROM = 0.3
-CLEAR_SIGMAS, CLEAR_HEIGHT = 3.5, 0.12  # a point both this far from the bed is not on it
+LATTICE = 9.6
+"""Metres that every grid here divides: a part of a survey, moved by a multiple, looks the same."""
+ON_OBJECT_FROM = -0.85  # a logit
+FEET = ((0.0, 0.05), (0.8, 0.15))
+"""A point above a share of the bed's ceiling, and within some metres of a structure, is on it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,35 +47,49 @@ def sight(
     bed = fit_bed(xyz) if plane is None else plane_bed(xyz, plane)
     height = bed.height(xyz)
     if model.architecture == "default":
-        proposals, on_object = propose(model, xyz, height, bed.relief(xyz))
+        proposals, on_object = propose(model, xyz, height, bed)
     else:
         proposals, on_object = propose_boxes(model, xyz, height)
-    if plane is None:
-        band = np.maximum(CLEAR_SIGMAS * bed.thickness, CLEAR_HEIGHT).ravel()[bed.grid.index(xyz)]
-    else:
-        band = np.full(len(xyz), PLANE_BAND)
-        on_object[height < model.encoder.get("band", PLANE_BAND)] = 0
-    classes = np.full(len(xyz), PointClass.BED, dtype=np.uint8)
-    classes[height < -band] = PointClass.LOW_NOISE
-    proud = np.flatnonzero(height > band)
-    voxels = clumps.voxelise(xyz, height, proud)
-    structure = clumps.find_structure(voxels)
-    classes[proud] = np.where(structure, PointClass.STRUCTURE, PointClass.HIGH_NOISE)
+    if plane is not None:
+        on_object[height < model.encoder.get("band", PLANE_BAND)] = NEVER
+    classes, proud, voxels = _classes(xyz, height, bed)
 
     on_objects = np.flatnonzero(on_object > ON_OBJECT_FROM)
     candidates = claim_points(proposals, model.labels, xyz, on_objects)
     candidates = [
         without_fliers(c, height) for c in candidates if not _part_of_structure(c, classes)
     ]
-    bodies = [proud[members] for members in clumps.find_clumps(voxels, ~structure)]
-    free = (classes == PointClass.HIGH_NOISE) & ~_held(candidates, len(xyz))
-    loose = [proud[members] for members in clumps.find_clumps(voxels, free[proud])]
+    standing = classes[proud] == PointClass.HIGH_NOISE
+    bodies, loose = (
+        [proud[members] for members in clumps.find_clumps(voxels, among)]
+        for among in (standing, standing & ~_held(candidates, len(xyz))[proud])
+    )
     candidates = join_large(join_pipes(add_clumps(candidates, loose, xyz), xyz), bodies, xyz)
 
     if plane is None:
         bed = _bed_without(xyz, (classes == PointClass.BED) & ~_held(candidates, len(xyz)), bed)
         height = bed.height(xyz)
     return [_sighting(each, xyz, bed, on_object) for each in candidates], classes, height
+
+
+def _classes(xyz: Array, height: Array, bed: Bed) -> tuple[Array, Array, Voxels]:
+    """Each point as bed, structure or noise; and the rows and voxels of those clear of the bed."""
+    cell = bed.grid.index(xyz)
+    band = bed.band.ravel()[cell]
+    classes = np.full(len(xyz), PointClass.BED, dtype=np.uint8)
+    classes[height < -band] = PointClass.LOW_NOISE
+    proud = np.flatnonzero(height > band)
+    voxels = voxelise(xyz, height, proud, np.bincount(cell, minlength=bed.grid.size), bed.grid)
+    classes[proud] = PointClass.HIGH_NOISE
+    structure = proud[clumps.find_structure(voxels, xyz[proud, 2])]
+    if len(structure):
+        classes[structure] = PointClass.STRUCTURE
+        clearance, ceiling = height[structure] - band[structure], bed.ceiling.ravel()[cell]
+        for share, reach in FEET:
+            low = np.flatnonzero((height > share * ceiling) & (height <= band))
+            feet = clumps.find_feet(xyz[structure, :2], clearance, xyz[low, :2], reach)
+            classes[low[feet]] = PointClass.STRUCTURE
+    return classes, proud, voxels
 
 
 def _sighting(candidate: Candidate, xyz: Array, bed: Bed, on_object: Array) -> Sighting:

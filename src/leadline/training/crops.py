@@ -61,7 +61,9 @@ def draw_crop(
     pixel = v[rows].astype(np.intp) * PIXELS + u[rows].astype(np.intp)
     rise = np.float32(zoom * rng.uniform(0.92, 1.08) / 1000)
     height, relief = example.points[2:].take(rows, axis=1) * rise
-    picture = encoding.encode(pixel, height, relief, (PIXELS, PIXELS))
+    relief_at = np.zeros(PIXELS**2, dtype=np.float32)
+    relief_at[pixel] = relief
+    picture = encoding.encode(pixel, height, relief_at.take, (PIXELS, PIXELS))
 
     target = example.target[rows]
     hits = np.bincount(target, minlength=len(example.boxes) + 1)[1:]
