@@ -4,7 +4,7 @@ from matplotlib.path import Path as Polygon
 
 from leadline import Frame, LeadlineError
 from leadline.change.piles import read_piles
-from leadline.change.polygons import signed_distance
+from leadline.surfaces.polygons import signed_distance
 
 TABLE = """name,x,y,diameter,footing
 A,10,20,1.5,-9

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import ndimage
 
 from leadline.change.piles import Pile, arc_share, fit_circle
-from leadline.change.polygons import convex_outline, signed_distance
 from leadline.change.tracing import Trace
 from leadline.change.window import grid_across
 from leadline.core.arrays import Array
 from leadline.surfaces.fit import Bed
 from leadline.surfaces.neighbours import plan_tree
+from leadline.surfaces.polygons import convex_outline, signed_distance
 
 _EMPTY = 2.0  # spacings; scattered soundings leave such a circle empty once in 300,000
 _HUG = 1.4  # spacings within which a sounding counts as touching a circle

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leadline.change.polygons import convex_outline, signed_distance
 from leadline.clouds.frames import to_frame
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud, as_cloud
@@ -13,6 +12,7 @@ from leadline.core.errors import LeadlineError
 from leadline.surfaces.cells import Cells
 from leadline.surfaces.fit import Bed, fit_surface
 from leadline.surfaces.gridding import aligned_grid, extent, natural_cell, round_cell
+from leadline.surfaces.polygons import convex_outline, signed_distance
 
 _FEWEST_CELLS = 25
 _BRIDGED = 25  # spacings: how far into a gap of one survey the other's bed is still compared

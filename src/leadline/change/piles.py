@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import least_squares
 
-from leadline.change.polygons import convex_outline, signed_distance
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
@@ -16,6 +15,7 @@ from leadline.io.table import read_table
 from leadline.surfaces.cells import Cells
 from leadline.surfaces.fit import Bed
 from leadline.surfaces.planes import robust_sigma
+from leadline.surfaces.polygons import convex_outline, signed_distance
 
 _FEWEST_POINTS = 30
 _SHORTEST_ARC_DEG = 100

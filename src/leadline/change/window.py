@@ -7,10 +7,10 @@ import numpy as np
 from scipy import ndimage
 
 from leadline.change.piles import Pile, distance_to_piles
-from leadline.change.polygons import convex_outline, signed_distance
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 from leadline.surfaces.fit import Bed
+from leadline.surfaces.polygons import convex_outline, signed_distance
 
 
 @dataclass(frozen=True, eq=False)
