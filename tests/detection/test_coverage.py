@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
+from scipy import ndimage
+from scipy.sparse import coo_array, csgraph
 
 from leadline.core.cloud import PointCloud
 from leadline.core.targets import Findings, PointClass, Targets
 from leadline.detection.areas import survey_areas
-from leadline.detection.coverage import Sight, assess_coverage, coverage_grid
-from leadline.detection.nearby import soundings_near
+from leadline.detection.coverage import Sight, _distance_to
+from leadline.detection.nearby import linked_groups, pairs_within, soundings_near
+from leadline.detection.search import Search
 
 
 def soundings(pattern, spacing, side):
@@ -15,9 +18,17 @@ def soundings(pattern, spacing, side):
     return np.stack(np.meshgrid(along, np.arange(0, side, spacing)), axis=-1).reshape(-1, 2)
 
 
-def cover(xy):
-    coverage = assess_coverage(xy, coverage_grid(xy))
-    return coverage.grid.centres(), coverage.sight.ravel()
+def areas_of(xy, height=0.0):
+    cloud, count = PointCloud(np.pad(xy, ((0, 0), (0, 1)))), len(xy)
+    arrays = (np.full(count, value) for value in (PointClass.BED, -1, height, True))
+    return survey_areas(Search.of(Findings(cloud, Targets(), *arrays)).panels)
+
+
+def cover(xy, height=0.0):
+    """Each cell's centre and sight."""
+    (area,) = areas_of(xy, height)
+    parts = [panel.coverage for panel in area.panels.values()]
+    return np.vstack([c.grid.centres() for c in parts]), np.hstack([c.sight.ravel() for c in parts])
 
 
 @pytest.mark.parametrize("pattern", ["grid", "lines", "random"])
@@ -63,13 +74,40 @@ def test_a_tripod_scan_thins_with_range_and_has_a_shadow():
 def test_far_apart_stations_get_their_own_grids_and_strays_get_none():
     one = soundings("random", 0.1, side=10)
     xy = np.vstack([one, one[:5000] + np.array([3000, 40]), [(-9000, 5), (1e12, 1e12)]])
-    cloud, count = PointCloud(np.pad(xy, ((0, 0), (0, 1)))), len(xy)
-    arrays = (np.full(count, value) for value in (PointClass.BED, -1, 0.0, True))
-    areas = survey_areas(Findings(cloud, Targets(), *arrays))
-    assert [(len(area.xyz), area.coverage.grid.cell) for area in areas] == [
-        (10_000, 0.05),
-        (5000, 0.05),
-    ]
+    areas = areas_of(np.vstack([xy, (40, 30)]))
+    assert [(area.soundings, area.grid.cell) for area in areas] == [(10_000, 0.05), (5000, 0.05)]
+    assert max(side for area in areas for side in area.grid.shape) <= 201
+
+
+def test_many_stations_along_a_quay_share_a_plan():
+    one = soundings("random", 0.2, side=4)
+    places = [(100 * n, 0) for n in range(12)] + [(50_000, 0)]
+    areas = areas_of(np.vstack([one + place for place in places]))
+    assert [area.soundings for area in areas] == [12 * len(one), len(one)]
+
+
+@pytest.mark.parametrize("share", [0, 0.002, 0.3])
+def test_distances_agree_with_scipy(share):
+    mask = np.random.default_rng(0).random((60, 90)) < share
+    distance, nearest = _distance_to(mask, 0.1, farthest=1.2)
+    expected = ndimage.distance_transform_edt(~mask) if share else np.full(mask.shape, np.inf)
+    near = expected <= 12
+    assert distance == pytest.approx(np.where(near, expected / 10, np.inf))
+    steps = np.array(np.divmod(nearest, 90)) - np.indices(mask.shape)
+    assert mask.ravel()[nearest[near]].all()
+    assert np.hypot(*steps)[near] == pytest.approx(expected[near])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_pairs_and_groups_agree_with_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    xy, reach = rng.normal((4e5, -5e6), 5, (300, 2)), rng.random(300) ** 6 * 4
+    expected = np.argwhere(np.linalg.norm(xy[:, None] - xy, axis=2) <= reach[:, None])
+    pairs = pairs_within(xy, xy, reach)
+    assert sorted(pairs.tolist()) == expected.tolist()
+    count, labels = csgraph.connected_components(coo_array((np.ones(len(pairs)), tuple(pairs.T))))
+    groups = [np.flatnonzero(labels == number).tolist() for number in range(count)]
+    assert [group.tolist() for group in linked_groups(300, pairs)] == sorted(groups)
 
 
 def test_soundings_near_agrees_with_brute_force():
@@ -89,7 +127,7 @@ def test_soundings_near_agrees_with_brute_force():
 def test_dense_soundings_that_scatter_more_than_a_tire_stands_are_not_a_search():
     rng = np.random.default_rng(0)
     xy = rng.uniform(0, 12, (60_000, 2))
-    grid = coverage_grid(xy)
-    sight = assess_coverage(xy, grid, rng.normal(0, np.where(xy[:, 0] < 6, 0.03, 0.15))).sight
-    assert (sight[5:-5, (grid.x > 1) & (grid.x < 4.5)] == Sight.SEARCHED).all()
-    assert (sight[5:-5, (grid.x > 7) & (grid.x < 11)] == Sight.SPARSE).all()
+    centres, sight = cover(xy, rng.normal(0, np.where(xy[:, 0] < 6, 0.03, 0.15)))
+    x = np.where(abs(centres[:, 1] - 6) < 5.75, centres[:, 0], np.nan)
+    assert (sight[(x > 1) & (x < 4.5)] == Sight.SEARCHED).all()
+    assert (sight[(x > 7) & (x < 11)] == Sight.SPARSE).all()

@@ -115,12 +115,20 @@ def test_a_long_pipe_is_one_target():
 
 
 def test_tiles_give_the_same_list_with_objects_on_their_edges_counted_once(monkeypatch):
-    xyz = survey(tire(10, 2), tire(5.1, 3), tire(14.8, 2), size=(20, 5), spacing=0.04)
-    whole = leadline.detect(xyz)
-    monkeypatch.setattr(pipeline, "TILE_SIDE", 6)
-    tiled = leadline.detect(xyz)
-    assert len(whole) == 3
-    assert np.sort(tiled.xy, axis=0) == pytest.approx(np.sort(whole.xy, axis=0), abs=0.03)
+    things = [tire(9.6, 2), tire(4.8, 4.8), tire(14.5, 9.5), tire(19.3, 13), tire(28.8, 3)]
+    things += [slab(18, 7, 27, 0.3, 0.3, 86, rounded=True), slab(24, 12, 6, 2.4, 1.5, 80)]
+    xyz = survey(*things, size=(34, 15), spacing=0.05)
+    whole = leadline.examine(xyz)
+    monkeypatch.setattr(pipeline, "SHAPE", replace(pipeline.SHAPE, side=9.6))
+    tiled = leadline.examine(xyz)
+    assert len(whole.targets) == len(things)
+    for one, other in zip(whole.targets, tiled.targets, strict=True):
+        assert (other.id, other.label) == (one.id, one.label)
+        assert other.points == pytest.approx(one.points, rel=0.03)
+        for name in ("x", "y", "z_top", "z_bed", "length", "width"):
+            assert abs(getattr(other, name) - getattr(one, name)) < max(0.03, one.length / 200)
+    assert np.mean(tiled.classes == whole.classes) > 0.999
+    assert np.mean(tiled.owner == whole.owner) > 0.999
 
 
 def test_a_stray_point_and_nan_rows_change_nothing(harbour):

@@ -4,11 +4,16 @@ import numpy as np
 import pytest
 
 from leadline.core.errors import LeadlineError
-from leadline.detection.stations import join_stations
+from leadline.core.stream import as_stream
+from leadline.detection import stations
 from leadline.simulation import sensors
 from leadline.simulation.echoes import Acoustics
 from leadline.simulation.scene import make_scene
 from leadline.simulation.surveys import head_above, scan
+
+
+def join_stations(clouds):
+    return stations.join_stations([as_stream(cloud) for cloud in clouds])
 
 
 @pytest.fixture(scope="module")

@@ -44,6 +44,7 @@ def detect(
     classifier: Annotated[
         Path | None, typer.Option(help="A PointNet or PointConv to name what is found.")
     ] = None,
+    scheduler: options.Scheduler = None,
     z_down: options.ZDown = None,
     units: options.Units = None,
     crs: options.Crs = None,
@@ -67,6 +68,7 @@ def detect(
             roi=region,
             model=model,
             classifier=classifier,
+            scheduler=scheduler,
             report=report,
             points=points,
             review=review,

@@ -6,12 +6,14 @@ from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
+from leadline.core.stream import Stream, as_stream
 
 SONAR_RANGE = 40.0
 LOWEST_HEAD = 0.4
+SAMPLE = 50_000
 
 
-def check_upright(cloud: PointCloud) -> None:
+def check_upright(cloud: PointCloud | Stream) -> None:
     """Refuse a scan that is plainly upside down, unless someone has said which way z points."""
     if not cloud.z_declared and (finding := upside_down(cloud)):
         raise LeadlineError(
@@ -19,14 +21,15 @@ def check_upright(cloud: PointCloud) -> None:
         )
 
 
-def upside_down(cloud: PointCloud) -> str | None:
+def upside_down(cloud: PointCloud | Stream) -> str | None:
     """Say why a cloud looks like a tripod scan with the bed above the sonar, if it does."""
-    if len(cloud) < 20:
+    points = as_stream(cloud)
+    if len(points) < 20 or not _is_round_origin(points):
         return None
-    xyz = _sample(cloud.xyz)
+    xyz = points.sample(SAMPLE).xyz
     reach = np.hypot(xyz[:, 0], xyz[:, 1])
     near = reach < SONAR_RANGE
-    if near.mean() < 0.9 or not _radiates_from_origin(xyz[near], reach[near]):
+    if not near.any() or not _radiates_from_origin(xyz[near], reach[near]):
         return None
     xyz, reach = xyz[near], reach[near]
     level = float(np.median(xyz[reach <= np.quantile(reach, 0.4), 2]))
@@ -38,12 +41,15 @@ def upside_down(cloud: PointCloud) -> str | None:
     return None
 
 
-def _sample(xyz: Array) -> Array:
-    """About 50,000 points, chosen by position so that their order cannot matter."""
-    if len(xyz) < 100_000:
-        return xyz
-    scramble = xyz[:, 0] * 7919.37 + xyz[:, 1] * 6151.73
-    return xyz[scramble - np.floor(scramble) < 50_000 / len(xyz)] if np.ptp(scramble) else xyz
+def _is_round_origin(points: Stream) -> bool:
+    """Whether nine points in ten are within a sonar's range. A wide survey is not read to its end."""
+    far = 0
+    for chunk in points:
+        xy = chunk.xyz[:, :2]
+        far += np.count_nonzero(np.einsum("ij,ij->i", xy, xy) >= SONAR_RANGE**2)
+        if far > 0.1 * len(points):
+            return False
+    return True
 
 
 def _radiates_from_origin(xyz: Array, reach: Array) -> bool:

@@ -1,26 +1,24 @@
 """Regions of interest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from leadline.core.arrays import Array
-from leadline.core.cloud import PointCloud
+from leadline.core.cloud import Frame, PointCloud
 from leadline.core.errors import LeadlineError
 
 
-def inside_region(cloud: PointCloud, roi: float | Sequence[float] | None) -> Array:
-    """Which points lie in a square of side `roi` metres about the origin, or in a box.
+def region_test(roi: float | Sequence[float], frame: Frame) -> Callable[[PointCloud], Array]:
+    """A test for which points lie in a square of side `roi` metres about the origin, or in a box.
 
     A box is `xmin, ymin, xmax, ymax[, zmin, zmax]`: x and y in the file's units, z in metres, up.
     """
-    if roi is None:
-        return np.ones(len(cloud), dtype=bool)
     numbers = np.ravel(roi).astype(float)
     if len(numbers) == 1:
         low, high = np.full(2, -numbers[0] / 2), np.full(2, numbers[0] / 2)
     elif len(numbers) in (4, 6):
-        plan = numbers[:4] * cloud.frame.metres_per_unit
+        plan = numbers[:4] * frame.metres_per_unit
         low, high = np.append(plan[:2], numbers[4:5]), np.append(plan[2:], numbers[5:])
     else:
         raise LeadlineError(
@@ -30,11 +28,9 @@ def inside_region(cloud: PointCloud, roi: float | Sequence[float] | None) -> Arr
         raise LeadlineError(
             "roi: is empty; give a positive side, or each minimum below its maximum."
         )
-    positions = cloud.xyz[:, : len(low)]
-    inside = np.asarray(((positions >= low) & (positions <= high)).all(axis=1))
-    if len(cloud) and not inside.any():
-        raise LeadlineError(
-            f"{cloud.source}: no point lies in the region of interest; "
-            "compare it with the extent that `leadline info` gives."
-        )
+
+    def inside(cloud: PointCloud) -> Array:
+        sides = zip(cloud.xyz.T, low, high, strict=False)
+        return np.logical_and.reduce([(at >= least) & (at <= most) for at, least, most in sides])
+
     return inside

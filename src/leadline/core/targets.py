@@ -13,6 +13,11 @@ LABELS = ("tire", "drum", "pipe", "block", "boulder", "anchor", "bicycle", "unkn
 NOT_MAN_MADE = ("boulder", "unknown")
 
 
+def label_rank(label: str) -> int:
+    """Lists give man-made things first, then unknown ones, then boulders."""
+    return {"unknown": 1, "boulder": 2}.get(label, 0)
+
+
 class PointClass(IntEnum):
     """LAS 1.4 class codes; 40 and 43 come from the topo-bathy profile."""
 
@@ -53,6 +58,7 @@ class Target:
         points: how many soundings lie on it.
         position_sigma: one standard deviation of x and of y within the cloud's own frame.
         remark: why the detector gave it no name, such as "too sparse to name".
+        boulder_field: the name of the field of rocks that it is one of, such as "F1".
         detected_label: what the detector called it, and what `score` refers to, in a list that
             people may relabel. Empty if the detector did not report it in this run.
         source: the survey files in which it was measured.
@@ -81,11 +87,23 @@ class Target:
     source: str = ""
     run: str = ""
     extras: Mapping[str, str] = field(default_factory=dict, hash=False)
+    boulder_field: str = ""
 
     @property
     def stands(self) -> bool:
         """Whether it may be on the bed: no reviewer rejected it and no resurvey found it gone."""
         return self.review != Review.REJECTED and self.resurvey != Resurvey.REMOVED
+
+    @property
+    def why_unnamed(self) -> str:
+        """The detector's remark, unless someone has since named it."""
+        return self.remark if self.label == "unknown" else ""
+
+    @property
+    def is_folded(self) -> bool:
+        """Whether its field stands for it, as it does until a person singles it out."""
+        is_singled_out = self.review != Review.UNREVIEWED or self.note or any(self.extras.values())
+        return bool(self.boulder_field) and not is_singled_out
 
 
 @dataclass(frozen=True)

@@ -1,72 +1,124 @@
-"""The parts of a survey that each get a plan and a coverage grid."""
+"""Each tile's coverage, and the parts of a survey that each get a plan and a coverage file."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from leadline.core.arrays import Array
-from leadline.core.targets import Findings, PointClass
-from leadline.detection.coverage import Coverage, assess_coverage, coverage_grid
+from leadline.core.grid import Grid
+from leadline.core.stream import Stream, extent_of
+from leadline.core.targets import PointClass
+from leadline.detection.coverage import Coverage, Sight, judge_cells
+from leadline.detection.nearby import close_boxes, linked_groups
+from leadline.tiles import Tile, Tiling
 
-BLOCK = 5.0  # metres; the resolution at which areas are told apart
-GAP_BLOCKS = 4
-STRAY_SHARE = 0.001  # a part with less of the survey than this, and few points, is strays
+CELL_SIZES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.2)  # each divides the tiles' lattice
+FEWEST_CELLS, MOST_CELLS = 300_000, 30_000_000
+BLOCK, LEAST_IN_BLOCK = 4.8, 5  # fewer soundings in a square of this many metres are strays
+STRAY_SHARE = 0.001  # a part with less of the survey than this, and few points, is strays too
 MOST_STRAYS = 200
+GAPS = (20, 80, 320, 1280, 5120)  # metres between areas: the first that leaves few enough
 MOST_AREAS = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Area:
-    """The soundings of bed, objects and structures in one part of a survey, and its coverage."""
+class Panel:
+    """The coverage of one tile's core, and the number of soundings that it rests on."""
 
-    xyz: Array
-    classes: Array
     coverage: Coverage
+    soundings: int
 
 
-def survey_areas(findings: Findings) -> list[Area]:
+@dataclass(frozen=True, eq=False)
+class Area:
+    """The panels, by their tiles' numbers, of one well separated part of a survey."""
+
+    panels: dict[int, Panel]
+
+    @property
+    def soundings(self) -> int:
+        return sum(panel.soundings for panel in self.panels.values())
+
+    @property
+    def grid(self) -> Grid:
+        """The grid that holds the cells of them all. It may be mostly empty."""
+        grids = [panel.coverage.grid for panel in self.panels.values()]
+        return Grid.anchored(np.vstack([grid.corners for grid in grids]), grids[0].cell)
+
+
+def square_metres(areas: Sequence[Area]) -> Counter[Sight]:
+    total: Counter[Sight] = Counter()
+    for panel in (panel for area in areas for panel in area.panels.values()):
+        total.update(panel.coverage.square_metres())
+    return total
+
+
+def coverage_cell(points: Stream, tiling: Tiling) -> float:
+    """The finest cell with which the coverage costs about as much to judge as the points to read."""
+    boxes = tiling.boxes[tiling.counts >= LEAST_IN_BLOCK]
+    if not len(boxes):
+        return CELL_SIZES[-1]
+    area = np.ptp(boxes.clip(*points.extent()[:, :2]), axis=1).prod(axis=1).sum()
+    budget = np.clip(tiling.counts.sum() // 3, FEWEST_CELLS, MOST_CELLS)
+    return next((size for size in CELL_SIZES if area <= budget * size**2), CELL_SIZES[-1])
+
+
+def cover_tile(tile: Tile, classes: Array, height: Array, cell: float) -> Panel | None:
+    """Judge a tile from its bed and objects. The panel reaches its walls too, but not its strays."""
+    grid = Grid.anchored(extent_of(tile.xyz), cell, period=round(BLOCK / cell))
+    cells, on_bed = grid.index(tile.xyz), classes == PointClass.BED
+
+    def total(where: Array, weights: Array | None = None) -> Array:
+        return np.bincount(cells[where], weights, grid.size).reshape(grid.shape)
+
+    ground = total(on_bed) + total(classes == PointClass.OBJECT)
+    solid = ground + total(classes == PointClass.STRUCTURE)
+    if (seen := _without_strays(solid, round(BLOCK / cell))) is None:
+        return None
+    squares = total(on_bed, np.square(height[on_bed]))
+    coverage = judge_cells(_part(grid, *seen), ground[seen], squares[seen])
+
+    inner = coverage.grid
+    south, north = np.searchsorted(inner.y, (tile.low[1], tile.high[1])).tolist()
+    west, east = np.searchsorted(inner.x, (tile.low[0], tile.high[0])).tolist()
+    core = slice(south, north), slice(west, east)
+    if not (soundings := int(solid[seen][core].sum())):
+        return None
+    sight, density = coverage.sight[core].copy(), coverage.density[core].astype(np.float32)
+    return Panel(Coverage(_part(inner, *core), sight, density), soundings)
+
+
+def survey_areas(panels: Sequence[Panel | None]) -> list[Area]:
     """Each well separated part, largest first.
 
-    One grid over far-apart stations, or out to a stray point, would be too coarse to show a gap.
+    One plan over far-apart stations, or out to a few stray points, would be too small to read.
     """
-    classes = findings.classes
-    points = np.flatnonzero(is_solid(findings))
-    if not len(points):
-        return []
-    xyz = findings.cloud.xyz
-    least = max(2, min(MOST_STRAYS, STRAY_SHARE * len(points)))
-    parts = [part for part in _split(xyz, points) if len(part) > least] or [points]
-    if len(parts) > MOST_AREAS:
-        parts = [np.concatenate(parts)]
-    parts.sort(key=len, reverse=True)
-    return [_assess(xyz.take(part, axis=0), classes[part], findings.height[part]) for part in parts]
+    numbered = [(number, panel) for number, panel in enumerate(panels) if panel]
+    least = min(MOST_STRAYS, STRAY_SHARE * sum(panel.soundings for _, panel in numbered))
+    for gap in GAPS:
+        boxes = np.reshape([panel.coverage.grid.corners for _, panel in numbered], (-1, 2, 2))
+        groups = linked_groups(len(boxes), close_boxes(boxes, gap))
+        areas = [Area(dict(numbered[n] for n in group)) for group in groups]
+        areas = [area for area in areas if area.soundings > least] or areas
+        numbered = [pair for area in areas for pair in area.panels.items()]
+        if len(areas) <= MOST_AREAS:
+            break
+    return sorted(areas, key=lambda area: -area.soundings)
 
 
-def is_solid(findings: Findings) -> Array:
-    """Which points were examined, and found to be bed, object or structure."""
-    kinds = np.zeros(256, bool)
-    kinds[[PointClass.BED, PointClass.OBJECT, PointClass.STRUCTURE]] = True
-    return findings.examined & kinds.take(findings.classes)
+def _part(grid: Grid, rows: slice, columns: slice) -> Grid:
+    west, south = grid.west + columns.start * grid.cell, grid.south + rows.start * grid.cell
+    return Grid(west, south, grid.cell, rows.stop - rows.start, columns.stop - columns.start)
 
 
-def _assess(xyz: Array, classes: Array, height: Array) -> Area:
-    ground = classes != PointClass.STRUCTURE
-    misfit = (height * (classes == PointClass.BED))[ground]
-    coverage = assess_coverage(xyz.compress(ground, axis=0), coverage_grid(xyz), misfit)
-    return Area(xyz, classes, coverage)
-
-
-def _split(xyz: Array, points: Array) -> list[Array]:
-    """Cut along each wide empty band that runs north or east, and again within each part."""
-    for axis in (0, 1):
-        places = xyz[:, axis][points]
-        if np.ptp(places) < GAP_BLOCKS * BLOCK:
-            continue
-        blocks = np.floor(places / BLOCK)
-        used = np.unique(blocks)
-        cuts = used[1:][np.diff(used) > GAP_BLOCKS]
-        if 0 < len(cuts) <= MOST_STRAYS:
-            side = np.searchsorted(cuts, blocks, side="right")
-            parts = (points[side == number] for number in range(len(cuts) + 1))
-            return [area for part in parts for area in _split(xyz, part)]
-    return [points]
+def _without_strays(counts: Array, step: int) -> tuple[slice, slice] | None:
+    """The rows and columns that span the soundings of the blocks that hold more than a few."""
+    blocks = counts
+    for axis, size in enumerate(counts.shape):
+        blocks = np.add.reduceat(blocks, np.arange(0, size, step), axis)
+    full = (blocks >= LEAST_IN_BLOCK).repeat(step, 0).repeat(step, 1)
+    kept = full[: counts.shape[0], : counts.shape[1]] & (counts > 0)
+    rows, columns = (np.flatnonzero(kept.any(axis)).tolist() for axis in (1, 0))
+    return (slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)) if rows else None

@@ -4,17 +4,14 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-from scipy import ndimage
 
 from leadline.core.arrays import Array
-from leadline.core.grid import Grid
+from leadline.core.grid import Grid, box_mean
 
 TIRE_RADIUS = 0.3  # metres, of a car tire
 SOUNDINGS_ON_A_TIRE = 20  # with fewer, the detector misses many
 LEAST_DENSITY = SOUNDINGS_ON_A_TIRE / (np.pi * TIRE_RADIUS**2)
-NOISIEST_BED = (
-    0.08  # metres RMS; in more scatter, as in the arcs at long range, a flat tire is lost
-)
+NOISIEST_BED = 0.08  # metres RMS; in more, as in the arcs at long range, a flat tire is lost
 
 # A gap is an empty disc this many times wider than the usual space between soundings nearby.
 # Soundings scattered at random then leave under 0.3% of the bed in gaps, and regular ones none.
@@ -23,9 +20,7 @@ SMALLEST_GAP_RADIUS = 0.2  # metres; nothing on the list fits in a narrower stri
 SPARSEST_SPACING = 0.3  # metres; wider spacing is ordinary only if the whole survey has it
 SPACING_WINDOW = 2.0  # metres
 DENSITY_WINDOW = 1.0
-
-CELL_SIZES = (0.05, 0.1, 0.2, 0.25, 0.5, 1.0, 2.0, 5.0)
-LEAST_CELL_BUDGET = 300_000
+FARTHEST = 2.4  # metres from a sounding, beyond which nothing is seen
 
 
 class Sight(IntEnum):
@@ -52,47 +47,54 @@ class Coverage:
         return {kind: float(cells[kind] * self.grid.cell**2) for kind in Sight}
 
 
-def assess_coverage(xy: Array, grid: Grid, misfit: Array | None = None) -> Coverage:
-    """Judge each cell from the soundings of the bed and of what lies on it.
+def assess_coverage(xy: Array, grid: Grid) -> Coverage:
+    """Judge each cell from where the soundings of the bed, and of what lies on it, are."""
+    return judge_cells(grid, np.bincount(grid.index(xy), minlength=grid.size).reshape(grid.shape))
 
-    `misfit` is each sounding's height above the bed, or 0 for one on an object.
-    """
-    cells = grid.index(xy)
-    counts = np.bincount(cells, minlength=grid.size).reshape(grid.shape)
+
+def judge_cells(grid: Grid, counts: Array, squares: Array | None = None) -> Coverage:
+    """The same from each cell's count, and its sum of the bed's soundings' squared heights."""
     if not counts.any():
         return Coverage(grid, np.zeros(grid.shape, np.uint8), np.zeros(grid.shape, np.float32))
-    clearance, nearest = _distance_to(counts > 0, grid.cell)
-    is_gap_centre = clearance >= _gap_radius(clearance, nearest, counts > 0, grid.cell)
-    seen = ~_discs(is_gap_centre, clearance, grid.cell)
+    clearance, nearest = _distance_to(counts > 0, grid.cell, FARTHEST)
+    gap_radius = _gap_radius(clearance, nearest, counts > 0, grid.cell)
+    distance, nearest = _distance_to(clearance >= gap_radius, grid.cell, float(gap_radius.max()))
+    seen = distance >= clearance.ravel()[nearest] - grid.cell / 2  # outside the nearest gap's disc
 
     density = _local_mean(counts, seen, DENSITY_WINDOW, grid.cell) / grid.cell**2 * seen
     could_hide_a_tire = seen & (clearance >= max(TIRE_RADIUS, 1.5 * grid.cell))
     across = 2 * int(TIRE_RADIUS / grid.cell) + 1
-    sparse = (density < LEAST_DENSITY) | ndimage.maximum_filter(could_hide_a_tire, across)
-    if misfit is not None:
-        squares = np.bincount(cells, misfit**2, grid.size).reshape(grid.shape)
+    sparse = (density < LEAST_DENSITY) | (box_mean(could_hide_a_tire, across) > 0.5 / across**2)
+    if squares is not None:
         sparse |= _local_mean(squares, counts, SPACING_WINDOW, grid.cell) > NOISIEST_BED**2
     sight = np.where(sparse, Sight.SPARSE, Sight.SEARCHED) * seen
     return Coverage(grid, sight.astype(np.uint8), density)
 
 
-def coverage_grid(xy: Array) -> Grid:
-    """The finest grid over the points that costs about as much to judge as they do to read."""
-    width, height = np.ptp(xy[:, 0]), np.ptp(xy[:, 1])
-    budget = max(LEAST_CELL_BUDGET, len(xy) // 3)
-    needed = float(max(np.sqrt(width * height / budget), max(width, height) / budget * 10))
-    cell = next((size for size in CELL_SIZES if size >= needed), needed)
-    return Grid.covering(xy, cell, margin=cell / 4)  # Keeps gridded input off the cells' edges.
+def _distance_to(mask: Array, cell: float, farthest: float) -> tuple[Array, Array]:
+    """Each cell's distance to the nearest cell of `mask`, and that cell's flat index.
 
-
-def _distance_to(mask: Array, cell: float) -> tuple[Array, Array]:
-    """Each cell's distance to the nearest cell of `mask`, and that cell's flat index."""
-    rows, columns = ndimage.distance_transform_edt(
-        ~mask, return_distances=False, return_indices=True
-    )
-    own_row, own_column = np.ogrid[: mask.shape[0], : mask.shape[1]]
-    down, along = (rows - own_row).astype(np.float32), (columns - own_column).astype(np.float32)
-    return np.sqrt(down**2 + along**2) * np.float32(cell), rows * mask.shape[1] + columns
+    Beyond `farthest` they are infinity and its own index. SciPy's transform, which has no limit,
+    takes ten times as long to import as this does to run.
+    """
+    most = int(np.ceil(farthest / cell))
+    columns = np.arange(mask.shape[1], dtype=np.int32)
+    before = np.maximum.accumulate(np.where(mask, columns, -most - 1), axis=1) - columns
+    after = np.where(mask, columns, len(columns) + most)[:, ::-1]
+    after = np.minimum.accumulate(after, axis=1)[:, ::-1] - columns
+    along = np.where(after < -before, after, before).clip(-most - 1, most + 1)
+    # The least key holds the squared distance and, in its low byte, the step between the rows.
+    in_row = along * along << 8 | 128
+    keys = in_row.copy()
+    for step in range(1, most + 1):
+        np.minimum(keys[:-step], in_row[step:] + ((step**2 << 8) + step), out=keys[:-step])
+        np.minimum(keys[step:], in_row[:-step] + ((step**2 << 8) - step), out=keys[step:])
+    is_near = keys >> 8 <= most**2
+    own = np.arange(mask.size).reshape(mask.shape)
+    in_line = own + ((keys & 255) - 128) * len(columns)
+    distance = np.sqrt(keys >> 8, dtype=np.float32) * np.float32(cell)
+    nearest = np.where(is_near, in_line + along.ravel()[in_line], own)
+    return np.where(is_near, distance, np.float32(np.inf)), nearest
 
 
 def _gap_radius(clearance: Array, nearest: Array, sounded: Array, cell: float) -> Array:
@@ -100,26 +102,16 @@ def _gap_radius(clearance: Array, nearest: Array, sounded: Array, cell: float) -
     reach = np.full(clearance.shape, cell / 2, np.float32)
     np.maximum.at(reach.ravel(), nearest.ravel(), clearance.ravel())
     # A harmonic mean hardly feels the soundings on a shadow's edge, whose reach is long.
-    usual = 1 / _local_mean(sounded / reach, sounded, SPACING_WINDOW, cell).ravel()[nearest]
-    widest = GAP_RATIO * max(SPARSEST_SPACING, float(np.median(reach[sounded])))
+    closeness = _local_mean(sounded / reach, sounded, SPACING_WINDOW, cell).ravel()[nearest]
+    usual = 1 / np.maximum(closeness, 1 / FARTHEST)
+    widest = min(FARTHEST, GAP_RATIO * max(SPARSEST_SPACING, float(np.median(reach[sounded]))))
     return np.clip(GAP_RATIO * usual, max(SMALLEST_GAP_RADIUS, 1.5 * cell) - 1e-4, widest)
-
-
-def _discs(centres: Array, radius: Array, cell: float) -> Array:
-    """The cells inside the disc round the nearest of `centres`."""
-    if not centres.any():
-        return centres
-    distance, nearest = _distance_to(centres, cell)
-    return distance < radius.ravel()[nearest] - cell / 2
 
 
 def _local_mean(values: Array, where: Array, window: float, cell: float) -> Array:
     """The mean over the cells of `where` in a square window. `values` is zero elsewhere."""
     size = max(3, round(window / cell) | 1)
-    total, share = (
-        ndimage.uniform_filter(part.astype(np.float32), size, mode="constant")
-        for part in (values, where)
-    )
+    total, share = (box_mean(np.pad(part, 1), size)[1:-1, 1:-1] for part in (values, where))
     return total / np.maximum(share, 0.5 / size**2)
 
 

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
-from leadline.core.targets import Findings, Targets
+from leadline.core.targets import Targets
 from leadline.detection import review
+from leadline.detection.boulders import mark_fields
 from leadline.detection.resurvey import compare_surveys
+from leadline.detection.search import Search
 from leadline.io.targets import read_targets
 
 LIST = "targets.csv"
@@ -67,10 +69,10 @@ def read_history(
     )
 
 
-def update_list(findings: Findings, history: History) -> Update:
+def update_list(search: Search, history: History) -> Update:
     """Compare with the earlier survey, if any, then lay people's work over the result."""
-    source = findings.cloud.source
-    found = review.stamp(findings.targets, source)
+    source = search.points.source
+    found = review.stamp(search.targets, source)
     own, saved = (_entries(listed, history, found) for listed in (history.listed, history.saved))
     unchanged = [review.Entry(row, row) for row in history.ledger]
     ledger = [entry.written for entry in review.bring_to(found, unchanged, history.ledger)]
@@ -87,13 +89,13 @@ def update_list(findings: Findings, history: History) -> Update:
 
     notes: list[str] = []
     if history.earlier is not None:
-        found, notes = compare_surveys(replace(findings, targets=found), history.earlier)
+        found, notes = compare_surveys(replace(search, targets=found), history.earlier)
         if history.is_earlier_remembered:
             notes.append("Compared again with the earlier survey that the last run was given.")
     reserved = [row.id for row in history.earlier or ()]
     targets, new_ledger = review.carry_review(found, [own, saved], ledger, reserved)
     notes += _describe_review([*own, *saved], carried=len(targets) - len(found))
-    return Update(targets, new_ledger, history.earlier, tuple(notes), had_review)
+    return Update(mark_fields(targets), new_ledger, history.earlier, tuple(notes), had_review)
 
 
 def _entries(listed: Targets | None, history: History, found: Targets) -> list[review.Entry]:

@@ -20,6 +20,23 @@ ARCHITECTURES = ("default", *BOX_DETECTORS, *CLASSIFIERS)
 LISTED_FROM = 0.5  # the confidence at which an uncalibrated network's label is believed
 
 
+class Network:
+    """An ONNX graph that is ready to run. It reaches a cluster's workers as the file's bytes."""
+
+    def __init__(self, graph: bytes) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self.graph = graph
+        self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return Network, (self.graph,)
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     """A loaded network.
@@ -30,7 +47,7 @@ class Model:
         named_from: the least confidence at which a box detector's label is listed.
     """
 
-    session: Any
+    network: Network
     labels: tuple[str, ...]
     calibration: dict[str, list[float]]
     provenance: str
@@ -39,7 +56,8 @@ class Model:
     named_from: float = LISTED_FROM
 
     def outputs(self, batch: Array) -> list[Array]:
-        return self.session.run(None, {self.session.get_inputs()[0].name: batch})
+        session = self.network.session
+        return session.run(None, {session.get_inputs()[0].name: batch})
 
     def run(self, image: Array) -> tuple[Array, Array]:
         """A detector's two outputs for one image."""
@@ -99,19 +117,13 @@ def _shipped() -> Model:
 
 
 def _open(path: Path) -> Model:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     graph = path.read_bytes()
     try:
-        session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        card = json.loads(session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+        network = Network(graph)
+        card = json.loads(network.session.get_modelmeta().custom_metadata_map[METADATA_KEY])
         if card["format"] == FORMAT_VERSION and _is_known(card["architecture"], card["encoder"]):
             facts = (card[key] for key in ("calibration", "provenance", "architecture", "encoder"))
-            return Model(session, tuple(card["labels"]), *facts)
+            return Model(network, tuple(card["labels"]), *facts)
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise LeadlineError(
             f"{path}: is not a Leadline detector or classifier; "

@@ -1,4 +1,4 @@
-"""Finding the soundings round many targets at once."""
+"""Finding what lies near many places at once, without the cost of importing a k-d tree."""
 
 from collections.abc import Iterator
 
@@ -31,8 +31,52 @@ def soundings_near(xyz: Array, centres: Array, reaches: Array) -> Iterator[Array
         centres, reaches, rows, columns, strict=True
     ):
         starts = np.arange(south, north + 1) * grid.columns
-        spans = np.searchsorted(cells, [starts + west, starts + east + 1])
-        near = np.concatenate([np.arange(*span) for span in spans.T])
+        near = _ranges(*np.searchsorted(cells, [starts + west, starts + east + 1]))[1]
         yield points[
             near[(abs(x[near] - centre[0]) <= reach) & (abs(y[near] - centre[1]) <= reach)]
         ]
+
+
+def pairs_within(first: Array, second: Array, reach: Array | float) -> Array:
+    """(n, 2) indices of each place in `first` and each in `second` that is within its reach."""
+    if not len(first) or not len(second):
+        return np.empty((0, 2), int)
+    reach = np.broadcast_to(reach, len(first))
+    strip = max(float(reach.mean()), reach.max() / MOST_CELLS_ACROSS)
+    keys = np.floor(second[:, 0] / strip) + 1j * second[:, 1]  # these sort by strip, then by y
+    order = np.argsort(keys)
+    west, east = (np.floor((first[:, 0] + side * reach) / strip) for side in (-1, 1))
+    place, steps = _ranges(np.zeros(len(first), int), (east - west).astype(int) + 1)
+    middle, half = west[place] + steps + 1j * first[place, 1], 1j * reach[place]
+    query, found = _ranges(
+        np.searchsorted(keys[order], middle - half),
+        np.searchsorted(keys[order], middle + half, side="right"),
+    )
+    i, j = place[query], order[found]
+    return np.column_stack([i, j])[np.hypot(*(first[i] - second[j]).T) <= reach[i]]
+
+
+def linked_groups(count: int, links: Array) -> list[Array]:
+    """The numbers below `count`, in groups that (n, 2) `links` join, by their first numbers."""
+    root = np.arange(count)
+    while len(links := links[root[links[:, 0]] != root[links[:, 1]]]):
+        np.minimum.at(root, root[links].max(axis=1), root[links].min(axis=1))
+        while (root != root[root]).any():
+            root = root[root]
+    order = np.argsort(root, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(root[order])) + 1) if count else []
+
+
+def close_boxes(boxes: Array, gap: float) -> Array:
+    """(m, 2) indices of those (n, 2, 2) low and high corners that are at most `gap` apart."""
+    low, high = boxes[:, 0], boxes[:, 1]
+    pairs = pairs_within((low + high) / 2, (low + high) / 2, np.hypot(*(high - low + gap).T))
+    i, j = pairs.T
+    return pairs[(np.maximum(low[i] - high[j], low[j] - high[i]) <= gap).all(axis=1) & (i != j)]
+
+
+def _ranges(starts: Array, ends: Array) -> tuple[Array, Array]:
+    """For every number from each start up to its end: which range it is in, and the number."""
+    counts = ends - starts
+    which = np.repeat(np.arange(len(counts)), counts)
+    return which, np.arange(len(which)) + (ends - counts.cumsum())[which]

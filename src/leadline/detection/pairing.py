@@ -7,6 +7,7 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.targets import Target, Targets
+from leadline.detection.nearby import pairs_within
 
 SMALLEST_LENGTH = 0.4  # metres; stands in for a size that a person left blank
 LARGEST_SIZE_RATIO = 3.0  # beyond it, two targets with different names are different things
@@ -39,12 +40,7 @@ def cheapest_first(candidates: Iterable[tuple[float, int, int]]) -> dict[int, in
 
 def neighbours(first: Sequence[Target], second: Sequence[Target], reach: Array | float) -> Array:
     """(n, 2) indices of every pair whose centres are within `reach`."""
-    if not first or not second:
-        return np.empty((0, 2), int)
-    from scipy.spatial import KDTree
-
-    near = KDTree(Targets(tuple(second)).xy).query_ball_point(Targets(tuple(first)).xy, reach)
-    return np.array([(i, j) for i, found in enumerate(near) for j in found], int).reshape(-1, 2)
+    return pairs_within(Targets(tuple(first)).xy, Targets(tuple(second)).xy, reach)
 
 
 def named_alike(a: Target, b: Target) -> bool:

@@ -1,32 +1,34 @@
 """From a point cloud to a target list."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leadline import tiles
 from leadline.clouds.bed import PLANE_BAND, PLANE_TILT_DEG, fit_plane
 from leadline.clouds.orientation import check_upright, upside_down
-from leadline.clouds.region import inside_region
+from leadline.clouds.region import region_test
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
-from leadline.core.progress import Progress, silent
-from leadline.core.targets import NOT_MAN_MADE, Findings, PointClass, Target, Targets
-from leadline.detection.model import LISTED_FROM, Model, as_classifier, as_detector
-from leadline.detection.samples import classify
-from leadline.detection.scores import UNCALIBRATED, judge
-from leadline.detection.sightings import Sighting, sight
+from leadline.core.progress import Progress, part_of, silent
+from leadline.core.stream import Part, Stream, as_stream
+from leadline.core.targets import Findings, PointClass, Targets, label_rank
+from leadline.detection.areas import coverage_cell
+from leadline.detection.model import Model, as_classifier, as_detector
+from leadline.detection.seams import settle
+from leadline.detection.search import SHAPE, Search
+from leadline.detection.searcher import FEWEST_POINTS, Searcher, find_origins
+from leadline.tiles import Job
 
-TILE_SIDE, TILE_MARGIN = 64.0, 4.0
-FEWEST_POINTS = 30  # in a tile, for a bed and anything on it
+PLANE_SAMPLE = 2_000_000  # points of a larger survey that the plane is fitted to
+_SORTING_SHARE = 0.1  # of the progress bar
 
 
 def detect(
-    cloud: PointCloud | ArrayLike,
+    cloud: PointCloud | Stream | ArrayLike,
     *,
     seabed: str = "curved",
     roi: float | Sequence[float] | None = None,
@@ -38,7 +40,7 @@ def detect(
 
 
 def examine(
-    cloud: PointCloud | ArrayLike,
+    cloud: PointCloud | Stream | ArrayLike,
     *,
     seabed: str = "curved",
     roi: float | Sequence[float] | None = None,
@@ -58,39 +60,66 @@ def examine(
             trained on a plane bed always uses a plane.
         classifier: a PointNet or PointConv from `leadline train`, to name what the detector finds.
     """
-    cloud = as_cloud(cloud)
+    cloud = cloud.whole() if isinstance(cloud, Stream) else as_cloud(cloud)
+    height = np.zeros(len(cloud))
+    found = search(as_stream(cloud), Job(), seabed, roi, model, classifier, progress, height)
+    owner = np.full(len(cloud), -1, dtype=np.int32)
+    for number, rows in enumerate(found.members):
+        owner[rows] = number
+    examined = np.ones(len(cloud), bool) if roi is None else region_test(roi, cloud.frame)(cloud)
+    return Findings(cloud, found.targets, found.classes, owner, height, examined, found.method)
+
+
+def search(
+    points: Stream,
+    job: Job,
+    seabed: str = "curved",
+    roi: float | Sequence[float] | None = None,
+    model: Path | str | Model | None = None,
+    classifier: Path | str | Model | None = None,
+    progress: Progress = silent,
+    height: Array | None = None,
+) -> Search:
+    """As `examine`, for a survey of any size, on the job's threads or its cluster.
+
+    Given an array for each point's `height`, it fills that in and does not judge the coverage.
+    """
     if seabed not in ("curved", "plane"):
         raise LeadlineError(f"seabed: {seabed!r} is not known; choose curved or plane.")
-    check_upright(cloud)
+    check_upright(points)
     detector, namer = as_detector(model), None if classifier is None else as_classifier(classifier)
+    keep = None if roi is None else region_test(roi, points.frame)
+    tiling = job.split(points, SHAPE, keep=keep, progress=part_of(progress, 0, _SORTING_SHARE))
+    if len(points) and not len(tiling):
+        raise LeadlineError(
+            f"{points.source}: no point lies in the region of interest; "
+            "compare it with the extent that `leadline info` gives."
+        )
+    examined, plane = int(tiling.counts.sum()), None
     on_plane = "plane" in (seabed, detector.encoder.get("seabed"))
-    examined = inside_region(cloud, roi)
-    rows = np.flatnonzero(examined)
-    xyz = cloud.xyz if roi is None else cloud.xyz[rows]
-    plane = level_plane(xyz, cloud.source) if on_plane and len(xyz) >= FEWEST_POINTS else None
+    if on_plane and examined >= FEWEST_POINTS:
+        plane = level_plane(_kept(points, keep, examined).sample(PLANE_SAMPLE).xyz, points.source)
+    origins = find_origins(tiling, points, SHAPE.margin)
+    cell = coverage_cell(points, tiling) if height is None else None
+    searcher = Searcher(detector, namer, plane, origins, SHAPE.margin, cell)
 
-    classes = np.full(len(cloud), PointClass.UNCLASSIFIED, dtype=np.uint8)
-    owner, height = np.full(len(cloud), -1, dtype=np.int32), np.zeros(len(cloud))
-    found: list[Target] = []
-    done = 0
-    for tile in tiles.split(xyz, TILE_SIDE, TILE_MARGIN):
-        progress(done / len(xyz), "finding objects")
-        at, core = rows[tile.rows], tile.core
-        done += int(np.count_nonzero(core))
-        if _too_sparse(xyz, tile.rows):
-            continue
-        objects, tile_classes, tile_height = _examine_tile(xyz, tile.rows, detector, namer, plane)
-        classes[at[core]], height[at[core]] = tile_classes[core], tile_height[core]
-        for target, members in objects:
-            # Both tiles see an object on their border; the first to hold much of it lists it.
-            if core[members].mean() > 0.2 and np.mean(owner[at[members]] >= 0) < 0.5:
-                owner[at[members]] = len(found)
-                found.append(target)
-    classes[owner >= 0] = PointClass.OBJECT
-    targets, owner = _numbered(found, owner)
-    unjudged = np.sum(classes[rows] == PointClass.UNCLASSIFIED)
-    method = (*_method(on_plane, detector, namer), *_cautions(cloud, unjudged))
-    return Findings(cloud, Targets(targets, cloud.frame), classes, owner, height, examined, method)
+    classes = np.full(len(points), PointClass.UNCLASSIFIED, dtype=np.uint8)
+    pieces, panels, unjudged = [], [], examined
+    progress = part_of(progress, _SORTING_SHARE, 1)
+    for tile in tiling.map(searcher, progress=progress, step="finding objects"):
+        panels.append(tile.panel if tile else None)
+        if tile:
+            classes[tile.rows] = tile.classes
+            if height is not None:
+                height[tile.rows] = tile.height
+            pieces += tile.pieces
+            unjudged -= len(tile.rows)
+    found = settle(pieces, classes)
+    found.sort(key=lambda pair: (label_rank(pair[0].label), -pair[0].y, pair[0].x))
+    rows = tuple(replace(target, id=f"T{n:03}") for n, (target, _) in enumerate(found, 1))
+    members = [members for _, members in found]
+    method = (*_method(on_plane, detector, namer), *_cautions(points, unjudged))
+    return Search(points, tiling, Targets(rows, points.frame), members, classes, panels, method)
 
 
 def level_plane(xyz: Array, source: str) -> Array:
@@ -103,67 +132,11 @@ def level_plane(xyz: Array, source: str) -> Array:
     return plane
 
 
-def _too_sparse(xyz: Array, rows: Array) -> bool:
-    """Whether a tile's soundings are a handful, or about a metre apart or more."""
-    if len(rows) > 2 * (TILE_SIDE + 2 * TILE_MARGIN) ** 2:
-        return False
-    square_metres = len(np.unique(np.floor(xyz[rows, :2]), axis=0))
-    return len(rows) < max(FEWEST_POINTS, 1.5 * square_metres)
+def _kept(points: Stream, keep: Callable[[PointCloud], Array] | None, count: int) -> Stream:
+    def parts() -> Iterator[Part]:
+        return ((chunk.xyz[keep(chunk)] if keep else chunk.xyz, {}) for chunk in points)
 
-
-def _examine_tile(
-    xyz: Array, rows: Array, model: Model, namer: Model | None, plane: Array | None
-) -> tuple[list[tuple[Target, Array]], Array, Array]:
-    """Targets with their rows in the tile, and each point's class and height."""
-    # Whole millimetres from the tile's corner are the same in every frame, unit and format.
-    millimetres = np.rint([xyz[:, axis].take(rows) * 1000 for axis in range(3)])
-    corner = np.append(millimetres[:2].min(axis=1), 0)
-    local, (west, south, _) = (millimetres.T - corner) / 1000, corner / 1000
-    if plane is not None:
-        plane = np.array([*plane[:2], plane @ (west, south, 1)])
-    sightings, classes, height = sight(local, model, plane)
-    objects = []
-    for seen in sightings:
-        if target := _judged(seen, model):
-            if namer:
-                target = _renamed(target, seen, namer, local, height)
-            target = replace(target, x=float(target.x + west), y=float(target.y + south))
-            objects.append((target, seen.candidate.rows))
-        else:
-            members = seen.candidate.rows
-            classes[members[classes[members] == PointClass.HIGH_NOISE]] = PointClass.BED
-    return objects, classes, height
-
-
-def _judged(seen: Sighting, model: Model) -> Target | None:
-    """A network without calibration is taken at its word."""
-    target, proposal = seen.target, seen.candidate.proposal
-    if model.calibration:
-        return judge(target, seen.evidence, proposal is not None, model.calibration)
-    if proposal and proposal.presence >= model.named_from:
-        return replace(target, score=proposal.presence)
-    return judge(replace(target, label="unknown"), seen.evidence, bool(proposal), UNCALIBRATED)
-
-
-def _renamed(target: Target, seen: Sighting, namer: Model, xyz: Array, height: Array) -> Target:
-    """The target under the classifier's label, or as unknown if no label is likely."""
-    rows, proposal = seen.candidate.rows, seen.candidate.proposal
-    odds = classify(namer, [np.column_stack([xyz[rows, :2], height[rows]])])[0]
-    present = max(target.score, proposal.presence if proposal else 0)
-    label = namer.labels[odds.argmax()] if odds.max() >= LISTED_FROM else "unknown"
-    chance = 1.0 if label == "unknown" else float(odds.max())
-    return replace(target, label=label, score=present * chance)
-
-
-def _numbered(found: list[Target], owner: Array) -> tuple[tuple[Target, ...], Array]:
-    """Man-made targets first, then unknown ones, then boulders; each group from north to south."""
-    groups = {label: -number for number, label in enumerate(NOT_MAN_MADE)}
-    order = sorted(
-        range(len(found)),
-        key=lambda n: (groups.get(found[n].label, -len(groups)), -found[n].y, found[n].x),
-    )
-    place = np.append(np.argsort(order), -1).astype(np.int32)
-    return tuple(replace(found[n], id=f"T{i:03}") for i, n in enumerate(order, 1)), place[owner]
+    return Stream(parts, count)
 
 
 def _method(on_plane: bool, model: Model, namer: Model | None) -> list[str]:
@@ -189,12 +162,12 @@ def _method(on_plane: bool, model: Model, namer: Model | None) -> list[str]:
     ]
 
 
-def _cautions(cloud: PointCloud, unjudged: int) -> list[str]:
+def _cautions(points: Stream, unjudged: int) -> list[str]:
     lines = []
     if unjudged:
         lines.append(
             f"{unjudged:,} points lie too far from others to show a bed, and were not searched."
         )
-    if cloud.z_declared and (finding := upside_down(cloud)):
+    if points.z_declared and (finding := upside_down(points)):
         lines.append(f"Check the direction of z. As it was declared, {finding}.")
     return lines

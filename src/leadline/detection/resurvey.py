@@ -1,5 +1,6 @@
 """Comparing a survey with an earlier survey's target list."""
 
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,13 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
-from leadline.core.targets import Findings, PointClass, Resurvey, Review, Target, Targets
-from leadline.detection.areas import is_solid
+from leadline.core.targets import PointClass, Resurvey, Review, Target, Targets
 from leadline.detection.coverage import Sight, assess_coverage
-from leadline.detection.nearby import soundings_near
+from leadline.detection.nearby import pairs_within
 from leadline.detection.pairing import SMALLEST_LENGTH, named_alike, neighbours, pair_up
+from leadline.detection.search import Search, core_near, reaching
 from leadline.io.target_frames import in_frame
+from leadline.tiles import Tile
 
 SLACK = 0.5  # metres that a centre may differ between surveys, beyond half the object's length
 LARGEST_SHIFT = 2.0  # metres between two surveys' positions: IHO Special Order's allowance
@@ -28,13 +30,13 @@ MOST_SCATTER = 0.7  # of the soundings there, as such a share; more could hide t
 LOWEST_HEIGHT = 0.1  # metres
 
 
-def compare_surveys(findings: Findings, earlier: Targets) -> tuple[Targets, list[str]]:
+def compare_surveys(search: Search, earlier: Targets) -> tuple[Targets, list[str]]:
     """Mark each target remaining, new, removed or not seen; also give sentences on how it went.
 
     A remaining target takes over its earlier ID, decisions and added columns, and a new one has
     no ID yet. One is removed only if its place was seen and nothing stands there.
     """
-    found = findings.targets
+    found = search.targets
     before = [row for row in in_frame(earlier, found.frame) if row.resurvey != Resurvey.REMOVED]
     east, north = _common_shift(before, found.rows).tolist()
     before = [replace(row, x=row.x + east, y=row.y + north) for row in before]
@@ -51,7 +53,7 @@ def compare_surveys(findings: Findings, earlier: Targets) -> tuple[Targets, list
     ]
     paired = set(pairs.values())
     missing = [row for j, row in enumerate(before) if j not in paired and row.stands]
-    rows += _judge_missing(missing, findings)
+    rows += _judge_missing(missing, search)
 
     notes = []
     if east or north:
@@ -78,14 +80,12 @@ def _common_shift(before: list[Target], found: tuple[Target, ...]) -> Array:
     )
     if len(offsets) < LEAST_AGREEING:
         return np.zeros(2)
-    from scipy.spatial import KDTree
-
-    tree = KDTree(offsets)
-    support = tree.query_ball_point(offsets, SHIFT_AGREEMENT, return_length=True)
-    unmoved = len(tree.query_ball_point([0, 0], SHIFT_AGREEMENT))
+    agreeing = pairs_within(offsets, offsets, SHIFT_AGREEMENT)
+    support = np.bincount(agreeing[:, 0])
+    unmoved = np.count_nonzero(np.hypot(*offsets.T) <= SHIFT_AGREEMENT)
     if support.max() < max(LEAST_AGREEING, 1.5 * unmoved, min(len(before), len(found)) / 3):
         return np.zeros(2)
-    return np.median(offsets[tree.query_ball_point(offsets[support.argmax()], SHIFT_AGREEMENT)], 0)
+    return np.median(offsets[agreeing[agreeing[:, 0] == support.argmax(), 1]], 0)
 
 
 def _inherit(target: Target, earlier: Target) -> Target:
@@ -101,26 +101,35 @@ def _inherit(target: Target, earlier: Target) -> Target:
     )
 
 
-def _judge_missing(missing: list[Target], findings: Findings) -> list[Target]:
-    """Look at the soundings where each undetected target used to be."""
-    xyz, classes = findings.cloud.xyz, findings.classes
-    usable = is_solid(findings) & (classes != PointClass.STRUCTURE) & (findings.owner < 0)
+def _judge_missing(missing: list[Target], search: Search) -> list[Target]:
+    """Look at the bed where each undetected target used to be, as soon as its tiles are in."""
+    centres = Targets(tuple(missing)).xy
     reaches = np.array([max(row.length, SMALLEST_LENGTH) / 2 + SURROUNDINGS for row in missing])
-    places = (
-        near[usable[near]] for near in soundings_near(xyz, Targets(tuple(missing)).xy, reaches)
-    )
+
+    def bed_near(_: int, tile: Tile) -> dict[int, Array]:
+        on_bed = search.classes[tile.rows] == PointClass.BED
+        return {n: tile.xyz[near[on_bed[near]]] for n, near in core_near(tile, centres, reaches)}
+
+    reached = [reaching(box, centres, reaches).tolist() for box in search.tiling.boxes]
+    awaited = Counter(number for numbers in reached for number in numbers)
+    places, statuses = defaultdict(list), [Resurvey.NOT_SEEN] * len(missing)
+    for found in search.revisit(bed_near, [n for n, numbers in enumerate(reached) if numbers]):
+        for n, xyz in found.items():
+            places[n].append(xyz)
+            if len(places[n]) == awaited[n]:
+                statuses[n] = _judge(missing[n], np.vstack(places.pop(n)), reaches[n])
     return [
-        replace(row, detected_label="", resurvey=_judge(row, xyz[near], classes[near], reach))
-        for row, reach, near in zip(missing, reaches, places, strict=True)
+        replace(row, detected_label="", resurvey=status)
+        for row, status in zip(missing, statuses, strict=True)
     ]
 
 
-def _judge(target: Target, xyz: Array, classes: Array, reach: float) -> Resurvey:
+def _judge(target: Target, xyz: Array, reach: float) -> Resurvey:
     if not target.length or not target.width:
         target = replace(target, length=SMALLEST_LENGTH, width=SMALLEST_LENGTH)
     box = Footprint.of(target)
     on = box.reach(xyz, margin=0.05) <= 1
-    around = (box.reach(xyz, margin=0.2) > 1) & (classes == PointClass.BED)
+    around = box.reach(xyz, margin=0.2) > 1
     if min(on.sum(), around.sum()) < LEAST_SOUNDINGS:
         return Resurvey.NOT_SEEN
     height = max(target.height, LOWEST_HEIGHT)

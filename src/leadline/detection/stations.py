@@ -6,13 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
-from leadline.clouds.frames import merge
+from leadline.clouds.frames import join
 from leadline.clouds.orientation import SONAR_RANGE, check_upright
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
+from leadline.core.stream import Stream
 
-LEAST_POINTS = 100
+LEAST_POINTS, SAMPLE = 100, 2_000_000
 MOST_NEAR_SPREAD = 0.5  # area per sounding in the nearest third, against the rest
 MOST_UNEVENNESS = 3.0  # of the fullest bearing's steep soundings, against a usual bearing's
 LEAST_ECHOES = 3  # in a direction, for its ranges to count
@@ -22,26 +23,26 @@ RANGE_AGREEMENT = 0.1  # metres, and as much again for every 2 m of range
 MOST_CLASHES, MOST_CLASHING_SHARE = 15, 0.004
 
 
-def join_stations(clouds: Sequence[PointCloud]) -> PointCloud:
-    """One cloud, so that an object seen in several files is listed once.
+def join_stations(files: Sequence[Stream]) -> Stream:
+    """One stream, so that an object seen in several files is listed once.
 
     Tripod scans that all have the sonar at the origin are joined only if they show the same
     scene from there, as the tilts of one station do.
     """
-    if len(clouds) == 1:
-        return clouds[0]
-    for cloud in clouds:
-        check_upright(cloud)
-    views = [
-        (cloud.source, _ranges(cloud.xyz)) for cloud in clouds if _is_scanned_from_origin(cloud)
-    ]
+    if len(files) == 1:
+        return files[0]
+    views = []
+    for file in filter(_passes_origin, files):
+        check_upright(file)
+        if _is_scanned_from_origin(cloud := file.sample(SAMPLE)):
+            views.append((file.source, _ranges(cloud.xyz)))
     for (first, one), (second, other) in combinations(views, 2):
         if _clash(one, other):
             raise LeadlineError(
                 f"{first} and {second}: both have the sonar at the origin but show different "
                 "scenes; place the stations with `leadline register`, and detect in its output."
             )
-    joined = merge(clouds)
+    joined = join(files)
     if len(views) < 2:
         return joined
     note = (
@@ -49,6 +50,11 @@ def join_stations(clouds: Sequence[PointCloud]) -> PointCloud:
         "If it was moved or turned between them, use `leadline register` first."
     )
     return replace(joined, notes=(*joined.notes, note))
+
+
+def _passes_origin(file: Stream) -> bool:
+    low, high = file.extent()[:, :2]
+    return bool(np.maximum(low, -high).max() < SONAR_RANGE)
 
 
 def _is_scanned_from_origin(cloud: PointCloud) -> bool:

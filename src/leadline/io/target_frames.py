@@ -32,11 +32,9 @@ def parse_frame(subject: str, crs_text: str, units: str, default: Frame) -> Fram
     return Frame(None, size)
 
 
-def longitude_latitude(targets: Targets) -> Array:
+def longitude_latitude(xy: Array, frame: Frame) -> Array:
     """(n, 2) positions in WGS 84, or none if the frame is not tied to the Earth."""
-    if targets.frame.crs is None:
-        return np.empty((0, 2))
-    return _transform(targets.xy, targets.frame, None)
+    return np.empty((0, 2)) if frame.crs is None else _transform(xy, frame, None)
 
 
 def in_frame(targets: Targets, frame: Frame) -> Targets:

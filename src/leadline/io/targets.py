@@ -23,9 +23,15 @@ FORMAT = "leadline-targets-1"
 RADIUS_95_PER_SIGMA = 2.45  # of a circular normal distribution, as in IHO S-44
 
 MEASURED = ("score", "x", "y", "z_top", "z_bed", "length", "width", "height", "heading_deg")
-_TEXT = ("id", "label", "review", "note", "resurvey", "detected_label", "source", "run")
+# The headings of text columns, and their fields. People's own lists often have a "Remark".
+_TEXT = {
+    **{name: name for name in ("id", "label", "review", "note", "resurvey", "boulder_field")},
+    **{name: name for name in ("detected_label", "source", "run")},
+    "detector_remark": "remark",
+}
 _FIRST = ("id", "label", *MEASURED, "points", "review", "note")
-_LAST = ("position_sigma", "detected_label", "source", "crs", "units", "run", "format")
+_DETECTED = ("position_sigma", "detected_label", "detector_remark", "boulder_field")
+_LAST = (*_DETECTED, "source", "crs", "units", "run", "format")
 _DERIVED = ("least_depth", "depth_datum", "position_uncertainty", "mark_range", "mark_bearing_deg")
 _OURS = frozenset((*_FIRST, "resurvey", *_DERIVED, *_LAST))
 _NEEDED = {"label": ("class", "type"), "x": ("easting",), "y": ("northing",)}  # with synonyms
@@ -72,7 +78,8 @@ def describe(targets: Targets, reference: Reference | None = None) -> list[dict[
         {**target.extras, **_own_cells(target, frame), **_diver_cells(target, reference), **shared}
         for target in targets
     ]
-    for row, (longitude, latitude) in zip(rows, longitude_latitude(targets), strict=False):
+    degrees = longitude_latitude(targets.xy, frame)
+    for row, (longitude, latitude) in zip(rows, degrees, strict=False):
         row.update(latitude=_fixed(latitude, 8), longitude=_fixed(longitude, 8))
     return rows
 
@@ -127,7 +134,7 @@ def read_targets(path: Path | str, frame: Frame | None = None) -> Targets:
         columns |= _find_columns(table, _GEOGRAPHIC)
 
     blank = [""] * len(table)
-    fields: dict[str, Sequence[Any]] = {name: texts.get(name, blank) for name in _TEXT}
+    fields: dict[str, Sequence[Any]] = {_TEXT[name]: texts.get(name, blank) for name in _TEXT}
     fields["label"] = [label.lower() or "unknown" for label in fields["label"]]
     fields["detected_label"] = [label.lower() for label in fields["detected_label"]]
     fields["review"] = _words(table, "review", fields["review"], _REVIEW_WORDS)
@@ -147,7 +154,8 @@ def _fixed(value: float, decimals: int = 3) -> str:
 
 def _own_cells(target: Target, frame: Frame) -> dict[str, str]:
     return {
-        **{name: str(getattr(target, name)) for name in (*_TEXT, "points")},
+        **{name: str(getattr(target, field)) for name, field in _TEXT.items()},
+        "points": str(target.points),
         **{name: _fixed(getattr(target, name)) for name in (*MEASURED, "position_sigma")},
         "x": _fixed(target.x / frame.metres_per_unit),
         "y": _fixed(target.y / frame.metres_per_unit),

@@ -9,21 +9,24 @@ from typing import Any
 
 import numpy as np
 
-import leadline
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
-from leadline.core.progress import Progress, silent
-from leadline.core.targets import Findings, Resurvey, Review, Targets
+from leadline.core.progress import Progress, part_of, silent
+from leadline.core.targets import Findings, Resurvey, Review, Targets, label_rank
 from leadline.detection.areas import Area, survey_areas
+from leadline.detection.boulders import fold
 from leadline.detection.history import EARLIER, LEDGER, LIST, read_history, update_list
+from leadline.detection.pipeline import search
+from leadline.detection.search import Search
 from leadline.detection.stations import join_stations
-from leadline.io.geotiff import write_geotiff
-from leadline.io.points import read, refuse_overwriting, write
+from leadline.io.blocks import Blocks
+from leadline.io.points import open_files, refuse_overwriting, write
 from leadline.io.staging import staged_folder
-from leadline.io.targets import Reference, describe, write_targets
+from leadline.io.targets import Reference, write_targets
 from leadline.reporting import exports
-from leadline.reporting.targets import write_target_report
+from leadline.tiles import Job
 
+WORK = ".leadline-work"
 PREVIOUS = "previous"
 LAST_REVIEW = "targets-reviewed.csv"
 # What one run may write and the next may not.
@@ -35,8 +38,9 @@ _OPTIONAL = (
     "targets.gpx",
     "coverage.tif",
     "coverage-[2-9].tif",
+    "coverage-[1-9][0-9].tif",
 )
-_DETECTION_SHARE = 0.8  # of the progress bar
+_READ, _SEARCHED = 0.2, 0.85  # shares of the progress bar
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,14 @@ class Delivery:
 
     def summary(self) -> str:
         """Such as "4 targets: 3 tire, 1 unknown. Resurvey: 4 remaining, 2 removed."."""
-        standing = self.targets.standing()
-        labels = _tally([target.label for target in standing])
-        text = f"{len(standing):,} target{'s' * (len(standing) != 1)}{labels and ': '}{labels}."
+        single, fields = fold(self.targets)
+        labels = _tally([target.label for target in single])
+        text = f"{len(single):,} target{'s' * (len(single) != 1)}{labels and ': '}{labels}."
+        if remarks := _tally([target.why_unnamed for target in single if target.why_unnamed]):
+            text += f" Of the unknown: {remarks}."
+        if fields:
+            rocks, plural = sum(len(field.rocks) for field in fields), "s" * (len(fields) > 1)
+            text += f" {rocks:,} more lie in {len(fields):,} boulder field{plural}."
         if rejected := sum(target.review == Review.REJECTED for target in self.targets):
             text += f" Rejected: {rejected:,}."
         statuses = [t.resurvey for t in self.targets if t.resurvey != Resurvey.NOT_COMPARED]
@@ -68,35 +77,30 @@ def detect_files(
     roi: tuple[float, ...] | None = None,
     model: Path | None = None,
     classifier: Path | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
     **delivering: Any,
 ) -> Delivery:
-    """Do all that `leadline detect` does.
+    """Do all that `leadline detect` does, in tiles, so that the survey need not fit in memory.
 
-    `reading` holds the options of `read` and `delivering` those of `deliver`; the rest are
-    `examine`'s.
+    `reading` holds the options of `read` and `delivering` those of `deliver`. `scheduler` is the
+    address of a Dask cluster, and the rest are `examine`'s.
     """
     folder, paths = Path(folder), [Path(file) for file in files]
     _protect_inputs(paths, folder)
     # A faulty list should stop the run before the long part starts.
     read_history(folder, delivering.get("review"), delivering.get("earlier"))
-    progress(0.0, "reading")
-    cloud = join_stations([read(path, **(reading or {})) for path in paths])
-    findings = leadline.examine(
-        cloud,
-        seabed=seabed,
-        roi=roi,
-        model=model,
-        classifier=classifier,
-        progress=lambda done, step: progress(done * _DETECTION_SHARE, step),
-    )
-    progress(_DETECTION_SHARE, "writing")
-    delivery = deliver(findings, folder, **delivering)
-    return replace(delivery, notes=(*findings.cloud.notes, *delivery.notes))
+    with Job(folder / WORK, scheduler) as job:
+        options = {"fields": None if delivering.get("points") else (), **(reading or {})}
+        streams = open_files(paths, scratch=folder, progress=part_of(progress, 0, _READ), **options)
+        searching = part_of(progress, _READ, _SEARCHED)
+        found = search(join_stations(streams), job, seabed, roi, model, classifier, searching)
+        delivery = deliver(found, folder, progress=part_of(progress, _SEARCHED, 1), **delivering)
+    return replace(delivery, notes=(*found.points.notes, *job.notes, *delivery.notes))
 
 
 def deliver(
-    findings: Findings,
+    findings: Findings | Search,
     folder: Path | str,
     *,
     report: bool = True,
@@ -105,6 +109,7 @@ def deliver(
     earlier: Path | str | None = None,
     water_level: float | None = None,
     mark: tuple[float, float] | None = None,
+    progress: Progress = silent,
 ) -> Delivery:
     """Write the list, its exports, the coverage and the report, all or none.
 
@@ -118,22 +123,29 @@ def deliver(
         mark: x and y, in the file's units, from which to give ranges and bearings.
     """
     folder = Path(folder)
-    unit = findings.targets.frame.metres_per_unit
+    progress(0.0, "writing")
+    found = Search.of(findings) if isinstance(findings, Findings) else findings
+    frame = found.targets.frame
+    unit = frame.metres_per_unit
     reference = Reference(water_level, mark and (mark[0] * unit, mark[1] * unit))
     refuse_overwriting(
         folder / PREVIOUS / LAST_REVIEW, [Path(file) for file in (review, earlier) if file]
     )
-    update = update_list(findings, read_history(folder, review, earlier, findings.targets.frame))
-    areas = survey_areas(findings)
+    update = update_list(found, read_history(folder, review, earlier, frame))
+    areas = survey_areas(found.panels)
     with staged_folder(folder) as scratch:
-        _write_lists(scratch, update.targets, reference, findings.cloud.source)
-        _write_coverage(scratch, areas, findings.cloud.frame)
+        _write_lists(scratch, update.targets, reference, found.points.source)
+        _write_coverage(scratch, areas, frame)
         if report:
-            page = scratch / "report.html"
-            write_target_report(page, findings, update.targets, areas, reference, update.notes)
+            from leadline.reporting.targets import write_target_report
+
+            page, drawing = scratch / "report.html", part_of(progress, 0, 0.5 if points else 1)
+            write_target_report(
+                page, found, update.targets, areas, reference, update.notes, drawing
+            )
         if points:
-            fields = {**findings.cloud.fields, "classification": findings.classes.astype(np.uint8)}
-            write(replace(findings.cloud, fields=fields), scratch / "classified.laz")
+            classified = found.points.with_fields(classification=found.classes)
+            write(classified, scratch / "classified.laz", part_of(progress, 0.5, 1))
         names = sorted(file.name for file in scratch.iterdir())
         write_targets(update.ledger, scratch / LEDGER)
         if update.earlier is not None:
@@ -150,13 +162,16 @@ def deliver(
         notes.append(f"Moved {moved}, left by the last run, to {folder / PREVIOUS}.")
     if not areas:
         notes.append("No bed was seen, so nothing was searched.")
-    if findings.targets.frame.crs is None:
+    if frame.crs is None:
         notes.append("No GeoJSON, KML or GPX: the survey has no CRS. If it is known, give --crs.")
     return Delivery(update.targets, reference, tuple(folder / name for name in names), tuple(notes))
 
 
 def _tally(words: Sequence[str]) -> str:
-    return ", ".join(f"{count:,} {word}" for word, count in Counter(sorted(words)).most_common())
+    """The commonest first, but unknown things and boulders last."""
+    counts = Counter(sorted(words)).most_common()
+    counts.sort(key=lambda pair: label_rank(pair[0]))
+    return ", ".join(f"{count:,} {word}" for word, count in counts)
 
 
 def _optional_files(folder: Path) -> list[Path]:
@@ -173,24 +188,27 @@ def _protect_inputs(paths: Sequence[Path], folder: Path) -> None:
 def _write_lists(folder: Path, targets: Targets, reference: Reference, source: str) -> None:
     """The full list and, for the diver, exports of what may still be there."""
     write_targets(targets, folder / LIST, reference)
-    standing = targets.standing()
-    exports.write_dxf(folder / "targets.dxf", standing)
+    exports.write_dxf(folder / "targets.dxf", targets)
     if targets.frame.crs:
-        rows = describe(standing, reference)
-        exports.write_geojson(folder / "targets.geojson", rows)
-        exports.write_kml(folder / "targets.kml", rows, f"Targets in {source}")
-        exports.write_gpx(folder / "targets.gpx", rows)
+        exports.write_geojson(folder / "targets.geojson", targets, reference)
+        exports.write_kml(folder / "targets.kml", targets, reference, f"Targets in {source}")
+        exports.write_gpx(folder / "targets.gpx", targets, reference)
 
 
 def _write_coverage(folder: Path, areas: list[Area], frame: Frame) -> None:
-    for number, coverage in enumerate((area.coverage for area in areas), start=1):
-        write_geotiff(
-            folder / ("coverage.tif" if number == 1 else f"coverage-{number}.tif"),
-            coverage.grid,
-            {"coverage": coverage.sight, "soundings per square metre": np.rint(coverage.density)},
-            frame,
-            coverage="0 unseen, 1 too sparse for a tire to be found, 2 searched",
-        )
+    from leadline.io.geotiff import write_blocks
+
+    names = ["coverage", "soundings per square metre"]
+    tags = {"coverage": "0 unseen, 1 too sparse or noisy for a tire to be found, 2 searched"}
+    for number, area in enumerate(areas, start=1):
+        blocks = Blocks(grid := area.grid, scratch=folder)
+        for coverage in (panel.coverage for panel in area.panels.values()):
+            rows, columns = np.nonzero(coverage.sight)
+            cells = grid.index(coverage.grid.corners)[0] + rows * grid.columns + columns
+            bands = coverage.sight[rows, columns], np.rint(coverage.density[rows, columns])
+            blocks.add(cells, np.array(bands))
+        path = folder / ("coverage.tif" if number == 1 else f"coverage-{number}.tif")
+        write_blocks(path, grid, names, blocks, frame, tags, nodata=None)
 
 
 def _set_aside(folder: Path, scratch: Path, written: list[str], keep_list: bool) -> list[Path]:

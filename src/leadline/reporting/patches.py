@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from leadline.core.arrays import Array
-from leadline.core.targets import Findings, PointClass, Target, Targets
-from leadline.detection.nearby import soundings_near
+from leadline.core.targets import PointClass, Target, Targets
+from leadline.detection.search import Search, core_near
+from leadline.tiles import Tile
 
 # A point is one 32-bit word: its kind, then x, y and z in ten bits each across a cube.
 BED, OWN, OTHER, NOISE = range(4)
@@ -17,28 +18,56 @@ _SHIFTS = np.array([20, 10, 0], np.uint32)
 POINTS_IN_REPORT = 500_000  # about 2.7 MB
 FEWEST_POINTS, MOST_POINTS = 200, 9000  # for one target
 LEAST_SURROUNDINGS = 0.5  # metres
+POINTS_FOR_FIELDS = 200_000
+MOST_FOLDED = POINTS_FOR_FIELDS // FEWEST_POINTS  # only the tallest rocks of fields get a patch
+
+_KIND_OF_CLASS = np.full(256, NOISE, np.uint32)
+_KIND_OF_CLASS[PointClass.BED] = BED
+_KIND_OF_CLASS[[PointClass.OBJECT, PointClass.STRUCTURE]] = OTHER
 
 
-def cut_patches(findings: Findings, targets: Targets) -> list[dict[str, Any]]:
-    """A cube of soundings for each of `targets`, which starts with the findings' own, in order."""
-    limit = int(np.clip(POINTS_IN_REPORT / max(len(targets), 1), FEWEST_POINTS, MOST_POINTS))
-    kind_of_class = np.full(256, NOISE, np.uint32)
-    kind_of_class[PointClass.BED] = BED
-    kind_of_class[[PointClass.OBJECT, PointClass.STRUCTURE]] = OTHER
-    reaches = np.array([_reach(target) for target in targets])
-    patches = []
-    for number, near in enumerate(soundings_near(findings.cloud.xyz, targets.xy, reaches)):
-        target, reach = targets[number], float(reaches[number])
-        near = near[findings.examined[near]]
-        centre = (target.x, target.y, (target.z_top + target.z_bed) / 2)
-        kinds = np.where(findings.owner[near] == number, OWN, kind_of_class[findings.classes[near]])
-        words = _pack((findings.cloud.xyz.take(near, axis=0) - centre) / reach, kinds)
-        is_own = words >> 30 == OWN
-        own = _thin(words[is_own], limit // 2)
-        words = np.concatenate([own, _thin(words[~is_own], limit - len(own))])
-        text = base64.b64encode(words.astype("<u4").tobytes()).decode()
-        patches.append({"reach": reach, "points": text})
-    return patches
+class Patches:
+    """Gathers a cube of soundings for each target, from the tiles that it reaches."""
+
+    def __init__(self, search: Search, targets: Targets) -> None:
+        self._members, self._targets = search.members, targets
+        self._reaches = np.array([_reach(target) for target in targets])
+        single = [n for n, target in enumerate(targets) if not target.is_folded]
+        folded = [n for n, target in enumerate(targets) if target.is_folded]
+        folded = sorted(folded, key=lambda n: -targets[n].height)[:MOST_FOLDED]
+        self._limits = {
+            n: min(max(points // len(numbers), FEWEST_POINTS), MOST_POINTS)
+            for numbers, points in ((single, POINTS_IN_REPORT), (folded, POINTS_FOR_FIELDS))
+            for n in numbers
+        }
+        self._drawn = np.array([*self._limits], int)
+        self._centres = targets.xy[self._drawn]
+        self._words = dict.fromkeys(self._limits, np.empty(0, np.uint32))
+
+    def cut(self, tile: Tile, classes: Array) -> dict[int, Array]:
+        """One tile's part of each patch. Threads may call this at once."""
+        parts = {}
+        for place, near in core_near(tile, self._centres, self._reaches[self._drawn]):
+            number = int(self._drawn[place])
+            target, kinds = self._targets[number], _KIND_OF_CLASS[classes[near]]
+            if number < len(self._members):
+                others = np.flatnonzero(kinds == OTHER)
+                kinds[others[np.isin(tile.rows[near[others]], self._members[number])]] = OWN
+            centre = (target.x, target.y, (target.z_top + target.z_bed) / 2)
+            words = _pack((tile.xyz.take(near, axis=0) - centre) / self._reaches[number], kinds)
+            parts[number] = _limited(words, self._limits[number])
+        return parts
+
+    def add(self, parts: dict[int, Array]) -> None:
+        for number, words in parts.items():
+            self._words[number] = _limited(
+                np.append(self._words[number], words), self._limits[number]
+            )
+
+    def for_page(self) -> list[dict[str, Any]]:
+        texts = {n: base64.b64encode(w.astype("<u4")).decode() for n, w in self._words.items()}
+        reaches = enumerate(self._reaches.tolist())
+        return [{"reach": reach, "points": texts.get(number)} for number, reach in reaches]
 
 
 def _reach(target: Target) -> float:
@@ -52,6 +81,13 @@ def _pack(offsets: Array, kinds: Array) -> Array:
     steps = np.rint((offsets[inside] + 1) * (STEPS / 2)).astype(np.uint32)
     x, y, z = (steps << _SHIFTS).T
     return np.sort(kinds[inside].astype(np.uint32) << 30 | x | y | z)
+
+
+def _limited(words: Array, limit: int) -> Array:
+    """At most `limit` words, of which the target's own take up to half."""
+    is_own = words >> 30 == OWN
+    own = _thin(words[is_own], limit // 2)
+    return np.concatenate([own, _thin(words[~is_own], limit - len(own))])
 
 
 def _thin(words: Array, limit: int) -> Array:

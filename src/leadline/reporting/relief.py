@@ -1,76 +1,116 @@
 """The shaded plan of a surveyed area, as pictures that the report lays over each other."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import Any
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from leadline.core.arrays import Array
-from leadline.core.grid import Grid
+from leadline.core.grid import Grid, box_mean
 from leadline.core.targets import PointClass
-from leadline.detection.areas import Area
-from leadline.detection.coverage import Sight
+from leadline.detection.areas import Area, Panel
+from leadline.detection.coverage import Coverage, Sight
 from leadline.reporting.page import data_uri
+from leadline.tiles import Tile
+from leadline.tiles.tile import within
 
-MOST_PIXELS = 1_300_000
+MOST_PIXELS, PIXELS_IN_REPORT = 1_300_000, 6_000_000  # for one tile, and for all
 FINEST_PIXEL = 0.02  # metres
 PIXELS_PER_SOUNDING = 12  # More would only blur.
-LONGEST_SIDE = 16_000  # pixels; browsers refuse much larger pictures
+SAMPLE_STEP = 11  # One sounded pixel in so many sets the colour scale.
 DEEP_TO_SHALLOW = ("#27527a", "#3b7ea1", "#62aab4", "#a3cfbd", "#e6e7c3")
 OBJECT_COLOUR, STRUCTURE_COLOUR = "#f2a541", "#4a4a52"
 LEAST_COLOUR_SPAN = 0.5  # metres, so that a flat bed's noise does not look like relief
 COLOUR_STEPS, SHADE_STEPS = 126, 64
 
 
-def draw_plan(area: Area) -> dict[str, Any]:
-    """The relief, the masks of unseen and sparse bed, and where they lie, for the page's script."""
-    xyz, classes, coverage = area.xyz, area.classes, area.coverage
-    cells = coverage.grid
-    grid = _picture_grid(cells, len(xyz))
-    pixel = grid.index(xyz)
-    is_object, is_structure = classes == PointClass.OBJECT, classes == PointClass.STRUCTURE
-    ground = ~is_structure
-    level = float(np.round(xyz[:, 2].mean()))  # Keeps float32 heights fine.
-    count, total = (
-        np.bincount(pixel, weights, grid.size).reshape(grid.shape).astype(np.float32)
-        for weights in (ground, (xyz[:, 2] - level) * ground)
+@dataclass(frozen=True, eq=False)
+class Relief:
+    """One tile's picture before it is coloured, and its coverage without what walls stand on.
+
+    Attributes:
+        z: each pixel's height above `level`, which keeps float32 fine.
+        sample: the heights of some pixels that were sounded.
+    """
+
+    grid: Grid
+    level: float
+    z: Array
+    sample: Array
+    is_object: Array
+    is_structure: Array
+    coverage: Coverage
+
+
+def picture_grids(areas: Sequence[Area]) -> dict[int, Grid]:
+    """The pixels for each panel, by its tile's number. Their total is bounded."""
+    panels = {number: panel for area in areas for number, panel in area.panels.items()}
+    cells = sum(panel.coverage.grid.size for panel in panels.values())
+    grids = {}
+    for number, panel in panels.items():
+        grid = panel.coverage.grid
+        worth = max(PIXELS_PER_SOUNDING * panel.soundings, 10_000)
+        pixels = min(MOST_PIXELS, worth, PIXELS_IN_REPORT * grid.size / cells)
+        zoom = min(np.sqrt(pixels / grid.size), grid.cell / FINEST_PIXEL)
+        rows, columns = (max(2, int(np.ceil(side * zoom))) for side in grid.shape)
+        grids[number] = replace(grid, cell=float(grid.cell / zoom), rows=rows, columns=columns)
+    return grids
+
+
+def relief_of(tile: Tile, classes: Array, panel: Panel, grid: Grid) -> Relief:
+    low = np.array([grid.west, grid.south])
+    inside = within(tile.xyz, low, low + grid.cell * np.array([grid.columns, grid.rows]))
+    is_object = inside & (classes == PointClass.OBJECT)
+    is_structure = inside & (classes == PointClass.STRUCTURE)
+    is_ground = is_object | (inside & (classes == PointClass.BED))
+    pixel, z = grid.index(tile.xyz), tile.xyz[:, 2][is_ground]
+    level = float(np.round(z.mean())) if len(z) else 0.0
+
+    def total(where: Array, weights: Array | None = None) -> Array:
+        return np.bincount(pixel[where], weights, grid.size).reshape(grid.shape).astype(np.float32)
+
+    count = total(is_ground)
+    z = _fill(total(is_ground, z - level), count)
+    cells, sight = panel.coverage.grid, panel.coverage.sight.copy()
+    walls = cells.index(tile.xyz[is_structure])
+    sight.ravel()[walls[sight.ravel()[walls] == Sight.UNSEEN]] = Sight.SEARCHED
+    on_objects, on_walls = _fill(total(is_object), count) > 0.4, total(is_structure) > 0
+    sample = z[count > 0][::SAMPLE_STEP] + np.float64(level)
+    return Relief(
+        grid, level, z, sample, on_objects, on_walls, replace(panel.coverage, sight=sight)
     )
-    z = _fill(total, count)
-    low, high = _colour_range(z[count > 0])
 
-    colour = ((z - low) * (COLOUR_STEPS / (high - low))).clip(0, COLOUR_STEPS - 1).astype(np.int32)
-    on_objects = np.bincount(pixel[is_object], minlength=grid.size).reshape(grid.shape)
-    colour[_fill(on_objects.astype(np.float32), count) > 0.4] = COLOUR_STEPS
-    colour.ravel()[pixel[is_structure]] = COLOUR_STEPS + 1
-    picture = _palette().take(colour * SHADE_STEPS + _shade(z, grid.cell), axis=0)
 
-    unseen = coverage.sight == Sight.UNSEEN
-    unseen.ravel()[cells.index(xyz[is_structure])] = False
+def draw_plan(area: Area, reliefs: Sequence[Relief]) -> dict[str, Any]:
+    """Where an area lies, its colour scale and its panels' pictures, for the page's script."""
+    low, high = _colour_range(np.concatenate([relief.sample for relief in reliefs]))
+    panels = [_draw_panel(relief, low, high) for relief in reliefs]
+    return {**_place(area.grid), "low": low, "high": high, "panels": panels}
+
+
+def _draw_panel(relief: Relief, low: float, high: float) -> dict[str, Any]:
+    """The shaded relief, and the masks of unseen and sparse bed."""
+    grid, sight = relief.grid, relief.coverage.sight
+    colour = (relief.z - (low - relief.level)) * (COLOUR_STEPS / (high - low))
+    colour = colour.clip(0, COLOUR_STEPS - 1).astype(np.int32)
+    colour[relief.is_object], colour[relief.is_structure] = COLOUR_STEPS, COLOUR_STEPS + 1
+    picture = _palette().take(colour * SHADE_STEPS + _shade(relief.z, grid.cell), axis=0)
     return {
-        "west": cells.west,
-        "south": cells.south,
-        "width": cells.columns * cells.cell,
-        "height": cells.rows * cells.cell,
+        **_place(relief.coverage.grid),
         "reliefWidth": grid.columns * grid.cell,
         "reliefHeight": grid.rows * grid.cell,
-        "low": low + level,
-        "high": high + level,
         "relief": _encode(Image.fromarray(picture[::-1]), "jpeg", quality=88),
-        "unseen": _mask(unseen),
-        "sparse": _mask(coverage.sight == Sight.SPARSE),
+        "unseen": _mask(sight == Sight.UNSEEN),
+        "sparse": _mask(sight == Sight.SPARSE),
     }
 
 
-def _picture_grid(cells: Grid, soundings: int) -> Grid:
-    pixels = min(MOST_PIXELS, max(PIXELS_PER_SOUNDING * soundings, 10_000))
-    zoom = min(
-        np.sqrt(pixels / cells.size), LONGEST_SIDE / max(cells.shape), cells.cell / FINEST_PIXEL
-    )
-    rows, columns = (max(2, int(np.ceil(side * zoom))) for side in cells.shape)
-    return replace(cells, cell=float(cells.cell / zoom), rows=rows, columns=columns)
+def _place(grid: Grid) -> dict[str, float]:
+    width, height = grid.columns * grid.cell, grid.rows * grid.cell
+    return {"west": grid.west, "south": grid.south, "width": width, "height": height}
 
 
 def _fill(total: Array, count: Array) -> Array:
@@ -86,14 +126,14 @@ def _fill(total: Array, count: Array) -> Array:
 
 
 def _colour_range(z: Array) -> tuple[float, float]:
-    low, high = np.quantile(z[:: len(z) // 50_000 + 1], [0.01, 0.99]) if len(z) else (0, 0)
+    low, high = np.quantile(z, [0.01, 0.99]) if len(z) else (0, 0)
     spare = max(0.0, LEAST_COLOUR_SPAN - (high - low)) / 2
     return float(low - spare), float(high + spare)
 
 
 def _shade(z: Array, cell: float) -> Array:
     """How brightly a light in the north-west falls on each pixel, in steps; flat is the middle."""
-    north, east = np.gradient(ndimage.uniform_filter(z, 3) / np.float32(cell))
+    north, east = np.gradient(box_mean(z, 3).astype(np.float32) / np.float32(cell))
     light = (0.7 + 0.5 * (east - north)) / np.sqrt(1 + east**2 + north**2)
     return ((light - 0.7) * SHADE_STEPS + SHADE_STEPS / 2).clip(0, SHADE_STEPS - 1).astype(np.int32)
 

@@ -2,36 +2,46 @@
 
 import json
 import zlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from leadline.core.cloud import Frame
-from leadline.core.targets import LABELS, Findings, Targets
-from leadline.detection.areas import Area
+from leadline.core.progress import Progress, silent
+from leadline.core.targets import LABELS, Targets
+from leadline.detection.areas import Area, square_metres
+from leadline.detection.boulders import BoulderField, fold
 from leadline.detection.coverage import SOUNDINGS_ON_A_TIRE, Sight
+from leadline.detection.search import Search
 from leadline.io.target_frames import describe_frame
 from leadline.io.targets import FORMULA, Reference, describe, tabulate
 from leadline.reporting.page import write_page
-from leadline.reporting.patches import cut_patches
-from leadline.reporting.relief import DEEP_TO_SHALLOW, OBJECT_COLOUR, STRUCTURE_COLOUR, draw_plan
+from leadline.reporting.pictures import draw_pictures
+from leadline.reporting.relief import DEEP_TO_SHALLOW, OBJECT_COLOUR, STRUCTURE_COLOUR
 
 
 def write_target_report(
     path: Path,
-    findings: Findings,
+    search: Search,
     targets: Targets,
     areas: Sequence[Area],
     reference: Reference,
     notes: Sequence[str] = (),
+    progress: Progress = silent,
 ) -> None:
     """Write the page.
 
     Args:
-        targets: the findings' own targets, in order, then any that were carried over.
+        targets: the search's own targets, in order, then any that were carried over.
         notes: sentences that the reader should not miss.
     """
-    cloud = findings.cloud
+    cloud, (single, fields) = search.points, fold(targets)
+    unnamed = defaultdict(list)
+    for target in single:
+        if target.why_unnamed:
+            unnamed[target.why_unnamed].append(target.id)
+    patches, plans = draw_pictures(search, targets, areas, progress)
     rows = describe(targets, reference)
     header, *lines = tabulate(targets, rows)
     data = {
@@ -42,12 +52,12 @@ def write_target_report(
         "labels": LABELS,
         "hasCrs": targets.frame.crs is not None,
         "metresPerUnit": targets.frame.metres_per_unit,
-        "patches": cut_patches(findings, targets),
-        "areas": [draw_plan(area) for area in areas],
+        "patches": patches,
+        "areas": plans,
+        "folded": [int(target.is_folded) for target in targets],
+        "fields": [_describe_field(field, reference) for field in fields],
     }
-    square_metres: Counter[Sight] = Counter()
-    for area in areas:
-        square_metres.update(area.coverage.square_metres())
+    seen = square_metres(areas)
     write_page(
         path,
         "targets.html",
@@ -58,13 +68,24 @@ def write_target_report(
         frame=_name_frame(targets.frame),
         datum=reference.datum(targets.frame),
         soundings=len(cloud),
-        examined=int(findings.examined.sum()),
-        square_metres={kind.name.lower(): square_metres[kind] for kind in Sight},
+        examined=int(search.tiling.counts.sum()),
+        square_metres={kind.name.lower(): seen[kind] for kind in Sight},
         soundings_on_a_tire=SOUNDINGS_ON_A_TIRE,
         colours={"ramp": DEEP_TO_SHALLOW, "object": OBJECT_COLOUR, "structure": STRUCTURE_COLOUR},
         notes=notes,
-        method=[*cloud.notes, *findings.method],
+        unnamed=unnamed,
+        method=[*cloud.notes, *search.method],
     )
+
+
+def _describe_field(field: BoulderField, reference: Reference) -> dict[str, Any]:
+    return {
+        "name": field.name,
+        "contents": field.contents,
+        "shoalest": describe(Targets((field.shoalest,), field.rocks.frame), reference)[0],
+        "tallest": max(rock.height for rock in field.rocks),
+        "rings": [ring.round(2).tolist() for ring in field.outline()],
+    }
 
 
 def _name_frame(frame: Frame) -> str:

@@ -39,6 +39,12 @@ const cell = (target, name) => target.cells.get(name) ?? "";
 const listed = (target, name) => unguard(data.lines[target.index][headings.indexOf(name)]);
 const stands = (target) =>
   cell(target, "review") !== "rejected" && cell(target, "resurvey") !== "removed";
+const remark = (target) => (cell(target, "label") === "unknown" ? cell(target, "detector_remark") : "");
+/** The name of the field that stands for a rock, until a person singles it out. */
+const foldedInto = (target) =>
+  data.folded[target.index] && cell(target, "review") === "unreviewed" && !cell(target, "note")
+    ? cell(target, "boulder_field")
+    : "";
 const labelColour = (label) => LABEL_COLOURS[data.labels.indexOf(label)] ?? "#00838f";
 
 function toCsv() {
@@ -103,6 +109,8 @@ function facts(target) {
         ? `${detected}, score ${two("score")}, ${get("points")} soundings`
         : "did not report it in this survey",
     ],
+    ["No name", remark(target)],
+    ["Boulder field", get("boulder_field")],
     ["Note", get("note")],
     ...added,
   ].filter(([, text]) => text);

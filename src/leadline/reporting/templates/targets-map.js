@@ -4,41 +4,62 @@ const MOST_NAMES = 150;
 const [PAPER_WIDTH, PAPER_HEIGHT] = [720, 600]; // pixels; leaves room for the heading on Letter
 const NORTH = data.hasCrs ? "N" : "+y";
 const stencil = document.createElement("canvas");
+const panels = data.areas.flatMap((area) => area.panels);
 
 await Promise.all(
-  data.areas.flatMap((area) =>
+  panels.flatMap((panel) =>
     ["relief", "unseen", "sparse"].map((name) => {
-      area[name] = Object.assign(new Image(), { src: area[name] });
-      return new Promise((resolve) => area[name].addEventListener("load", resolve));
+      panel[name] = Object.assign(new Image(), { src: panel[name] });
+      return new Promise((resolve) => panel[name].addEventListener("load", resolve));
     }),
   ),
 );
 
-function place(pen, view, image, area, width, height) {
-  const [left, top] = view.at(area.west, area.south + height);
-  pen.drawImage(image, left, top, width * view.scale, height * view.scale);
+/** The left, top, width and height of a panel's picture, in whole pixels so that no seam shows. */
+function frame(view, panel, width = panel.width, height = panel.height) {
+  const snapped = (x, y) => view.at(x, y).map((at) => Math.round(at * SHARPNESS) / SHARPNESS);
+  const [left, bottom] = snapped(panel.west, panel.south);
+  const [right, top] = snapped(panel.west + width, panel.south + height);
+  return [left, top, right - left, bottom - top];
 }
 
 /** Paint the bed, as relief or in one plain colour, and mark what was not seen. */
 function drawBed(pen, view, { plain = null, sparse = false } = {}) {
-  pen.fillStyle = UNSEEN;
-  pen.fillRect(0, 0, view.width, view.height);
-  for (const area of data.areas) {
-    const layer = begin(stencil, view.width, view.height);
-    const [left, top] = view.at(area.west, area.south + area.height);
-    layer.rect(left, top, area.width * view.scale, area.height * view.scale);
+  const inView = panels
+    .map((panel) => [panel, frame(view, panel)])
+    .filter(([, [x, y, w, h]]) => x < view.width && y < view.height && x + w > 0 && y + h > 0);
+  const layer = begin(stencil, view.width, view.height);
+  if (sparse) {
+    for (const [panel, box] of inView) layer.drawImage(panel.sparse, ...box);
+    Object.assign(layer, { globalCompositeOperation: "source-in", fillStyle: SPARSE });
+    layer.fillRect(0, 0, view.width, view.height);
+  }
+  for (const [panel, box] of inView) {
+    layer.save();
+    layer.beginPath();
+    layer.rect(...box);
     layer.clip();
-    if (sparse) {
-      place(layer, view, area.sparse, area, area.width, area.height);
-      Object.assign(layer, { globalCompositeOperation: "source-in", fillStyle: SPARSE });
-      layer.fill();
-    }
     Object.assign(layer, { globalCompositeOperation: "destination-over", fillStyle: plain });
     if (plain) layer.fill();
-    else place(layer, view, area.relief, area, area.reliefWidth, area.reliefHeight);
+    else layer.drawImage(panel.relief, ...frame(view, panel, panel.reliefWidth, panel.reliefHeight));
     layer.globalCompositeOperation = "destination-out";
-    place(layer, view, area.unseen, area, area.width, area.height);
-    pen.drawImage(stencil, 0, 0, view.width, view.height);
+    layer.drawImage(panel.unseen, ...box);
+    layer.restore();
+  }
+  pen.fillStyle = UNSEEN;
+  pen.fillRect(0, 0, view.width, view.height);
+  pen.drawImage(stencil, 0, 0, view.width, view.height);
+}
+
+function drawFields(pen, view) {
+  for (const field of data.fields) {
+    const rings = field.rings.map((ring) => ring.map(([x, y]) => view.at(x, y)));
+    for (const ring of rings) {
+      line(pen, ring, "#ffffffcc", 4);
+      line(pen, ring, labelColour("boulder"), 2);
+    }
+    const [x, y] = ["x", "y"].map((name) => field.shoalest[name] * data.metresPerUnit);
+    if (data.fields.length <= MOST_NAMES) text(pen, field.name, ...view.at(x, y), "center");
   }
 }
 
@@ -115,13 +136,14 @@ function drawMarkers(pen, view, shown, selected) {
   const named = markers.filter(([target]) => target === selected);
   if (markers.length <= MOST_NAMES) named.push(...markers);
   for (const [target, x, y] of named) {
-    const [away, long] = [half(target.width) * 0.8 + 3, pen.measureText(cell(target, "id")).width];
+    const name = cell(target, "id") + (remark(target) && " ?");
+    const [away, long] = [half(target.width) * 0.8 + 3, pen.measureText(name).width];
     const left = x + away + long < view.width ? x + away : x - away - long;
     const [right, top] = [left + long, Math.max(14, y - away)];
     if (taken.some((box) => left < box.right && right > box.left && Math.abs(top - box.top) < 13))
       continue;
     taken.push({ left, right, top });
-    text(pen, cell(target, "id"), left, top);
+    text(pen, name, left, top);
   }
   pen.font = "12px system-ui, sans-serif";
 }
@@ -181,6 +203,7 @@ function createMap(figure, area, state, select) {
     const pen = begin(canvas, width, height);
     drawBed(pen, view, { sparse: sparse.checked });
     drawGraticule(pen, view);
+    drawFields(pen, view);
     drawMarkers(pen, view, state.shown, state.selected);
     scaleBar(pen, view.scale, 170, width - 18, height - 30);
     northArrow(pen, width - 26, 58, NORTH);

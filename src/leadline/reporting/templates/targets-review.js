@@ -2,7 +2,7 @@
 
 const SHEETS_AT_ONCE = 100;
 const byId = (id) => document.getElementById(id);
-const state = { shown: targets, selected: null, unsaved: recall() };
+const state = { unsaved: recall(), shown: [], selected: null };
 
 function element(tag, words, className = "") {
   return Object.assign(document.createElement(tag), { textContent: words, className });
@@ -22,7 +22,8 @@ function countLabels(some) {
 }
 
 function writeTally() {
-  const standing = targets.filter(stands);
+  const standing = targets.filter((target) => stands(target) && !foldedInto(target));
+  const rocks = targets.filter(foldedInto).length;
   byId("total").textContent =
     `${standing.length.toLocaleString("en")} target${standing.length === 1 ? "" : "s"}`;
   const others = ["new", "not seen", "removed", "rejected"]
@@ -31,6 +32,7 @@ function writeTally() {
         .length,
       word,
     ])
+    .concat([[rocks, "more in boulder fields"]])
     .filter(([count]) => count);
   byId("tally").replaceChildren(
     ...countLabels(standing).map(([label, count]) => labelled(`${count} ${label}`, label)),
@@ -100,10 +102,16 @@ function passesFilters() {
   const words = byId("search").value.trim().toLowerCase();
   const chosen = ["label", "review", "resurvey"].map((name) => [name, byId(`by-${name}`).value]);
   const least = Number(byId("by-score").value);
+  const field = byId("by-field").value;
+  const isInScope = (target) =>
+    field ? cell(target, "boulder_field") === field : words || !foldedInto(target);
   return (target) =>
+    isInScope(target) &&
     chosen.every(([name, value]) => !value || cell(target, name) === value) &&
     Number(cell(target, "score")) >= least &&
-    ["id", "label", "note"].some((name) => cell(target, name).toLowerCase().includes(words));
+    [...["id", "label", "note"].map((name) => cell(target, name)), remark(target)].some((text) =>
+      text.toLowerCase().includes(words),
+    );
 }
 
 function startReview(drawMaps) {
@@ -114,7 +122,8 @@ function startReview(drawMaps) {
   [...body.rows].forEach((row, index) => (targets[index].row = row));
 
   function writeRow(target) {
-    target.row.querySelector(".label").textContent = cell(target, "label");
+    const why = element("small", remark(target).replace(" to name", ""), "faint");
+    target.row.querySelector(".label").replaceChildren(cell(target, "label"), why);
     target.row.querySelector(".review").textContent = cell(target, "review");
     target.row.style.setProperty("--label", labelColour(cell(target, "label")));
     target.row.className = cell(target, "review") + (stands(target) ? "" : " gone");
@@ -156,13 +165,14 @@ function startReview(drawMaps) {
     state.shown = order.filter(passes);
     for (const target of targets) target.row.toggleAttribute("hidden", !passes(target));
     const done = targets.filter((target) => cell(target, "review") !== "unreviewed").length;
+    const due = targets.filter((target) => !foldedInto(target)).length;
     const shown =
       state.shown.length < targets.length
         ? `${state.shown.length} of ${targets.length} shown. `
         : "";
     byId("filtered").textContent = shown;
     byId("progress").textContent =
-      `${shown}${done} of ${targets.length} reviewed${state.unsaved ? ", not saved" : ""}.`;
+      `${shown}${done} of ${due} reviewed${state.unsaved ? ", not saved" : ""}.`;
     writeTally();
     updateSheets();
     select([...wanted, state.selected, state.shown[0]].find((target) => target && passes(target)));
@@ -252,6 +262,12 @@ function startReview(drawMaps) {
     button.addEventListener("click", () => review(button.dataset.review));
   for (const button of document.querySelectorAll("[data-sort]"))
     button.addEventListener("click", () => sortBy(button));
+  for (const button of document.querySelectorAll("[data-field]"))
+    button.addEventListener("click", () => {
+      byId("by-field").value = button.dataset.field;
+      refresh();
+      byId("filters").scrollIntoView({ behavior: "smooth" });
+    });
   addEventListener("beforeunload", (event) => state.unsaved && event.preventDefault());
 
   targets.forEach(writeRow);

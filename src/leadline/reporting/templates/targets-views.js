@@ -30,7 +30,7 @@ function blend(ramp, share) {
 
 /** Soundings in metres from the target's middle. Each is a word: kind, then ten bits an axis. */
 function unpack(target) {
-  const bytes = new DataView(Uint8Array.from(atob(target.points), (c) => c.charCodeAt(0)).buffer);
+  const bytes = new DataView(Uint8Array.from(atob(target.points ?? ""), (c) => c.charCodeAt(0)).buffer);
   const height = Math.max(target.top - target.bed, 0.1);
   return Array.from({ length: bytes.byteLength / 4 }, (_, i) => {
     const word = bytes.getUint32(4 * i, true);
@@ -93,7 +93,8 @@ function drawPlan(canvas, target, points) {
     line(pen, [from, to], INK, 1.6);
     text(pen, name, letter[0], letter[1] + 4, "center");
   }
-  if (!solid.length) text(pen, "No soundings here", size / 2, 40, "center");
+  const absent = target.points === null ? "Only the tallest rocks are drawn" : "No soundings here";
+  if (!solid.length) text(pen, absent, size / 2, 40, "center");
   scaleBar(pen, view.scale, size / 3, size - 12, size - 12);
   northArrow(pen, 18, 10, NORTH);
 }

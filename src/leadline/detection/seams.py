@@ -1,0 +1,110 @@
+"""Listing each object once, however many tiles saw it, or saw only a part of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from leadline.core.arrays import Array
+from leadline.core.footprint import Footprint
+from leadline.core.stream import extent_of
+from leadline.core.targets import PointClass, Target
+from leadline.detection.measure import TRIM
+from leadline.detection.nearby import close_boxes, linked_groups
+from leadline.tiles import Tile
+from leadline.tiles.tile import within
+
+LEAST_SHARE = 0.2  # of an object in a tile's core, for that tile's word on it to count
+CUT_WITHIN = 1.0  # metres from the end of a tile's margin; an object there may go on beyond it
+LONG = 2.0  # metres; a shorter thing cannot be most of what crosses a margin
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """An object as one tile saw it.
+
+    Attributes:
+        rows: its points' rows in the survey, of which `own` lie in the tile's core.
+        view: the low and high corner of the tile with its margin.
+        points: x, y, z and the bed's z for each row, if it is long.
+    """
+
+    target: Target
+    rows: Array
+    own: int
+    view: Array
+    points: Array
+
+    @property
+    def is_cut(self) -> bool:
+        return not within(self.points, self.view[0] + CUT_WITHIN, self.view[1] - CUT_WITHIN).all()
+
+
+def piece_of(target: Target, tile: Tile, members: Array, height: Array, margin: float) -> Piece:
+    """The piece made of the tile's points `members`, which stand `height` above the bed."""
+    points = np.empty((0, 4))
+    if target.length > LONG:
+        points = np.column_stack([tile.xyz[members], tile.xyz[members, 2] - height])
+    view = np.array([tile.low - margin, tile.high + margin])
+    return Piece(target, tile.rows[members], int(tile.core[members].sum()), view, points)
+
+
+def settle(pieces: Sequence[Piece], classes: Array) -> list[tuple[Target, Array]]:
+    """Each object with its rows, which become objects in `classes`.
+
+    Where tiles saw the same points, the one that holds most of them has the last word.
+    """
+    long = [piece for piece in pieces if len(piece.points)]
+    whole = [_joined([long[n] for n in group]) for group in linked_groups(len(long), _links(long))]
+    whole += [piece for piece in pieces if not len(piece.points)]
+    found = []
+    for piece in sorted(whole, key=lambda piece: -piece.own):
+        free = piece.rows[classes[piece.rows] != PointClass.OBJECT]
+        if piece.own > LEAST_SHARE * len(piece.rows) and 2 * len(free) > len(piece.rows):
+            classes[free] = PointClass.OBJECT
+            found.append((piece.target, free))
+    return found
+
+
+def _links(long: list[Piece]) -> Array:
+    """The pairs of pieces of which one is cut, and that agree wherever both tiles could look."""
+
+    def is_same(one: Piece, other: Piece) -> bool:
+        seen = (within(a.points, *b.view).sum() for a, b in ((one, other), (other, one)))
+        return (one.is_cut or other.is_cut) and 2 * np.isin(one.rows, other.rows).sum() > max(seen)
+
+    boxes = np.reshape([extent_of(piece.points[:, :2]) for piece in long], (-1, 2, 2))
+    links = [(i, j) for i, j in close_boxes(boxes, 0).tolist() if is_same(long[i], long[j])]
+    return np.array(links, int).reshape(-1, 2)
+
+
+def _joined(pieces: list[Piece]) -> Piece:
+    """One piece for all: that of a tile which saw it whole, or else one measured from them all."""
+    best = max(pieces, key=lambda piece: len(piece.rows))
+    if len(pieces) == 1:
+        return best
+    rows, first = np.unique(np.concatenate([piece.rows for piece in pieces]), return_index=True)
+    own = sum(piece.own for piece in pieces)
+    if not best.is_cut and len(best.rows) > 0.9 * len(rows):
+        return replace(best, own=own)
+    points = np.vstack([piece.points for piece in pieces])[first]
+    box = Footprint.around((points[:, :2] - points[:, :2].min(axis=0)).round(3), TRIM)
+    x, y = (points[:, :2].min(axis=0) + np.array([box.x, box.y])).tolist()
+    away = np.hypot(points[:, 0] - x, points[:, 1] - y)
+    z_bed = float(np.median(points[away <= away.min() + 0.1, 3]))
+    rise = np.quantile(points[:, 2], 1 - TRIM) - np.quantile(best.points[:, 2], 1 - TRIM)
+    z_top = max(best.target.z_top + float(rise), z_bed + 0.01)
+    target = replace(
+        best.target,
+        x=x,
+        y=y,
+        z_top=z_top,
+        z_bed=z_bed,
+        length=box.length,
+        width=box.width,
+        height=z_top - z_bed,
+        heading_deg=box.heading_deg,
+        points=len(rows),
+        position_sigma=max(piece.target.position_sigma for piece in pieces),
+    )
+    return Piece(target, rows, own, best.view, points)
