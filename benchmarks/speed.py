@@ -5,6 +5,7 @@ Prints the tables of docs/benchmarks/speed.md. Needs the `bench` and `test` extr
 """
 
 import argparse
+import compileall
 import os
 import re
 import sys
@@ -33,13 +34,16 @@ def main():
     if not options["cpu"]:  # every program chooses its own number of threads
         for name in [name for name in os.environ if name.endswith("_NUM_THREADS")]:
             del os.environ[name]
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    compileall.compile_dir(HERE.parent / "src", quiet=2)  # as pip does when it installs
     bench = Bench(**options)
     names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     clock = "CPU" if bench.cpu else "Wall"
     bench.say(f"{clock} time on {os.cpu_count()} cores of {names[0] if names else 'a processor'}.")
     for name in parts:
         part = import_module(f"timed.{name}")
-        bench.say(f"## {part.__doc__.splitlines()[0].rstrip('.')}")
+        title, _, method = part.__doc__.strip().partition("\n")
+        bench.say(f"## {title.rstrip('.')}\n{method}".strip())
         part.run(bench)
     sys.exit(bench.failures > 0)
 

@@ -1,5 +1,9 @@
+import json
 import os
 import shutil
+import subprocess
+import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,6 +34,49 @@ def cli(capsys):
         return SimpleNamespace(code=stop.value.code, out=out, err=err)
 
     return run
+
+
+@contextmanager
+def _cluster(folder, workers, path=""):
+    """A Dask scheduler and workers on loopback, each a process that its own command starts."""
+    processes, record = [], folder / "scheduler.json"
+
+    def start(*arguments):
+        arguments += ("--host", "127.0.0.1", "--scheduler-file", record, "--no-dashboard")
+        command = [sys.executable, "-m", "dask", *arguments, "--dashboard-address", "127.0.0.1:0"]
+        environment = {**os.environ, "PYTHONPATH": str(path)}
+        with (folder / "dask.log").open("a") as log:
+            processes.append(subprocess.Popen(command, cwd=folder, env=environment, stderr=log))
+
+    try:
+        start("scheduler", "--port", "0")
+        for _ in range(workers):
+            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", folder)
+        while not (record.exists() and record.read_text().rstrip().endswith("\n}")):
+            assert processes[0].poll() is None, (folder / "dask.log").read_text()
+            time.sleep(0.05)
+        yield SimpleNamespace(
+            address=json.loads(record.read_text())["address"],
+            scheduler=processes[0],
+            workers=processes[1:],
+        )
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture(scope="session")
+def start_cluster(tmp_path_factory):
+    """For a cluster that a test will harm: `with start_cluster(workers) as cluster`."""
+    return lambda *arguments: _cluster(tmp_path_factory.mktemp("dask"), *arguments)
+
+
+@pytest.fixture(scope="session")
+def scheduler(start_cluster):
+    """The address of a scheduler with two workers."""
+    with start_cluster(2) as cluster:
+        yield cluster.address
 
 
 @pytest.fixture(scope="session")

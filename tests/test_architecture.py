@@ -49,3 +49,11 @@ def test_help_does_not_import_numpy():
     result = subprocess.run(run, capture_output=True, text=True, check=True)
     assert "detect" in result.stdout
     assert "numpy" not in result.stderr
+
+
+def test_only_tiles_reaches_dask_and_only_when_asked():
+    users = [
+        path.name for path in SOURCE.rglob("*.py") if '"distributed"' in path.read_text("utf-8")
+    ]
+    assert users == ["cluster.py"]
+    assert not [name for _, name in imports() if name.startswith(("dask", "distributed"))]

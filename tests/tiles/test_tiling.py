@@ -65,7 +65,12 @@ def test_a_stray_point_costs_one_tile(work):
 
 def test_a_diagonal_line_costs_its_length(work):
     along = np.arange(0, 2000.0)
-    assert len(work.split(np.column_stack([along, along, along]), SHAPE)) <= 1.1 * 2000 / 19.2
+    wide = Shape(lattice=9.6, side=60, margin=4)
+    diagonal, straight = (
+        np.prod(np.diff(work.split(np.outer(along, step), wide).boxes, axis=1) + 8, axis=2).sum()
+        for step in ((0.7, 0.7, 0), (1, 0, 0))
+    )
+    assert diagonal < 1.7 * straight
 
 
 def test_a_dense_station_is_halved_by_its_points(work):

@@ -1,5 +1,7 @@
 """The `leadline` command."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -45,7 +47,10 @@ def _root(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command, turning a failure that the user can mend into one line on stderr."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # a process of our own, where searching modules for garbage is wasted
+        arguments = sys.argv[1:]
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,

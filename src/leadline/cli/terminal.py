@@ -1,10 +1,13 @@
 """Messages and progress bars, on stderr."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from leadline.core.progress import Progress, silent
+from leadline.core.progress import Progress
+
+LOG_SECONDS = 30
 
 
 def say(*lines: str) -> None:
@@ -14,9 +17,9 @@ def say(*lines: str) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """Yield a callback that moves a bar, when there is a terminal to draw it on."""
+    """Yield a callback that moves a bar or, without a terminal, writes a line now and then."""
     if not sys.stderr.isatty():
-        yield silent
+        yield _lines()
         return
     from rich import console, progress
 
@@ -30,3 +33,15 @@ def progress_bar() -> Iterator[Progress]:
     ) as bar:
         task = bar.add_task("", total=1)
         yield lambda done, step: bar.update(task, completed=done, description=step)
+
+
+def _lines() -> Progress:
+    last = time.monotonic()
+
+    def report(done: float, step: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= LOG_SECONDS:
+            last = time.monotonic()
+            say(f"{done:4.0%} {step}")
+
+    return report

@@ -17,8 +17,11 @@ Points = TypeVar("Points", PointCloud, Stream)
 
 def to_frame(cloud: Points, frame: Frame) -> Points:
     """The same points in another frame. Heights are left alone, so their datums must agree."""
-    if isinstance(cloud, PointCloud):
-        return to_frame(as_stream(cloud), frame).whole()
+    moved = _to_frame(as_stream(cloud), frame)
+    return moved.whole() if isinstance(cloud, PointCloud) else moved
+
+
+def _to_frame(cloud: Stream, frame: Frame) -> Stream:
     source, target = cloud.frame.crs, frame.crs
     if source is None and target is None:
         return replace(cloud, frame=frame)

@@ -9,6 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from leadline.core.errors import LeadlineError
 
@@ -59,7 +60,7 @@ class Layout:
 
 def find_layout(lines: Sequence[str], is_name: Callable[[str], bool], source: str) -> Layout:
     """Work out the layout from a file's first lines. `is_name` knows the expected column names."""
-    numbered = [(at, line) for at, line in enumerate(lines) if not is_remark(line)][:SAMPLE_ROWS]
+    numbered = list(islice((row for row in enumerate(lines) if not is_remark(row[1])), SAMPLE_ROWS))
     separator = _find_separator([line for _, line in numbered[-SEPARATOR_ROWS:]])
     rows = {at: split(line, separator) for at, line in numbered}
     start = _first_row(rows)

@@ -1,15 +1,19 @@
 """Running tiles on a Dask cluster. Nothing else imports Dask."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 from leadline.core.errors import LeadlineError, require
 from leadline.tiles.tile import Tile
-from leadline.tiles.workfolder import Task, build, check_worker
+from leadline.tiles.workfolder import Task, build
 
-CONNECT_SECONDS = 10
-WORKER_SECONDS = 60  # to wait for the first worker
+CONNECT_SECONDS = 10.0
+WORKER_SECONDS = 60.0  # to wait for a worker, whenever there is none
+_AGAIN = "run the command again, and it resumes from the finished tiles"
+_SAME_VERSION = "install the same Leadline for the scheduler and every worker, and restart them"
 
 
 class Cluster:
@@ -19,34 +23,76 @@ class Cluster:
         self._address, self._dask = address, require("distributed", "cluster")
         try:
             self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, TypeError) as error:
             raise LeadlineError(
-                f"--scheduler: no Dask scheduler answers at {address!r}; "
-                "give the address that `dask scheduler` printed, such as tcp://10.0.0.5:8786."
+                f"--scheduler: cannot connect to {address!r} ({error}); give the address that "
+                "`dask scheduler` printed, and for tls:// its certificate."
             ) from error
 
     def threads(self) -> int:
-        """How many tiles the workers can run at once."""
-        return sum(self._client.nthreads().values())
+        """How many tiles the workers can run at once. Waits for a worker."""
+        with self._worded():
+            try:
+                self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            except TimeoutError as error:
+                raise LeadlineError(
+                    f"{self._address}: has no workers; start one with `dask worker`, then {_AGAIN}."
+                ) from error
+            return sum(self._client.nthreads().values())
 
-    def submit(self, task: Task, load: Callable[[], Tile]) -> Any:
-        return self._client.submit(_on_worker, task, load, build(), pure=False)
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """Wait for a worker, and word the ways in which a cluster fails."""
-        try:
-            self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
-        except TimeoutError as error:
-            raise LeadlineError(
-                f"{self._address}: has no workers; start one with `dask worker {self._address}`."
-            ) from error
-        yield
+    def submit(self, task: Task, load: Callable[[], Tile]) -> "_Pending":
+        with self._worded():
+            return _Pending(self, self._client.submit(_on_worker, task, load, build(), pure=False))
 
     def close(self) -> None:
         self._client.close()
 
+    @contextmanager
+    def _worded(self) -> Iterator[None]:
+        try:
+            yield
+        except self._dask.KilledWorker as error:
+            raise LeadlineError(
+                f"{self._address}: one tile has killed several workers, most likely for want of "
+                f"memory; start them with fewer threads or a higher --memory-limit, then {_AGAIN}."
+            ) from error
+        except Exception as error:
+            if self._client.status != "running" or isinstance(error, CancelledError):
+                raise LeadlineError(
+                    f"{self._address}: the scheduler has gone; restart it, then {_AGAIN}."
+                ) from error
+            if isinstance(error, ImportError) or "deserializ" in str(error):
+                raise LeadlineError(
+                    f"{self._address}: cannot load Leadline's tasks; {_SAME_VERSION}."
+                ) from error
+            raise
+
+
+@dataclass(frozen=True)
+class _Pending:
+    """A tile under way. If its worker dies, Dask gives it to another."""
+
+    cluster: Cluster
+    future: Any
+
+    def result(self) -> tuple[Any, bool]:
+        with self.cluster._worded():
+            while self.future.status != "error":
+                with suppress(TimeoutError):
+                    return self.future.result(timeout=WORKER_SECONDS)
+                self.cluster.threads()  # refuses if none is left
+            return self.future.result()
+
+    def cancel(self) -> None:
+        self.future.release()
+
 
 def _on_worker(task: Task, load: Callable[[], Tile], expected: str) -> tuple[Any, bool]:
-    check_worker(task.path, expected)
+    if build() != expected:
+        raise LeadlineError(f"--scheduler: a worker runs another version; {_SAME_VERSION}.")
+    if not task.path.is_file():
+        raise LeadlineError(
+            f"{task.path.parent}: a worker cannot see this folder; write the output to a shared "
+            "disk that has the same path on every machine."
+        )
     return task(load)

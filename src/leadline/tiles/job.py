@@ -127,15 +127,14 @@ class Job:
         if self._folder and tiling.spooled:
             task = self._folder.task(function, key)
             if cluster := self._cluster:
-                with cluster.running():
-                    yield from _in_turn(partial(cluster.submit, task), tiling, cluster.threads)
+                yield from _in_turn(partial(cluster.submit, task), tiling, cluster.threads)
                 return
             run = partial(task, function=function)
         if len(tiling) == 1:
             yield run(tiling.loaders[0])
             return
         with ThreadPoolExecutor(self.threads) as pool:
-            yield from _in_turn(partial(pool.submit, run), tiling, lambda: self.threads)
+            yield from _in_turn(lambda load: pool.submit(run, load), tiling, lambda: self.threads)
 
 
 @dataclass(frozen=True, eq=False)

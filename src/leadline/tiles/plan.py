@@ -10,6 +10,8 @@ from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.stream import extent_of
 
+WORTH_HALVING = 0.8  # of a tile's ground, margins included
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -49,9 +51,10 @@ def rectangles(cells: Array, counts: Array, shape: Shape) -> Iterator[tuple[Arra
     `cells` is (n, 2), and may name a cell more than once.
     """
     pending = [_with_surroundings(cells, counts, shape.steps(shape.reach))] if len(cells) else []
+    first = True
     while pending:
         cells, counts = pending.pop()
-        low, high = extent_of(cells) + np.array([[0], [1]])
+        low, high = _box(cells)
         axis = int(np.argmax(high - low))
         along, length = cells[:, axis] - low[axis], int(high[axis] - low[axis])
         if length > shape.longest:
@@ -60,10 +63,26 @@ def rectangles(cells: Array, counts: Array, shape: Shape) -> Iterator[tuple[Arra
         elif counts.sum() > shape.most and length > max(1, shape.steps(2 * shape.margin)):
             below = np.bincount(along, counts).cumsum()[:-1]
             cut = 1 + int(np.abs(below - counts.sum() / 2).argmin())
+        elif not first and length > 1 and _saves_ground(cells, along < length // 2, shape):
+            cut = length // 2
         else:
             yield low, high, int(counts.sum())
             continue
         pending += [(cells[half], counts[half]) for half in (along >= cut, along < cut)]
+        first = False
+
+
+def _box(cells: Array) -> Array:
+    return extent_of(cells) + np.array([[0], [1]])
+
+
+def _saves_ground(cells: Array, half: Array, shape: Shape) -> bool:
+    """Whether two halves need much less ground than the whole, as those of a diagonal line do."""
+    whole, *halves = (
+        np.prod(np.diff(_box(each), axis=0) * shape.lattice + 2 * shape.margin)
+        for each in (cells, cells[half], cells[~half])
+    )
+    return bool(sum(halves) < WORTH_HALVING * whole)
 
 
 def _with_surroundings(cells: Array, counts: Array, steps: int) -> tuple[Array, Array]:

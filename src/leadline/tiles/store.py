@@ -22,7 +22,7 @@ class Runs:
     counts: Array
 
     def inside(self, first: Array, past: Array) -> Array:
-        """(m, 2): the start and end of each stretch in a rectangle of cells, joined if they meet."""
+        """(m, 2): the start and end of each stretch in a rectangle of cells; neighbours join."""
         begin, end = np.searchsorted(self.cells[:, 0], (first[0], past[0]))
         north = self.cells[begin:end, 1]
         chosen = begin + np.flatnonzero((north >= first[1]) & (north < past[1]))

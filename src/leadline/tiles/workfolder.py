@@ -1,6 +1,11 @@
-"""The folder that holds a long job's spooled points and finished tiles."""
+"""The folder that holds a long job's spooled points and finished tiles.
+
+Results are pickles, and loading a pickle can run code. So each is signed with a key that nobody
+can know who only sends a folder, or shares its disk.
+"""
 
 import hashlib
+import hmac
 import pickle
 import secrets
 from collections.abc import Callable
@@ -15,7 +20,7 @@ from leadline.tiles.tile import Tile
 
 # Only files with these endings are ever deleted. The first kind outlives a job that fails.
 _FINISHED, _SCRATCH = ".leadline-tile", ".leadline-scratch"
-_MARKER = "created" + _FINISHED
+_KEY = "key" + _FINISHED
 
 
 class WorkFolder:
@@ -28,30 +33,37 @@ class WorkFolder:
     def scratch(self) -> Path:
         """A new name for a file that lasts as long as this run."""
         if self._made is None:
-            self._made = [each for each in self.path.parents if not each.exists()]
+            self._made = [each for each in (self.path, *self.path.parents) if not each.exists()]
             with needing_room(self.path):
                 self.path.mkdir(parents=True, exist_ok=True)
-                self._delete(_SCRATCH)  # of a run that was killed
-                if not (self.path / _MARKER).exists():
-                    (self.path / _MARKER).touch()
+            self._delete(_SCRATCH)  # of a run that was killed
         return _new_scratch(self.path)
 
     def task(self, function: Callable[[Tile], Any], key: object) -> "Task":
         path, pickled = self.scratch(), pickle.dumps(function, protocol=5)
         with needing_room(self.path):
-            path.write_bytes(pickled)
-        # Results are pickles, so those in a folder that came from elsewhere must never load. No
-        # archive or copy can set the time at which the marker was made.
-        made = (self.path / _MARKER).stat().st_ctime_ns
-        return Task(path, hashlib.sha256(f"{made} {build()} {key!r}".encode() + pickled).digest())
+            secret = _sign(self._secret(), f"{build()} {key!r}".encode() + pickled)
+            _save(path, pickled, secret)
+        return Task(path, secret)
 
     def close(self, succeeded: bool) -> None:
+        used = any(self.path.glob("*.leadline-*"))
         self._delete(_SCRATCH)
         if succeeded or len(list(self.path.glob("*" + _FINISHED))) <= 1:
             self._delete(_FINISHED)
-            with suppress(OSError):  # it is absent, or holds something else
-                for folder in (self.path, *(self._made or ())):
+            with suppress(OSError):  # it holds something else
+                for folder in self._made or [self.path] * used:
                     folder.rmdir()
+
+    def _secret(self) -> bytes:
+        """A private file's random bytes, with what no copy or archive of it can keep."""
+        kept, new = self.path / _KEY, self.scratch()
+        new.touch(0o600, exist_ok=False)
+        new.write_bytes(secrets.token_bytes(32))
+        if not kept.exists() or kept.lstat().st_uid != new.stat().st_uid:
+            new.replace(kept)
+        facts = kept.lstat()
+        return kept.read_bytes() + f"{facts.st_ino} {facts.st_ctime_ns}".encode()
 
     def _delete(self, ending: str) -> None:
         for path in self.path.glob("*" + ending):
@@ -63,25 +75,22 @@ class Task:
     """A pickled function whose results are kept under a digest of all that they depend on."""
 
     path: Path
-    digest: bytes
+    secret: bytes
 
     def __call__(
         self, load: Callable[[], Tile], function: Callable[[Tile], Any] | None = None
     ) -> tuple[Any, bool]:
         """One tile's result, and whether an earlier run had finished it."""
-        tile, digest = load(), hashlib.sha256(self.digest)
+        tile, digest = load(), hashlib.sha256(self.secret)
         for values in (tile.low, tile.high, tile.xyz, tile.rows):
             digest.update(values.data)
-        path = self.path.with_name(digest.hexdigest()[:40] + _FINISHED)
-        with suppress(FileNotFoundError):
-            saved = memoryview(path.read_bytes())
-            if hashlib.sha256(saved[32:]).digest() == saved[:32]:  # a power cut can spoil it
-                return pickle.loads(saved[32:]), True
-        result = (function or _unpickled(self.path))(tile)
-        pickled, partial = pickle.dumps(result, protocol=5), _new_scratch(path.parent)
+        secret = digest.digest()
+        path = self.path.with_name(_sign(secret, b"name").hex()[:32] + _FINISHED)
+        with suppress(FileNotFoundError, _Spoilt):
+            return _load(path, secret), True
+        result = (function or _function_of(self))(tile)
         with needing_room(path.parent):
-            partial.write_bytes(hashlib.sha256(pickled).digest() + pickled)
-            partial.replace(path)
+            _save(path, pickle.dumps(result, protocol=5), secret)
         return result, False
 
 
@@ -94,18 +103,26 @@ def build() -> str:
     return digest.hexdigest()
 
 
-def check_worker(path: Path, expected: str) -> None:
-    """Run on a worker: refuse unless it has this build, and can see the job's files."""
-    if build() != expected:
-        raise LeadlineError(
-            "--scheduler: a worker runs another version of Leadline; "
-            "install the same one on every machine, and restart the workers."
-        )
-    if not path.is_file():
-        raise LeadlineError(
-            f"{path.parent}: a worker cannot see this folder; write the output to a shared disk "
-            "that has the same path on every machine."
-        )
+class _Spoilt(LeadlineError):
+    """A file is not as it was written."""
+
+
+def _sign(secret: bytes, data: bytes | memoryview) -> bytes:
+    return hmac.digest(secret, data, "sha256")
+
+
+def _save(path: Path, pickled: bytes, secret: bytes) -> None:
+    partial = _new_scratch(path.parent)
+    with partial.open("wb") as file:
+        file.writelines([_sign(secret, pickled), pickled])
+    partial.replace(path)
+
+
+def _load(path: Path, secret: bytes) -> Any:
+    saved = memoryview(path.read_bytes())
+    if not hmac.compare_digest(_sign(secret, saved[32:]), saved[:32]):
+        raise _Spoilt(f"{path}: has changed since it was written; run the command again.")
+    return pickle.loads(saved[32:])
 
 
 def _new_scratch(folder: Path) -> Path:
@@ -113,5 +130,5 @@ def _new_scratch(folder: Path) -> Path:
 
 
 @lru_cache(maxsize=1)
-def _unpickled(path: Path) -> Any:
-    return pickle.loads(path.read_bytes())
+def _function_of(task: Task) -> Any:
+    return _load(task.path, task.secret)
