@@ -15,7 +15,13 @@ def staged_folder(folder: Path) -> Iterator[Path]:
         raise LeadlineError(f"{folder}: is a file; name a folder for the output.")
     folder.mkdir(parents=True, exist_ok=True)
     with needing_room(folder), TemporaryDirectory(dir=folder, prefix=".partial-") as scratch:
-        yield Path(scratch)
+        try:
+            yield Path(scratch)
+        except LeadlineError:
+            raise
+        except Exception:
+            _write_more(Path(scratch))
+            raise
         moves = {
             file: folder / file.relative_to(scratch)
             for file in Path(scratch).rglob("*")
@@ -34,3 +40,10 @@ def staged_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only if the block succeeds."""
     with staged_folder(path.parent) as scratch:
         yield scratch / path.name
+
+
+def _write_more(scratch: Path) -> None:
+    """Most formats' libraries hide why a write failed. If the disk is full, this says so."""
+    for path in filter(Path.is_file, scratch.iterdir()):
+        with path.open("ab") as file:
+            file.write(bytes(65_536))

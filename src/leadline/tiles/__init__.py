@@ -5,9 +5,8 @@ with Job(folder) as job:
     results = list(tiling.map(function))
 """
 
-from leadline.tiles.halving import split
 from leadline.tiles.job import Job, Tiling
 from leadline.tiles.plan import Shape
 from leadline.tiles.tile import Tile
 
-__all__ = ["Job", "Shape", "Tile", "Tiling", "split"]
+__all__ = ["Job", "Shape", "Tile", "Tiling"]

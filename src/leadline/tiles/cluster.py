@@ -48,7 +48,10 @@ class Cluster:
         self._client.close()
 
     @contextmanager
-    def _worded(self) -> Iterator[None]:
+    def _worded(
+        self, lost: tuple[type[Exception], ...] = (OSError, CancelledError)
+    ) -> Iterator[None]:
+        """Say why the cluster failed. The errors in `lost` mean that the connection did."""
         try:
             yield
         except self._dask.KilledWorker as error:
@@ -57,7 +60,7 @@ class Cluster:
                 f"memory; start them with fewer threads or a higher --memory-limit, then {_AGAIN}."
             ) from error
         except Exception as error:
-            if self._client.status != "running" or isinstance(error, CancelledError):
+            if self._client.status != "running" or isinstance(error, lost):
                 raise LeadlineError(
                     f"{self._address}: the scheduler has gone; restart it, then {_AGAIN}."
                 ) from error
@@ -81,7 +84,8 @@ class _Pending:
                 with suppress(TimeoutError):
                     return self.future.result(timeout=WORKER_SECONDS)
                 self.cluster.threads()  # refuses if none is left
-            return self.future.result()
+        with self.cluster._worded(lost=()):
+            return self.future.result()  # raises what the tile did
 
     def cancel(self) -> None:
         self.future.release()

@@ -40,12 +40,14 @@ _MODEL, _PROJECTED_MODEL = 1024, 1
 _UNITS = {9001: 1.0, 9002: FOOT, 9003: US_FOOT}
 
 
-def read(path: Path, wanted: Collection[str] | None, progress: Progress) -> Iterator[Recorded]:
-    """The file in parts, with the `wanted` fields or all."""
+def read(
+    path: Path, wanted: Collection[str] | None, most: int, progress: Progress
+) -> Iterator[Recorded]:
+    """The file in parts, with the `wanted` fields or all. Over `most` points are refused."""
     used: set[str] = set()
     with _opened(path) as file:
         header = file.header
-        for records in _records(file, path, progress):
+        for records in _records(file, path, most, progress):
             xyz = np.empty((len(records), 3))
             for axis, name in enumerate("XYZ"):
                 np.multiply(records.array[name], header.scales[axis], out=xyz[:, axis])
@@ -81,7 +83,7 @@ def recompress(source: Path, target: Path, progress: Progress) -> int:
             records[:] = [record for record in records if record.user_id != "copc"]
         header.version = max(header.version, laspy.header.Version(1, 4))
         with laspy.open(target, "w", header=header) as copy:
-            for points in _records(file, source, progress):
+            for points in _records(file, source, MAX_STREAMED_POINTS, progress):
                 copy.write_points(points)
             if header.evlrs:
                 copy.write_evlrs(header.evlrs)
@@ -94,13 +96,13 @@ def _opened(path: Path) -> laspy.LasReader:
 
 
 def _records(
-    file: laspy.LasReader, path: Path, progress: Progress
+    file: laspy.LasReader, path: Path, most: int, progress: Progress
 ) -> Iterator[laspy.ScaleAwarePointRecord]:
     header = file.header
     room = (path.stat().st_size - header.offset_to_point_data) // header.point_format.size
     if not header.are_points_compressed and room < header.point_count:
         raise cut_short(path, max(room, 0), header.point_count)
-    check_count(header.point_count, path, MAX_STREAMED_POINTS)
+    check_count(header.point_count, path, most)
     for start in range(0, header.point_count, stream.CHUNK_POINTS):
         progress(start / header.point_count, f"reading {path.name}")
         with decoding(path, "LAS"):
