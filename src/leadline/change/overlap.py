@@ -1,23 +1,18 @@
-"""Two surveys on one grid."""
+"""The difference between two surveys, on few enough cells to be held and searched as one."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from leadline.clouds.frames import to_frame
+from leadline.change.epochs import Epochs, Pairs, too_little
 from leadline.core.arrays import Array
-from leadline.core.cloud import PointCloud, as_cloud
-from leadline.core.errors import LeadlineError
-from leadline.surfaces.cells import Cells
-from leadline.surfaces.fit import Bed, fit_surface
-from leadline.surfaces.gridding import aligned_grid, extent, natural_cell, round_cell
-from leadline.surfaces.polygons import convex_outline, signed_distance
+from leadline.surfaces.cells import Cells, coarser
+from leadline.surfaces.fit import Bed
+from leadline.surfaces.tiled import TiledBed
 
+MOST_CELLS = 4_000_000  # with more, squares of cells are merged
 _FEWEST_CELLS = 25
-_BRIDGED = 25  # spacings: how far into a gap of one survey the other's bed is still compared
-_REPOSE = 0.8  # rise over run
-_CELL_SPACINGS = 1.6  # finer cells repeat each other
+_INDEPENDENT = 3  # squared spacings: cells further apart than this area's side err separately
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +20,35 @@ class Overlap:
     """The bed that both surveys enclose and at least one measured.
 
     Attributes:
+        cells: those of the `epochs`, or squares of `merged` × `merged` of them.
+        areas: the part of each that is compared, in m².
         seen: cells that both measured. In the others, one survey is interpolated across a gap.
         rise: after less before.
         sigma: of `rise`, from the two surfaces alone.
         noise: the typical sigma of the difference between two single soundings.
+        z, sigmas, measured, alike: (2, n), for each survey, as in `Pairs`.
     """
 
-    before: Bed
-    after: Bed
+    epochs: Epochs
+    merged: int
     cells: Cells
+    areas: Array
     seen: Array
-    elevation: Array
     rise: Array
     sigma: Array
     noise: float
+    z: Array
+    sigmas: Array
+    measured: Array
+    alike: Array
+
+    @property
+    def before(self) -> Bed | TiledBed:
+        return self.epochs.before
+
+    @property
+    def after(self) -> Bed | TiledBed:
+        return self.epochs.after
 
     @property
     def cell_area(self) -> float:
@@ -48,88 +58,63 @@ class Overlap:
     def spacing(self) -> float:
         return max(self.before.spacing, self.after.spacing)
 
+    def per_area(self) -> Array:
+        """The variance of a mean over a wide area like each cell, times that area."""
+        # Errors average out as soundings do, which is more slowly than cells do.
+        patch = max(self.cell_area, _INDEPENDENT * self.spacing**2)
+        return (self.noise * self.spacing) ** 2 + self.sigma**2 * patch
 
-def fit_both(
-    before: Bed | PointCloud | ArrayLike, after: Bed | PointCloud | ArrayLike
-) -> tuple[Bed, Bed]:
-    """Both beds in one frame: that of a bed already fitted, or else the earlier survey's."""
-    surveys = [s if isinstance(s, Bed) else as_cloud(s) for s in (before, after)]
-    frame = next((s for s in surveys if isinstance(s, Bed)), surveys[0]).frame
-    for index, survey in enumerate(surveys):
-        if not isinstance(survey, Bed):
-            surveys[index] = to_frame(survey, frame)
-            continue
-        moved = to_frame(
-            PointCloud(survey.soundings[:1], survey.frame, source=survey.source), frame
-        )
-        if not np.allclose(moved.xyz, survey.soundings[:1], rtol=0, atol=1e-4):
-            raise LeadlineError(
-                f"{survey.source}: is in another CRS than the other scan; "
-                "record both in one, or convert one to points first."
-            )
-    first, second = (s if isinstance(s, Bed) else fit_surface(s) for s in surveys)
-    return first, second
+    def rows_of(self, index: Array) -> Array:
+        """Which of `cells` holds each of some of the epochs' cells."""
+        return np.searchsorted(self.cells.index, coarser(self.epochs.grid, index, self.merged)[1])
 
 
-def overlay(before: Bed, after: Bed, cell: float | None) -> Overlap:
-    cells, seen = _common_cells(before, after, cell)
-    (z0, sigma0), (z1, sigma1) = before.predict(cells.xy), after.predict(cells.xy)
-    some = cells.xy[seen][:: seen.sum() // 500 + 1]
-    noise = np.median(np.hypot(*(bed.predict(some, noise=True)[1] for bed in (before, after))))
-    # On a rock face, which side of the edge a sounding fell decides the height.
-    faces = np.minimum(_cliff_height(cells, z0), _cliff_height(cells, z1))
-    sigma = np.sqrt(sigma0**2 + sigma1**2 + (faces / 3) ** 2)
-    return Overlap(before, after, cells, seen, z1, z1 - z0, sigma, float(noise))
-
-
-def _cliff_height(cells: Cells, z: Array) -> Array:
-    """By how much a step at or beside each cell is higher than sediment can stand."""
-    step = np.abs(z[cells.neighbours] - z).max(axis=0) - _REPOSE * cells.grid.cell
-    return np.maximum(step, step[cells.neighbours].max(axis=0)).clip(min=0)
-
-
-def _common_cells(before: Bed, after: Bed, cell: float | None) -> tuple[Cells, Array]:
-    (low0, high0), (low1, high1) = extent(before), extent(after)
-    low, high = np.maximum(low0, low1), np.minimum(high0, high1)
-    if (high <= low).any():
-        apart = np.hypot(*(low - high).clip(0))
-        finding = f"they lie {apart:,.1f} m apart" if apart else "they share no area"
-        raise _too_little(before, after, finding)
-    if cell is None:
-        natural = _CELL_SPACINGS * max(natural_cell(before), natural_cell(after))
-        cell = round_cell(min(natural, (high - low).max() / 40), before.frame.metres_per_unit)
-
-    def wanted(xy: Array, slack: float) -> Array:
-        first, second = before.measured(xy, slack), after.measured(xy, slack)
-        for bed, own, other in ((before, first, second), (after, second, first)):
-            gap = np.flatnonzero(other & ~own)
-            own[gap] = bed.measured(xy[gap], slack + _BRIDGED * bed.spacing)
-        return first & second
-
-    cells = Cells.where(aligned_grid(low, high, cell), wanted)
-    seen = before.measured(cells.xy) & after.measured(cells.xy)
-    if seen.sum() >= _FEWEST_CELLS:
-        enclosed = _enclosed(cells, seen, before) & _enclosed(cells, seen, after)
-        cells, seen = Cells(cells.grid, cells.index[enclosed]), seen[enclosed]
+def overlay(epochs: Epochs) -> Overlap:
+    fine, spacing = epochs.grid, max(epochs.before.spacing, epochs.after.spacing)
+    merged = max(int(np.ceil(np.sqrt(min(b.count for b in epochs.gridded) / MOST_CELLS))), 1)
+    cells, sums = _merged_sums(epochs, merged)
+    count, seen, variance, noise = sums[:4]
     if seen.sum() < _FEWEST_CELLS:
-        raise _too_little(before, after, f"they share only {seen.sum()} cells of {cell:g} m")
-    return cells, seen
-
-
-def _enclosed(cells: Cells, seen: Array, bed: Bed) -> Array:
-    """Whether each cell is within the survey's convex outline; only doubtful ones are tested."""
-    doubtful = ~seen | (cells.neighbours == np.arange(len(cells))).any(axis=0)
-    for _ in range(int(bed.measured.reach / cells.grid.cell) + 1):
-        doubtful |= doubtful[cells.neighbours].any(axis=0)
-    enclosed = ~doubtful
-    if len(bed.soundings) > 3:
-        outline = convex_outline(bed.soundings[:, :2])
-        enclosed[doubtful] = signed_distance(outline, cells.xy[doubtful]) < 0
-    return enclosed
-
-
-def _too_little(before: Bed, after: Bed, finding: str) -> LeadlineError:
-    return LeadlineError(
-        f"{before.source} and {after.source}: do not overlap ({finding}); "
-        "check that both cover the same bed, in the same CRS and units."
+        finding = f"they share only {seen.sum():.0f} cells of {fine.cell:g} m"
+        raise too_little(epochs.before, epochs.after, finding)
+    z, variances, spreads, measured = sums[4:].reshape(4, 2, -1)
+    areas, seen = count * fine.cell**2, seen >= count / 2
+    averaged = (max(fine.cell**2, _INDEPENDENT * spacing**2) / areas).clip(max=1)
+    return Overlap(
+        epochs,
+        merged,
+        cells,
+        areas,
+        seen,
+        (z[1] - z[0]) / count,
+        np.sqrt(variance / count * np.where(seen, averaged, 1)),
+        float(np.median((noise / count)[seen])),
+        z / count,
+        np.sqrt(variances / count).astype(np.float32),
+        measured >= count / 2,
+        (spreads / (variances + 1e-30)).clip(min=fine.cell**2).astype(np.float32),
     )
+
+
+def _merged_sums(epochs: Epochs, size: int) -> tuple[Cells, Array]:
+    """The squares of `size` × `size` cells, and the sums of `_terms` over each."""
+    parts = [(np.empty(0, np.int64), np.empty((12, 0)))]
+    for pairs in epochs:
+        squares, square = Cells(epochs.grid, pairs.cells).blocks(size)
+        parts.append((squares.index, np.array([np.bincount(square, v) for v in _terms(pairs)])))
+    # A square may lie across the edge of a block.
+    index = np.unique(np.concatenate([index for index, _ in parts]))
+    sums = np.zeros((12, len(index)))
+    while parts:
+        some, values = parts.pop()
+        sums[:, np.searchsorted(index, some)] += values
+    return Cells(coarser(epochs.grid, index[:0], size)[0], index), sums
+
+
+def _terms(pairs: Pairs) -> list[Array]:
+    variances = pairs.sigma**2
+    return [
+        *(np.ones(len(pairs.cells)), pairs.measured.prod(axis=0)),
+        *(pairs.variance, np.hypot(*pairs.noise)),
+        *(*pairs.z, *variances, *variances * pairs.alike, *pairs.measured),
+    ]

@@ -87,10 +87,7 @@ def correlated_error(overlap: Overlap, reference: float, sign: Array) -> tuple[A
 
 def _scales(overlap: Overlap, residual: Array, sign: Array) -> Iterator[_Scale]:
     """From single cells upwards. Each scale sees what the caller has since marked in `sign`."""
-    # Errors average out as soundings do, which is more slowly than cells do.
-    per_area = (overlap.noise * overlap.spacing) ** 2 + overlap.sigma**2 * max(
-        overlap.cell_area, 3 * overlap.spacing**2
-    )
+    per_area = overlap.per_area()
     for level in range(32):
         blocks, block = overlap.cells.blocks(2**level)
         weight = (overlap.seen & (sign == 0)).astype(float)

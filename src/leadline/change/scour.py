@@ -15,12 +15,13 @@ from leadline.change.seeds import Seed, find_seeds
 from leadline.change.tracing import Trace, trace_hole
 from leadline.change.verdict import is_scour
 from leadline.core.arrays import Array
-from leadline.core.cloud import PointCloud, as_cloud
+from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
+from leadline.core.stream import Stream, as_stream
 from leadline.surfaces.cells import Cells
 from leadline.surfaces.fit import Bed, fit_surface
-from leadline.surfaces.gridding import aligned_grid, extent, natural_cell
+from leadline.surfaces.gridding import aligned_grid, natural_cell
 
 _FEWEST_SOUNDINGS = 20
 
@@ -55,7 +56,7 @@ class Scour:
 
 @threadpool_limits.wrap(limits=1)  # the matrices are small, and rounding must not vary
 def measure_scour(
-    survey: Bed | PointCloud | ArrayLike,
+    survey: Bed | Stream | PointCloud | ArrayLike,
     *,
     piles: Sequence[Pile] | None = None,
     footing: float | None = None,
@@ -69,12 +70,10 @@ def measure_scour(
         footing, trigger: elevations in metres, for piles that have none of their own.
     """
     progress(0.0, "fitting the bed")
-    bed = (
-        survey if isinstance(survey, Bed) else fit_surface(_outside(as_cloud(survey), piles or []))
-    )
+    bed = survey if isinstance(survey, Bed) else _fit_outside(as_stream(survey), piles or [])
     _check(bed, piles or [], footing, trigger)
     progress(0.3, "looking for holes")
-    cells = Cells.where(aligned_grid(*extent(bed), 2 * natural_cell(bed)), bed.measured)
+    cells = Cells.where(aligned_grid(bed.bounds, 2 * natural_cell(bed)), bed.measured)
     elevation, sigma = bed.predict(cells.xy)
     standing = piles_from_points(bed) if piles is None else list(piles)
     seeds = _with_obvious_seeds(bed, find_seeds(cells, elevation, sigma), standing)
@@ -94,8 +93,11 @@ def _stands(hole: Hole) -> bool:
     return bool(hole.piles) or not hole.truncated or hole.depth.low > hole.depth.value / 2
 
 
-def _outside(cloud: PointCloud, piles: Sequence[Pile]) -> PointCloud:
-    return cloud.select(distance_to_piles(list(piles), cloud.xyz) > 0) if piles else cloud
+def _fit_outside(points: Stream, piles: Sequence[Pile]) -> Bed:
+    cloud = points.whole()
+    return fit_surface(
+        cloud.select(distance_to_piles(list(piles), cloud.xyz) > 0) if piles else cloud
+    )
 
 
 def _check(bed: Bed, piles: Sequence[Pile], footing: float | None, trigger: float | None) -> None:
@@ -120,7 +122,7 @@ def _check(bed: Bed, piles: Sequence[Pile], footing: float | None, trigger: floa
 
 def _with_obvious_seeds(bed: Bed, hollows: list[Seed], piles: list[Pile]) -> list[Seed]:
     """Add the piles, and the whole survey, which one hole may fill."""
-    low, high = extent(bed)
+    low, high = bed.bounds
     at_piles = [Seed(pile.centre, pile.reach + 4 * pile.diameter, 0.0) for pile in piles]
     return [*at_piles, *hollows, Seed((low + high) / 2, float((high - low).max() / 2), 0.0)]
 
@@ -131,14 +133,13 @@ def _trace_all(
     """Trace each seed that no earlier hollow explains. Also gives the piles, with any in gaps."""
     holes: list[Trace] = []
     hollows: list[Trace] = []
-    bounds = extent(bed)
     for seed in seeds:
         if any(hole.holds(hole.ground, seed.xy[None])[0] for hole in holes) or any(
             seed.radius < 3 * hollow.radius and hollow.holds(hollow.core, seed.xy[None])[0]
             for hollow in hollows
         ):
             continue
-        trace = trace_hole(bed, bounds, seed, piles, holes)
+        trace = trace_hole(bed, seed, piles, holes)
         if trace is None:
             continue
         explained = trace.at_pile() and any(pile.radius for pile in piles if trace.touches(pile))

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leadline.clouds.frames import merge
+from leadline.clouds.frames import join
 from leadline.clouds.orientation import check_upright
-from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
+from leadline.core.progress import Progress, silent
+from leadline.core.stream import Stream
 from leadline.io.pinglog import is_ping_log
-from leadline.io.points import OPTIONS_UNUSED, read
+from leadline.io.points import OPTIONS_UNUSED, open_files
 from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.fit import Bed
 
@@ -22,12 +23,19 @@ _PING_REACH = 2.5  # spacings; the planner leaves plain bed sparsely pinged on p
 
 
 def open_survey(
-    paths: Sequence[Path], *, rig: Path | None = None, max_gap: float | None = None, **options: Any
-) -> Bed | PointCloud:
+    paths: Sequence[Path],
+    *,
+    rig: Path | None = None,
+    max_gap: float | None = None,
+    scratch: Path | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> Bed | Stream:
     """The files' points together or, for a lone ping log, the scanner's own surface.
 
     Args:
         rig: a rig file whose calibration replaces the one that a log was made with.
+        scratch: as for `leadline.open_points`.
         options: those of `leadline.read`.
     """
     if len(paths) == 1 and paths[0].is_file() and is_ping_log(paths[0]):
@@ -38,10 +46,11 @@ def open_survey(
         return scanned_bed(surface_from_log(paths[0], rig), paths[0].name, notes, max_gap)
     if rig is not None:
         raise LeadlineError("--rig: applies to one ping log; leave it out for other input.")
-    clouds = [read(path, **options) for path in paths]
-    for cloud in clouds:
-        check_upright(cloud)
-    return merge(clouds)
+    fields = ("classification",)
+    streams = open_files(paths, scratch=scratch, fields=fields, progress=progress, **options)
+    for stream in streams:
+        check_upright(stream)
+    return join(streams)
 
 
 def scanned_bed(

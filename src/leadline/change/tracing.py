@@ -83,11 +83,9 @@ class Trace:
         return bool((self.window.clearance[deep] < 3 * self.window.grid.cell).any())
 
 
-def trace_hole(
-    bed: Bed, bounds: tuple[Array, Array], seed: Seed, piles: list[Pile], known: list[Trace]
-) -> Trace | None:
+def trace_hole(bed: Bed, seed: Seed, piles: list[Pile], known: list[Trace]) -> Trace | None:
     """The hollow at a seed, or None if there is none. `known` holes keep their ground."""
-    middle, radius, trace = seed.xy, seed.radius, None
+    middle, radius, trace, bounds = seed.xy, seed.radius, None, bed.bounds
     for round_ in range(_ROUNDS):
         low, high = np.maximum(middle - radius, bounds[0]), np.minimum(middle + radius, bounds[1])
         if (high <= low).any():

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from leadline.cli.options import Columns, Crs, OutputFolder, Units, ZDown
+from leadline.cli.options import Columns, Crs, OutputFolder, Scheduler, Units, ZDown
 from leadline.cli.surface import Cell, Rig
 from leadline.cli.terminal import progress_bar, say
 
@@ -31,19 +31,31 @@ def change(
     units: Units = None,
     crs: Crs = None,
     columns: Columns = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Compare two surveys: change.csv, change.tif and report.html."""
     from leadline.change.difference import measure_change
     from leadline.change.survey import open_survey
+    from leadline.core.progress import part_of
     from leadline.io.points import refuse_overwriting
     from leadline.reporting.change import OUTPUTS, summary, write_change
+    from leadline.tiles import Job
 
     for name in OUTPUTS:
         refuse_overwriting(output / name, [before, after])
-    with progress_bar() as progress:
+    with Job(output / ".leadline-work", scheduler) as job, progress_bar() as progress:
         first, second = (
-            open_survey([path], rig=rig, z_down=z_down, units=units, crs=crs, columns=columns)
-            for path in (before, after)
+            open_survey(
+                [path],
+                rig=rig,
+                scratch=output,
+                progress=part_of(progress, start, start + 0.05),
+                z_down=z_down,
+                units=units,
+                crs=crs,
+                columns=columns,
+            )
+            for path, start in ((before, 0.0), (after, 0.05))
         )
         found = measure_change(
             first,
@@ -51,7 +63,11 @@ def change(
             cell=cell,
             datum_sigma=datum_sigma,
             remove_offset=remove_offset,
-            progress=progress,
+            job=job,
+            scratch=output,
+            progress=part_of(progress, 0.1, 0.95),
         )
+        progress(0.95, "writing")
         write_change(found, output)
-    say(*found.notes, *found.warnings, *summary(found), f"Wrote {', '.join(OUTPUTS)} in {output}")
+    written = f"Wrote {', '.join(OUTPUTS)} in {output}"
+    say(*found.notes, *job.notes, *found.warnings, *summary(found), written)

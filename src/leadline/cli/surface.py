@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from leadline.cli.options import Columns, Crs, OutputFile, Units, ZDown
+from leadline.cli.options import Columns, Crs, OutputFile, Scheduler, Units, ZDown
 from leadline.cli.terminal import progress_bar, say
 
 Rig = Annotated[
@@ -33,22 +33,36 @@ def surface(
     units: Units = None,
     crs: Crs = None,
     columns: Columns = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Grid the bed as a GeoTIFF: band 1 is elevation, band 2 is sigma."""
     from leadline.change.survey import open_survey
+    from leadline.core.progress import part_of
     from leadline.io.points import refuse_overwriting
     from leadline.reporting.surface import check_name, write_surface
-    from leadline.surfaces.fit import Bed, fit_surface
+    from leadline.surfaces.fit import Bed
+    from leadline.surfaces.tiled import fit_survey
+    from leadline.tiles import Job
 
     check_name(output)
     refuse_overwriting(output, files)
-    with progress_bar() as progress:
-        progress(0.0, "reading")
+    work = output.with_name(f".{output.name}.leadline-work")
+    with Job(work, scheduler) as job, progress_bar() as progress:
         survey = open_survey(
-            files, rig=rig, max_gap=max_gap, z_down=z_down, units=units, crs=crs, columns=columns
+            files,
+            rig=rig,
+            max_gap=max_gap,
+            scratch=work,
+            progress=part_of(progress, 0, 0.1),
+            z_down=z_down,
+            units=units,
+            crs=crs,
+            columns=columns,
         )
-        progress(0.2, "fitting the bed")
-        bed = survey if isinstance(survey, Bed) else fit_surface(survey, max_gap=max_gap)
-        progress(0.5, "gridding")
-        written = write_surface(bed, output, cell)
-    say(*bed.notes, written)
+        bed = (
+            survey
+            if isinstance(survey, Bed)
+            else fit_survey(survey, job, max_gap=max_gap, progress=part_of(progress, 0.1, 0.3))
+        )
+        written = write_surface(bed, output, cell, part_of(progress, 0.3, 1))
+    say(*bed.notes, *job.notes, written)

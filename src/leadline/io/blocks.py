@@ -11,6 +11,7 @@ from leadline.core.stream import Part
 from leadline.io.spill import Spill
 
 BLOCK = 256  # cells along a block's side
+MAX_GRID_CELLS = 250_000_000_000  # empty ones included; a GeoTIFF's index is then 46 MB
 HELD_CELLS = 3_000_000  # more are kept on disk, if there is a folder for them
 
 Block = tuple[Array, Array]

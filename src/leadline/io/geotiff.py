@@ -17,8 +17,6 @@ from leadline.io.blocks import BLOCK, Block, Blocks
 from leadline.io.crs import horizontal_part, vertical_part
 from leadline.io.staging import staged_file
 
-MAX_GRID_CELLS = 250_000_000_000  # empty ones included; the file's index of blocks is then 46 MB
-
 
 def write_geotiff(
     path: Path, grid: Grid, bands: Mapping[str, Array], frame: Frame, **tags: str
@@ -36,9 +34,9 @@ def write_blocks(
     blocks: Iterable[Block],
     frame: Frame,
     tags: Mapping[str, str],
-    nodata: float = np.nan,
+    nodata: float | None = np.nan,
 ) -> None:
-    """As `write_geotiff`, from blocks that each come once. Every other cell reads as `nodata`."""
+    """As `write_geotiff`, from blocks that each come once. Other cells are `nodata`, or 0."""
     unit, failures = frame.metres_per_unit, list[OSError]()
     cell, north = grid.cell / unit, (grid.south + grid.rows * grid.cell) / unit
     profile = {
@@ -63,7 +61,7 @@ def write_blocks(
         file.update_tags(HEIGHT_UNIT="metre", **tags)
         for index, values in blocks:
             if len(index) and not failures:
-                pixels, window = _pixels(grid, index, values, nodata)
+                pixels, window = _pixels(grid, index, values, nodata or 0)
                 file.write(pixels, window=window)
 
 

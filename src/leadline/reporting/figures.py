@@ -1,21 +1,28 @@
 """Pictures that reports share. Each is held in the page itself."""
 
+from __future__ import annotations
+
 from io import BytesIO
+from typing import TYPE_CHECKING
 
 import numpy as np
 from markupsafe import Markup
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 from leadline.reporting.page import data_uri
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MAX_3D_CELLS = 160  # along each side; more make a page slow and show nothing new
 
 
 def new_figure(width: float = 7.0, height: float = 4.5) -> Figure:
     """A figure, sized in inches, that needs no display and leaves no global state."""
+    from matplotlib.figure import Figure
+
     return Figure(figsize=(width, height), dpi=100, layout="constrained")
 
 

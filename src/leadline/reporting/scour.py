@@ -1,9 +1,10 @@
 """The scour table and report."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
+from plotly.colors import sequential
 
 from leadline.change.hole import Hole
 from leadline.change.piles import Pile, distance_to_piles
@@ -13,11 +14,22 @@ from leadline.core.cloud import Frame
 from leadline.io.staging import staged_folder
 from leadline.io.targets import FORMULA
 from leadline.reporting import survey
-from leadline.reporting.figures import figure_uri, new_figure, surface_3d
+from leadline.reporting.drawing import Box, Panel, picture
+from leadline.reporting.figures import surface_3d
 from leadline.reporting.page import write_page
+from leadline.reporting.plans import (
+    EARLIER,
+    LATER,
+    MAP_CELLS,
+    Plan,
+    Profile,
+    block_out,
+    draw_section,
+)
 
 OUTPUTS = ("scour.csv", "pile-checks.csv", "report.html")
 _MOST_SHEETS = 24
+_SECTION_POINTS = 240
 _HOLE_COLUMNS = (
     *("hole", "x", "y", "depth", "depth_low", "depth_high", "volume", "volume_low", "volume_high"),
     *("area", "z", "slope_deg", "steepest_deg", "gentlest_deg", "unseen", "truncated"),
@@ -93,56 +105,39 @@ def _name(pile: Pile) -> str:
 
 
 def _overview(scour: Scour) -> str:
-    figure, frame = new_figure(10, 6), scour.bed.frame
-    axes = figure.subplots()
-    grid, elevation = scour.cells.raster(scour.elevation, survey.MAP_CELLS)
-    survey.draw_survey_map(axes, frame, grid, elevation, "Elevation (m)")
-    _draw_piles(axes, frame, [check.pile for check in scour.piles])
+    grid, z = scour.cells.raster(scour.elevation, MAP_CELLS)
+    limits, frame = (np.nanmin(z), np.nanmax(z)), scour.bed.frame
+    plan = Plan((0, 0, 1000, 600), frame, grid, z, "Elevation (m)", sequential.Viridis, limits)
+    _draw_piles(plan, [check.pile for check in scour.piles])
     for number, hole in enumerate(scour.holes, start=1):
-        x, y = (values / frame.metres_per_unit for values in (hole.grid.x, hole.grid.y))
-        axes.contour(x, y, hole.within_rim, [0.5], colors="w", linewidths=0.8)
-        place = hole.x / frame.metres_per_unit, hole.y / frame.metres_per_unit
-        axes.plot(*place, "x", color="#ff5a3c")
-        box = {"facecolor": "w", "edgecolor": "none", "pad": 1.5}
-        axes.annotate(str(number), place, (-14, 8), textcoords="offset points", bbox=box)
-    return figure_uri(figure)
+        plan.outline(hole.grid, hole.within_rim, "#fff")
+        plan.cross(hole.x, hole.y, str(number))
+    return picture(1000, 600, plan.panels)
 
 
-def _draw_piles(axes: Axes, frame: Frame, piles: list[Pile]) -> None:
-    for pile in piles:
-        axes.fill(*(pile.outline() / frame.metres_per_unit).T, facecolor="0.4", edgecolor="k")
+def _draw_piles(plan: Plan, piles: Sequence[Pile]) -> None:
+    rings = (np.r_[edge, edge[:1]] for edge in map(Pile.outline, piles))
+    plan.lines(rings, fill="#666", stroke="#000")
 
 
 def _sheet(scour: Scour, hole: Hole) -> str:
     """A plan of one hole, and two sections at right angles."""
-    figure, frame = new_figure(10.5, 5), scour.bed.frame
-    panels = figure.subplot_mosaic("PA;PB")
-    plan, grid = panels["P"], hole.grid
-    limits = (0, hole.depth.value)
-    survey.draw_survey_map(plan, frame, grid, hole.below, "Depth (m)", "viridis_r", limits)
-    unseen = np.isfinite(hole.below) & ~scour.bed.measured(grid.centres()).reshape(grid.shape)
-    if unseen.any():
-        x, y = grid.x / frame.metres_per_unit, grid.y / frame.metres_per_unit
-        plan.contourf(x, y, unseen, [0.5, 1.5], colors="none", hatches=["////"])
-    _draw_piles(plan, frame, list(hole.piles))
-    plan.plot(hole.x / frame.metres_per_unit, hole.y / frame.metres_per_unit, "x", color="#ff5a3c")
-    for name, (along, xy) in zip("AB", _section_lines(hole), strict=True):
-        survey.mark_section(plan, frame, xy, name)
-        _draw_section(panels[name], scour, hole, along, xy)
-        panels[name].set_title(f"Section {name}", loc="left", fontsize=10)
-    panels["A"].legend(
-        fontsize=8,
-        ncols=4,
-        frameon=False,
-        loc="lower right",
-        bbox_to_anchor=(1, 0.98),
-        columnspacing=1,
+    grid, colours, limits = hole.grid, sequential.Viridis_r, (0, hole.depth.value)
+    plan = Plan((0, 25, 580, 450), scour.bed.frame, grid, hole.below, "Depth (m)", colours, limits)
+    plan.hatch(
+        grid, np.isfinite(hole.below) & ~scour.bed.measured(grid.centres()).reshape(grid.shape)
     )
-    return figure_uri(figure)
+    _draw_piles(plan, hole.piles)
+    plan.cross(hole.x, hole.y)
+    sections = []
+    for name, top, (start, end) in zip("AB", (0, 250), _section_lines(hole), strict=True):
+        plan.section(start, end, name)
+        sections.append(_section((570, top, 530, 250), name, scour, hole, start, end))
+    return picture(1100, 500, plan.panels + sections)
 
 
 def _section_lines(hole: Hole) -> list[tuple[Array, Array]]:
-    """Through the deepest point and the pile's centre, and across that line."""
+    """Ends of lines through the deepest point and the pile's centre, and across that one."""
     deepest = np.array([hole.x, hole.y])
     through = hole.pile.centre if hole.pile else deepest
     heading = np.arctan2(*(through - deepest)[::-1])
@@ -152,30 +147,30 @@ def _section_lines(hole: Hole) -> list[tuple[Array, Array]]:
         unit = np.array([np.cos(angle), np.sin(angle)])
         along, across = ((xy - through) @ np.c_[unit, unit[::-1] * (-1, 1)]).T
         along = along[np.abs(across) <= np.abs(across).min() + hole.grid.cell]
-        lines.append(
-            survey.section_line(through + along.min() * unit, through + along.max() * unit)
-        )
+        lines.append((through + along.min() * unit, through + along.max() * unit))
     return lines
 
 
-def _draw_section(axes: Axes, scour: Scour, hole: Hole, along: Array, xy: Array) -> None:
-    clear, everywhere = distance_to_piles(list(hole.piles), xy) > 0, np.ones(len(xy), bool)
-    seen = clear & scour.bed.measured(xy)
-    survey.draw_section(
-        axes, along, xy, hole.ambient, everywhere, everywhere, colour="#b5762a", label="Ambient bed"
+def _section(box: Box, name: str, scour: Scour, hole: Hole, start: Array, end: Array) -> Panel:
+    xy = np.linspace(start, end, _SECTION_POINTS)
+    along = np.linspace(0, max(np.hypot(*(end - start)), hole.grid.cell), _SECTION_POINTS)
+    (z, sigma), in_pile = hole.bed.predict(xy), distance_to_piles(list(hole.piles), xy) <= 0
+    profiles = (
+        Profile("Ambient", EARLIER, *hole.ambient.predict(xy), np.ones(len(xy), bool)),
+        Profile("Bed", LATER, np.where(in_pile, np.nan, z), sigma, scour.bed.measured(xy)),
     )
-    survey.draw_section(axes, along, xy, hole.bed, clear, seen, colour="#0b6a8a", label="Bed")
-    axes.fill_between(along, 0, 1, where=~clear, color="0.6", transform=axes.get_xaxis_transform())
-    if pile := hole.pile:
-        for name, level, style in (("Footing", pile.footing, "-"), ("Trigger", pile.trigger, "--")):
-            if level is not None:
-                axes.axhline(level, color="#c0392b", linestyle=style, linewidth=1, label=name)
+    pile = hole.pile
+    given = (("Footing", pile.footing, "none"), ("Trigger", pile.trigger, "5 3")) if pile else ()
+    levels = [(label, level, dashes) for label, level, dashes in given if level is not None]
+    panel = draw_section(box, name, along, profiles, levels)
+    block_out(panel, along, in_pile)
+    return panel
 
 
 def _view(scour: Scour) -> str:
     """The deepest hole in three dimensions or, with none, the whole bed."""
     if not scour.holes:
-        return surface_3d(*scour.cells.raster(scour.elevation, survey.MAP_CELLS))
+        return surface_3d(*scour.cells.raster(scour.elevation, MAP_CELLS))
     hole = scour.holes[0]
     ambient = hole.ambient.height(hole.grid.centres()).reshape(hole.grid.shape)
     return surface_3d(hole.grid, ambient - hole.below)

@@ -5,9 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from leadline.core.errors import LeadlineError
-from leadline.io.geotiff import write_geotiff
+from leadline.core.progress import Progress, part_of, silent
+from leadline.io.blocks import Blocks
+from leadline.io.geotiff import write_blocks
 from leadline.surfaces.fit import Bed
-from leadline.surfaces.gridding import map_bed
+from leadline.surfaces.gridding import grid_bed
+from leadline.surfaces.tiled import TiledBed
 
 
 def check_name(path: Path) -> None:
@@ -15,17 +18,26 @@ def check_name(path: Path) -> None:
         raise LeadlineError(f"{path}: a surface is written as GeoTIFF; end the name in .tif.")
 
 
-def write_surface(bed: Bed, path: Path | str, cell: float | None = None) -> str:
+def write_surface(
+    bed: Bed | TiledBed, path: Path | str, cell: float | None = None, progress: Progress = silent
+) -> str:
     """Write elevation and sigma, in metres. Returns a sentence on what was written."""
     path = Path(path)
     check_name(path)
-    mapped = map_bed(bed, cell)
-    grid, measured = mapped.grid, np.isfinite(mapped.sigma)
-    if not measured.any():
+    blocks = grid_bed(bed, cell, path.parent, part_of(progress, 0, 0.95))
+    grid = blocks.grid
+    if not blocks.count:
         raise LeadlineError(f"{bed.source}: no cell is near a sounding; raise the maximum gap.")
-    bands = {"elevation": mapped.elevation, "sigma": mapped.sigma}
-    write_geotiff(path, grid, bands, bed.frame, heights="metres, up", uncertainty="one sigma")
+    progress(0.95, "writing")
+    tags = {"heights": "metres, up", "uncertainty": "one sigma"}
+    write_blocks(path, grid, ("elevation", "sigma"), blocks, bed.frame, tags)
     return (
         f"Wrote {grid.columns:,} × {grid.rows:,} cells of {grid.cell:.4g} m to {path}: "
-        f"{measured.mean():.0%} measured, median sigma {np.median(mapped.sigma[measured]):.2g} m."
+        f"{blocks.count:,} measured, median sigma {_median_sigma(blocks):.2g} m."
     )
+
+
+def _median_sigma(blocks: Blocks) -> float:
+    """Of about a million cells at most."""
+    step = blocks.count // 1_000_000 + 1
+    return float(np.median(np.concatenate([values[1, ::step].copy() for _, values in blocks])))

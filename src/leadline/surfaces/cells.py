@@ -14,6 +14,11 @@ from leadline.core.grid import Grid
 
 MAX_CELLS = 50_000_000  # about 4 GB of working arrays
 _QUARTERS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
+_MANY_SQUARES = 5_000  # enough to estimate an area from
+
+Reaches = Callable[[Array, float], Array]
+"""Says which positions lie within so many metres of a wanted area. Asked with a negative distance,
+it says yes only of positions that lie at least so far inside."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,23 +29,18 @@ class Cells:
     index: Array
 
     @classmethod
-    def where(cls, grid: Grid, reaches: Callable[[Array, float], Array]) -> "Cells":
-        """Find cells by quartering squares.
-
-        `reaches(xy, slack)` says which positions lie within `slack` metres of the wanted area.
-        """
-        squares = np.zeros((1, 2), np.int64)
-        for level in reversed(range(max(*grid.shape, 2).bit_length())):
-            squares = (2 * squares[:, None] + _QUARTERS).reshape(-1, 2)
-            squares = squares[(squares << level < (grid.columns, grid.rows)).all(axis=1)]
-            side = grid.cell * 2**level
-            centres = (squares + 0.5) * side + (grid.west, grid.south)
-            squares = squares[reaches(centres, side if level else 0.0)]
-            if len(squares) * 3 ** min(level, 6) > MAX_CELLS:
-                raise LeadlineError(
-                    f"cell: {grid.cell:g} m makes more than {MAX_CELLS:,} cells; use a larger one."
-                )
-        return cls(grid, np.sort(squares[:, 1] * grid.columns + squares[:, 0]))
+    def where(cls, grid: Grid, reaches: Reaches) -> "Cells":
+        """Find the wanted cells by quartering squares."""
+        quartering = _Quartering(grid, reaches)
+        squares, level = quartering.down_to(1, _MANY_SQUARES)
+        if len(squares) * 4**level > MAX_CELLS:
+            check_area(quartering.area(squares, level), grid.cell)
+        squares, _ = quartering.down_to(1, start=(squares, level))
+        # One question settles most groups of four.
+        sure = reaches(quartering.centres(squares, 1), -grid.cell / np.sqrt(2))
+        certain, doubtful = (quartering.quarters(squares[part], 0) for part in (sure, ~sure))
+        column, row = np.r_[certain, doubtful[reaches(quartering.centres(doubtful, 0), 0.0)]].T
+        return cls(grid, np.sort(row * grid.columns + column))
 
     def __len__(self) -> int:
         return len(self.index)
@@ -73,18 +73,73 @@ class Cells:
 
     def blocks(self, size: int) -> tuple["Cells", Array]:
         """The squares of `size` × `size` cells that hold any of these, and each cell's square."""
-        rows, columns = (-(-count // size) for count in self.grid.shape)
-        grid = replace(self.grid, cell=self.grid.cell * size, rows=rows, columns=columns)
-        row, column = np.divmod(self.index, self.grid.columns)
-        index, block = np.unique(row // size * columns + column // size, return_inverse=True)
+        if size == 1:
+            return self, np.arange(len(self))
+        grid, squares = coarser(self.grid, self.index, size)
+        index, block = np.unique(squares, return_inverse=True)
         return Cells(grid, index), block
 
     def raster(self, values: Array, most: int) -> tuple[Grid, Array]:
         """Values as an array with NaN between them, averaged to about `most` cells if need be."""
-        cells = self
-        if self.grid.size > most:
-            cells, block = self.blocks(int(np.ceil(np.sqrt(self.grid.size / most))))
-            values = np.bincount(block, values) / np.bincount(block)
+        known = np.isfinite(values)
+        size = int(np.ceil(np.sqrt(self.grid.size / most)))
+        cells, block = Cells(self.grid, self.index[known]).blocks(size)
+        values = np.bincount(block, values[known]) / np.bincount(block)
         array = np.full(cells.grid.size, np.nan, np.float32)
         array[cells.index] = values
         return cells.grid, array.reshape(cells.grid.shape)
+
+
+def coarser(grid: Grid, index: Array, size: int) -> tuple[Grid, Array]:
+    """The grid of squares of `size` × `size` cells, and the square of each of some cells."""
+    rows, columns = (-(-count // size) for count in grid.shape)
+    row, column = np.divmod(index, grid.columns)
+    squares = row // size * columns + column // size
+    return replace(grid, cell=grid.cell * size, rows=rows, columns=columns), squares
+
+
+def area_where(grid: Grid, reaches: Reaches) -> float:
+    """About how many square metres of a grid are wanted. It is quick for any number of cells."""
+    quartering = _Quartering(grid, reaches)
+    return quartering.area(*quartering.down_to(0, _MANY_SQUARES))
+
+
+def check_area(area: float, cell: float) -> None:
+    if area / cell**2 > MAX_CELLS:
+        raise LeadlineError(
+            f"cell: {cell:g} m makes about {area / cell**2:,.0f} measured cells in one tile, "
+            f"past the limit of {MAX_CELLS:,}; use a larger one."
+        )
+
+
+@dataclass(frozen=True)
+class _Quartering:
+    """Squares of a level are 2**level cells wide, and are named by (column, row) at that size."""
+
+    grid: Grid
+    reaches: Reaches
+
+    def down_to(
+        self, last: int, enough: float = np.inf, start: tuple[Array, int] | None = None
+    ) -> tuple[Array, int]:
+        """The squares that may hold a wanted cell, at the `last` level or once there are enough."""
+        squares, level = start or (np.zeros((1, 2), np.int64), max(self.grid.shape).bit_length())
+        while level > last and len(squares) < enough:
+            squares = squares[self.reaches(self.centres(squares, level), self.grid.cell * 2**level)]
+            level -= 1
+            squares = self.quarters(squares, level)
+        return squares, level
+
+    def quarters(self, squares: Array, level: int) -> Array:
+        """The squares of a level that lie on the grid, within some of the level above."""
+        squares = (2 * squares[:, None] + _QUARTERS).reshape(-1, 2)
+        column, row = (squares << level).T
+        return squares.compress((column < self.grid.columns) & (row < self.grid.rows), axis=0)
+
+    def centres(self, squares: Array, level: int, within: Array | float = 0.5) -> Array:
+        return (squares + within) * (self.grid.cell * 2**level) + (self.grid.west, self.grid.south)
+
+    def area(self, squares: Array, level: int) -> float:
+        """From one place in each square, at random so that straight lines are fairly counted."""
+        places = self.centres(squares, level, np.random.default_rng(0).random(squares.shape))
+        return float(self.reaches(places, 0.0).sum() * (self.grid.cell * 2**level) ** 2)

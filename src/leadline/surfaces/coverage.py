@@ -13,6 +13,11 @@ _REACH = 1.5  # spacings; soundings scattered at random leave a thousandth of th
 _CIRCLE = 12  # neighbours whose distance gives a sounding's own reach
 
 
+def check_reach(reach: float | None) -> None:
+    if reach is not None and not 0 < reach < np.inf:
+        raise LeadlineError(f"max gap: is {reach}; give a positive number of metres.")
+
+
 class Coverage:
     """The area that soundings stand for. `reach`, in metres, overrides the survey's own.
 
@@ -27,13 +32,15 @@ class Coverage:
         disc: tuple[float, float, float] | None = None,
     ) -> None:
         self._disc = disc
-        if reach is not None and not 0 < reach < np.inf:
-            raise LeadlineError(f"max gap: is {reach}; give a positive number of metres.")
+        check_reach(reach)
         self._xy, self._fixed = soundings[:, :2], reach is not None
         self.reach = _REACH * spacing if reach is None else reach
 
     def __call__(self, xy: Array, slack: float = 0.0) -> Array:
-        """Whether each position is measured, or within `slack` metres of measured bed."""
+        """Whether each position is measured, or within `slack` metres of measured bed.
+
+        With a negative slack, the answer is yes only where all the bed within it is measured.
+        """
         return in_batches(lambda batch: self._covers(batch, slack), xy)
 
     @cached_property
@@ -43,7 +50,7 @@ class Coverage:
     def _covers(self, xy: Array, slack: float) -> Array:
         distance, row = self._tree.query(xy)
         covered = distance <= self.reach + slack
-        if not self._fixed and not covered.all():
+        if not self._fixed and slack >= 0 and not covered.all():
             soundings, which = np.unique(row[~covered], return_inverse=True)
             covered[~covered] = distance[~covered] <= self._own_reach(soundings)[which] + slack
         if self._disc:

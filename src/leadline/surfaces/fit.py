@@ -1,6 +1,7 @@
 """Fitting the bed to soundings, however many there are."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,16 +11,28 @@ from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
+from leadline.core.stream import extent_of
 from leadline.core.surface import Surface
 from leadline.core.targets import PointClass
 from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.gp import fit_gp
 from leadline.surfaces.local import LocalSurface
+from leadline.surfaces.polygons import convex_outline
 from leadline.surfaces.screening import screen
 from leadline.surfaces.zorder import ZOrder, run_means
 
 EXACT_LIMIT = 300  # positions; from here on there are enough to learn roughness locally
+FEWEST_SOUNDINGS = 3
 _NOT_BED = (PointClass.LOW_NOISE, PointClass.HIGH_NOISE)
+
+
+@dataclass(frozen=True, eq=False)
+class Whole:
+    """What the parts of a survey share, so that their fits agree."""
+
+    bounds: Array
+    spacing: float
+    count: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +69,21 @@ class Bed:
         """(count, m) joint draws of the bed."""
         return self.surface.sample(xy, count, seed)
 
+    @property
+    def count(self) -> int:
+        return len(self.soundings)
 
-@threadpool_limits.wrap(limits=1)  # the matrices are small, and rounding must not vary
+    @cached_property
+    def bounds(self) -> Array:
+        """(2, 2): the south-west and north-east corners of the soundings."""
+        return extent_of(self.soundings)[:, :2]
+
+    @cached_property
+    def outline(self) -> Array:
+        """The corners of the soundings' convex hull."""
+        return convex_outline(self.soundings[:, :2])
+
+
 def fit_surface(points: PointCloud | ArrayLike, *, max_gap: float | None = None) -> Bed:
     """Fit the bed to a cloud or an (n, 3) array, leaving out fliers and structures.
 
@@ -66,34 +92,54 @@ def fit_surface(points: PointCloud | ArrayLike, *, max_gap: float | None = None)
             By default the distance follows the survey's spacing.
     """
     cloud = as_cloud(points)
-    xyz = cloud.xyz
-    if "classification" in cloud.fields:
-        xyz = xyz[~np.isin(cloud.fields["classification"], _NOT_BED)]
-    if len(xyz) < 3:
-        raise LeadlineError(f"{cloud.source}: has {len(xyz)} soundings; a surface needs 3 or more.")
-    screened = screen(xyz)
-    soundings, spacing = screened.bed.xyz, screened.bed.spacing()
-    noise = len(cloud) - len(xyz)
-    classed = (f"Left out {noise:,} soundings that are classed as noise.",) if noise else ()
-    coverage = Coverage(soundings, spacing, max_gap)
+    xyz = cloud.xyz[not_noise(cloud)] if "classification" in cloud.fields else cloud.xyz
+    notes = cloud.notes + check_count(cloud.source, len(cloud), len(xyz))
+    bed = fit_soundings(xyz, max_gap)
+    return replace(bed, frame=cloud.frame, source=cloud.source, notes=notes + bed.notes)
+
+
+def not_noise(cloud: PointCloud) -> Array:
+    """Which points no earlier cleaning has classed as noise."""
+    if "classification" not in cloud.fields:
+        return np.ones(len(cloud), bool)
+    return ~np.isin(cloud.fields["classification"], _NOT_BED)
+
+
+def check_count(source: str, total: int, kept: int) -> tuple[str, ...]:
+    """Refuse too few soundings. Gives a sentence on those left out as noise, if any were."""
+    if kept < FEWEST_SOUNDINGS:
+        raise LeadlineError(
+            f"{source}: has {kept} soundings; a surface needs {FEWEST_SOUNDINGS} or more."
+        )
+    noise = total - kept
+    return (f"Left out {noise:,} soundings that are classed as noise.",) if noise else ()
+
+
+@threadpool_limits.wrap(limits=1)  # the matrices are small, and rounding must not vary
+def fit_soundings(xyz: Array, max_gap: float | None, whole: Whole | None = None) -> Bed:
+    """Screen and fit a survey or, given what it shares with the `whole`, a part of one."""
+    screened = screen(xyz, whole.bounds if whole else None)
+    points, spacing = screened.bed, whole.spacing if whole else screened.bed.spacing()
+    coverage = Coverage(points.xyz, spacing, max_gap)
     return Bed(
-        interpolate(screened.bed, screened.scatter),
-        soundings,
+        interpolate(points, screened.scatter, whole.count if whole else None),
+        points.xyz,
         spacing,
         coverage,
         screened.structure,
-        cloud.frame,
-        cloud.source,
-        cloud.notes + classed + screened.notes,
-        screened.scatter,
+        notes=screened.notes,
+        scatter=screened.scatter,
     )
 
 
-def interpolate(points: ZOrder, scatter: float) -> Surface:
-    """The exact Gaussian process for few positions, and local kriging for many."""
+def interpolate(points: ZOrder, scatter: float, among: int | None = None) -> Surface:
+    """The exact Gaussian process for few positions, and local kriging for many.
+
+    `among` is the number of soundings in the survey, if these are only a part of it.
+    """
     starts = points.starts(0)
     if len(starts) > EXACT_LIMIT:
-        return LocalSurface(points, scatter)
+        return LocalSurface(points, scatter, among or len(points.xyz))
     xyz = points.xyz if len(points.xyz) <= 2 * EXACT_LIMIT else run_means(points.xyz, starts)
     kernels = ("matern12", "matern32", "matern52")
     fits = (fit_gp(xyz[:, :2], xyz[:, 2], kernel) for kernel in kernels)

@@ -22,11 +22,11 @@ class Variogram:
 
     The smooth term is parabolic within `length` and grows as distance**(2 × power) beyond it. The
     rough term is linear, and `rough` is its share at one spacing. Distances are measured after a
-    stretch and a shear, for crested beds. The last three fields may differ by neighbourhood.
+    stretch and a shear, for crested beds. The fields may differ by neighbourhood.
     """
 
-    length: float = 2.0
-    power: float = 0.6
+    length: float | Array = 2.0
+    power: float | Array = 0.6
     rough: float | Array = 0.0
     stretch: float | Array = 0.0
     shear: float | Array = 0.0

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leadline.core.arrays import Array
-from leadline.surfaces.errorfield import correlated_normals
+from leadline.surfaces.errorfield import correlated_area, correlated_normals
 from leadline.surfaces.gp import as_positions
 from leadline.surfaces.kriging import solve
 from leadline.surfaces.neighbours import in_batches, nearest
@@ -24,6 +24,7 @@ from leadline.surfaces.zorder import LEVELS, ZOrder
 FEWEST_NODES = 32
 _THOROUGH = 60_000  # soundings; smaller surveys can afford the last few percent of accuracy
 _FADE = 0.02
+_ALIKE = 0.7  # of a neighbourhood's radius: how far errors are correlated
 _ONE_SIDED = 0.45, 0.7  # nearest over furthest neighbour: a coarser layer starts, and takes over
 
 
@@ -58,9 +59,12 @@ class _Layer:
 
 
 class LocalSurface:
-    """A `Surface` whose cost grows in step with the soundings and with the positions asked for."""
+    """A `Surface` whose cost grows in step with the soundings and with the positions asked for.
 
-    def __init__(self, points: ZOrder, scatter: float) -> None:
+    The points may be some `among` a larger number, which decides how thorough it is.
+    """
+
+    def __init__(self, points: ZOrder, scatter: float, among: int) -> None:
         self._origin = points.xyz[len(points.xyz) // 2].copy()
         xyz = points.xyz - self._origin
         self._plane, _ = robust_planes(xyz[:: len(xyz) // 2000 + 1])
@@ -71,7 +75,7 @@ class LocalSurface:
         if len(nodes) < FEWEST_NODES:
             self._levels[:] = 0
             nodes = Nodes.of(self._points, self._levels)
-        self._texture, self._thorough = learn_texture(nodes), len(xyz) <= _THOROUGH
+        self._texture, self._thorough = learn_texture(nodes), among <= _THOROUGH
         self._layers = [_Layer(nodes, self._texture, self._thorough)]
         self._coarser_levels = list(self._plan_layers(nodes))
 
@@ -84,7 +88,13 @@ class LocalSurface:
         """(count, m) joint draws, correlated over the neighbourhood behind each estimate."""
         height, variance, _, radius = self._estimate(xy)
         xy = np.reshape(xy, (-1, 2)) - self._origin[:2]
-        return height + np.sqrt(variance) * correlated_normals(xy, 0.7 * radius, count, seed)
+        return height + np.sqrt(variance) * correlated_normals(xy, _ALIKE * radius, count, seed)
+
+    def assess(self, xy: Array) -> Array:
+        """(4, m): height, sigma, a new sounding's sigma, and the area over which draws agree."""
+        height, variance, sounding, radius = self._estimate(xy)
+        area = correlated_area(_ALIKE * radius)
+        return np.array([height, np.sqrt(variance), np.sqrt(variance + sounding), area])
 
     def _estimate(self, xy: ArrayLike) -> Array:
         xy = as_positions(xy) - self._origin[:2]

@@ -7,7 +7,19 @@ from leadline.core.arrays import Array
 
 
 def convex_outline(xy: Array) -> Array:
+    """Three points or fewer are their own outline."""
+    if len(xy) < 4 or (xy == xy[0]).all():
+        return xy[:3]
     return xy[ConvexHull(xy - xy[0], qhull_options="QJ").vertices]
+
+
+def inside_convex(outline: Array, xy: Array) -> Array:
+    """Whether each position is strictly inside a convex polygon, however many corners it has."""
+    corners = np.roll(outline, -outline[:, 1].argmin(), axis=0)
+    top, (x, y) = corners[:, 1].argmax(), xy.T
+    sides = corners[: top + 1], np.r_[corners[top:], corners[:1]][::-1]
+    one, other = (np.interp(y, side[:, 1], side[:, 0]) for side in sides)
+    return ((x - one) * (x - other) < 0) & (y > corners[0, 1]) & (y < corners[top, 1])
 
 
 def signed_distance(polygon: Array, xy: Array) -> Array:

@@ -1,6 +1,7 @@
 """Learning the variogram of a survey, and how rough and how noisy it is from place to place."""
 
 from dataclasses import dataclass, replace
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from leadline.surfaces.nodes import Nodes
 
 _BLOCK = 16  # nodes in a block, whose likelihood is exact
 _FITTED_BLOCKS = 192
+_NUDGE = 1e-5
 _WIDE = 6  # a third of the fitted blocks take every sixth neighbour, to see longer distances
 _ANCHORS = 12_000  # places at which roughness is estimated, unless that leaves nodes out
 _POOLED_BLOCKS = 5
@@ -49,24 +51,24 @@ def learn_texture(nodes: Nodes) -> Texture:
     unit = float(np.median(distance[:, 3]))
     blocks = rows[:, :_BLOCK].copy()
     blocks[::3] = rows[::3, :: rows.shape[1] // _BLOCK][:, :_BLOCK]
-    x, y, z = (part.astype(float) for part in nodes.around(centres, blocks.T, unit))
-    shares = 1 / nodes.counts[blocks.T].astype(float)
+    # A trial and its nudges along each parameter are solved together, each on a copy of the blocks.
+    nudges = _NUDGE * np.eye(6, 5, -1)
+    parts = *nodes.around(centres, blocks.T, unit), 1 / nodes.counts[blocks.T]
+    x, y, z, shares = (np.tile(part.astype(float), len(nudges)) for part in parts)
 
-    def texture(values: Array) -> Texture:
-        length, ratio = np.exp(values[:2]).tolist()
-        power, stretch, shear = values[2:].tolist()
-        return Texture(Variogram(length, power, 0.0, stretch, shear), unit, ratio)
-
-    def cost(values: Array) -> float:
-        trial = texture(values)
-        fit = solve(trial.variogram.covariance(x, y), trial.ratio * shares, z)
+    def cost_and_gradient(values: Array) -> tuple[float, Array]:
+        trials = values + nudges
+        length, ratio, power, stretch, shear = np.repeat(trials.T, len(blocks), axis=1)
+        variogram = Variogram(np.exp(length), power, 0.0, stretch, shear)
+        fit = solve(variogram.covariance(x, y), np.exp(ratio) * shares, z)
         deviance = (_BLOCK - 1) * np.log(fit.misfit + _QUIETEST) + fit.log_determinant
-        return float(deviance.mean() + 0.2 * (values[3:] ** 2).sum())
+        costs = deviance.reshape(len(trials), -1).mean(axis=1) + 0.2 * (trials[:, 3:] ** 2).sum(1)
+        return costs[0], (costs[1:] - costs[0]) / _NUDGE
 
     bounds = [(-1, 3.5), (-8, 8), (0.05, 0.97), (-1, 1), (-1, 1)]
-    options = {"ftol": 1e-5, "maxiter": 20, "eps": 1e-5}
-    best = minimize(cost, [1, 0, 0.6, 0, 0], method="L-BFGS-B", bounds=bounds, options=options)
-    return texture(best.x)
+    start, options = [1, 0, 0.6, 0, 0], {"ftol": 1e-5, "maxiter": 20}
+    best = minimize(cost_and_gradient, start, jac=True, bounds=bounds, options=options).x.tolist()
+    return Texture(Variogram(exp(best[0]), best[2], 0.0, *best[3:]), unit, exp(best[1]))
 
 
 def local_variances(nodes: Nodes, texture: Texture, grained: bool) -> Array:

@@ -35,33 +35,52 @@ class Screened:
     notes: tuple[str, ...]
 
 
-def screen(xyz: Array) -> Screened:
-    """Split (n, 3) soundings into bed and not bed."""
-    stray = _find_strays(xyz)
-    points = ZOrder.of(xyz[~stray] if stray.any() else xyz)
-    structure, scatter = np.empty((0, 3)), 0.0
+def screen(xyz: Array, bounds: Array | None = None) -> Screened:
+    """Split (n, 3) soundings into bed and not bed.
+
+    Part of a survey comes without the survey's strays, and with its (2, 2) `bounds`.
+    """
+    near = xyz if bounds is not None else without_strays(xyz)
+    points, structure, scatter = ZOrder.of(near, bounds), np.empty((0, 3)), 0.0
     if len(points.xyz) >= _FEWEST:
         points, scatter = _without_fliers(points)
-        standing = find_structures(points, scatter)
-        if standing.any():
+        standing = np.flatnonzero(find_structures(points, scatter))
+        if len(standing):
             structure = points.xyz[standing]
-            points, _ = _without_fliers(ZOrder.of(points.xyz[~standing]))
+            points, _ = _without_fliers(points.without(standing))
+    notes = set_aside(len(xyz), len(near), len(structure), len(points.xyz))
+    return Screened(points, structure, scatter, notes)
+
+
+def set_aside(total: int, near: int, structure: int, bed: int) -> tuple[str, ...]:
+    """Sentences on the soundings that are not bed; `near` counts all but the strays."""
     counts = {
-        "far outside the survey": stray.sum(),
-        "on structures": len(structure),
-        "as fliers": len(xyz) - stray.sum() - len(structure) - len(points.xyz),
+        "far outside the survey": total - near,
+        "on structures": structure,
+        "as fliers": near - structure - bed,
     }
-    notes = (f"Set aside {n:,} of {len(xyz):,} soundings {why}." for why, n in counts.items() if n)
-    return Screened(points, structure, scatter, tuple(notes))
+    return tuple(f"Set aside {n:,} of {total:,} soundings {why}." for why, n in counts.items() if n)
 
 
-def _find_strays(xyz: Array) -> Array:
-    """A few points that lie several survey widths from the rest, such as lost fixes."""
+def without_strays(xyz: Array) -> Array:
+    """Strays are a few points that lie several survey widths from the rest, such as lost fixes."""
     spare = min(_MOST_STRAYS, len(xyz) // 10)
     x, y = xyz[:, 0], xyz[:, 1]
     (west, east), (south, north) = (np.sort(v)[[spare, -1 - spare]] for v in (x, y))
     margin = 3 * np.hypot(east - west, north - south) or np.inf
-    return (x < west - margin) | (x > east + margin) | (y < south - margin) | (y > north + margin)
+    stray = (x < west - margin) | (x > east + margin) | (y < south - margin) | (y > north + margin)
+    return xyz[~stray] if stray.any() else xyz
+
+
+def outermost(xyz: Array) -> Array:
+    """Enough of the points, from each side, to decide the strays and the bounds of the rest."""
+    count = 10 * _MOST_STRAYS
+    if len(xyz) <= 2 * count:
+        return xyz
+    ends = [
+        np.argpartition(way * xyz[:, axis], count)[:count] for axis in (0, 1) for way in (1, -1)
+    ]
+    return xyz[np.unique(ends)]
 
 
 def _without_fliers(points: ZOrder) -> tuple[ZOrder, float]:
@@ -71,7 +90,7 @@ def _without_fliers(points: ZOrder) -> tuple[ZOrder, float]:
         fliers = suspects[_convict(points.xyz, suspects, scatter)] if len(suspects) else suspects
         if not len(fliers):
             break
-        points = ZOrder.of(np.delete(points.xyz, fliers, axis=0))
+        points = points.without(fliers)
     return points, scatter
 
 

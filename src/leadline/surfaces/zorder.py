@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leadline.core.arrays import Array
+from leadline.core.stream import extent_of
 
 LEVELS = 30
 
@@ -19,19 +20,18 @@ class ZOrder:
 
     Attributes:
         xyz: the points, sorted.
-        rows: where each was in the input.
         parting: the lowest level at which a point shares a square with the one before it.
     """
 
     xyz: Array
-    rows: Array
     parting: Array
     quantum: float
 
     @classmethod
-    def of(cls, xyz: Array) -> "ZOrder":
-        x, y = xyz[:, 0] - xyz[:, 0].min(), xyz[:, 1] - xyz[:, 1].min()
-        quantum = (max(x.max(), y.max()) or 1.0) / (2**LEVELS - 1)
+    def of(cls, xyz: Array, bounds: Array | None = None) -> "ZOrder":
+        """Parts of a survey share its squares if they are given its (2, 2) `bounds`."""
+        bounds = extent_of(xyz)[:, :2] if bounds is None else bounds
+        x, y, quantum = xyz[:, 0] - bounds[0, 0], xyz[:, 1] - bounds[0, 1], quantum_of(bounds)
         keys = _spread_bits(x / quantum) | _spread_bits(y / quantum) << 1
         rows = np.argsort(keys)
         keys = keys[rows]
@@ -39,7 +39,13 @@ class ZOrder:
         tied = np.flatnonzero(np.r_[False, change == 0] | np.r_[change == 0, False])
         rows[tied] = rows[tied][np.lexsort((*xyz[rows[tied]].T, keys[tied]))]
         parting = (np.frexp(change.astype(float))[1] + 1) // 2
-        return cls(xyz.take(rows, axis=0), rows, np.r_[LEVELS + 2, parting], float(quantum))
+        return cls(xyz.take(rows, axis=0), np.r_[LEVELS + 2, parting], quantum)
+
+    def without(self, rows: Array) -> "ZOrder":
+        """The other points, in the same squares."""
+        kept = np.delete(np.arange(len(self.xyz)), rows)
+        parting = np.maximum.reduceat(self.parting[: kept[-1] + 1], np.r_[0, kept[:-1] + 1])
+        return ZOrder(self.xyz.take(kept, axis=0), parting, self.quantum)
 
     def starts(self, level: int | Array) -> Array:
         """The first row of each occupied square."""
@@ -49,21 +55,32 @@ class ZOrder:
         """The lowest level whose squares are at least this wide."""
         return int(np.clip(np.ceil(np.log2(side / self.quantum)), 0, LEVELS))
 
-    def spacing(self) -> float:
-        """The typical distance between soundings, as a measure of the area that each stands for.
+    def occupied(self, among: Array | slice = slice(None)) -> Array:
+        """For each level, how many squares have their first point among some of the points."""
+        return np.cumsum(np.bincount(self.parting[among], minlength=LEVELS + 3)[::-1])[::-1][1:]
 
-        Squares are enlarged until doubling them gathers three or more occupied ones, which shows
-        that the points fill an area. So soundings crowded along survey lines, or stacked up a
-        pile, do not pass for a fine survey.
-        """
-        occupied = np.cumsum(np.bincount(self.parting, minlength=LEVELS + 3)[::-1])[::-1][1:]
-        gain = np.where(occupied[1:] >= 8, occupied[:-1] / occupied[1:], 0)
-        if gain.max() < 1.6:
-            return self.quantum * 2**LEVELS / np.sqrt(occupied[0])
-        fills_area = gain.max() >= 2.5
-        level = int(np.argmax(gain >= (min(3, 0.92 * gain.max()) if fills_area else 1.6)))
-        area = occupied[level + 1] * (self.quantum * 2 ** (level + 1)) ** 2
-        return float(np.sqrt(area / occupied[max(level - 2, 0)]))
+    def spacing(self) -> float:
+        return spacing_of(self.occupied(), self.quantum)
+
+
+def quantum_of(bounds: Array) -> float:
+    return float(np.ptp(bounds, axis=0).max() or 1.0) / (2**LEVELS - 1)
+
+
+def spacing_of(occupied: Array, quantum: float) -> float:
+    """The typical distance between soundings, as a measure of the area that each stands for.
+
+    Squares are enlarged until doubling them gathers three or more occupied ones, which shows that
+    the points fill an area. So soundings crowded along survey lines, or stacked up a pile, do not
+    pass for a fine survey.
+    """
+    gain = np.where(occupied[1:] >= 8, occupied[:-1] / occupied[1:].clip(min=1), 0)
+    if gain.max() < 1.6:
+        return float(quantum * 2**LEVELS / np.sqrt(occupied[0]))
+    fills_area = gain.max() >= 2.5
+    level = int(np.argmax(gain >= (min(3, 0.92 * gain.max()) if fills_area else 1.6)))
+    area = occupied[level + 1] * (quantum * 2 ** (level + 1)) ** 2
+    return float(np.sqrt(area / occupied[max(level - 2, 0)]))
 
 
 def run_lengths(starts: Array, total: int) -> Array:
