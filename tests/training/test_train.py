@@ -11,11 +11,15 @@ import torch
 
 import leadline
 from leadline.core.errors import LeadlineError
+from leadline.core.targets import LABELS
+from leadline.detection import layout
 from leadline.detection.model import ARCHITECTURES, CLASSIFIERS, SHIPPED, load_model
 from leadline.detection.samples import classify
 from leadline.io.shapes import Shape
 from leadline.io.targets import read_targets
 from leadline.training import loop, train, trials
+from leadline.training.crops import draw_crop
+from leadline.training.examples import make_example
 from leadline.training.export import load_weights
 from leadline.training.network import Detector
 
@@ -28,7 +32,8 @@ def needing(architecture):
 
 @pytest.fixture
 def exported(monkeypatch):
-    """The PyTorch networks that training hands to the exporter."""
+    """The PyTorch networks that training hands to the exporter, whose files stay exact."""
+    monkeypatch.setattr(train, "quantise", lambda *_: None)
     networks, export = [], train.export
     monkeypatch.setattr(train, "export", lambda n, *rest: (networks.append(n), export(n, *rest)))
     return networks
@@ -135,12 +140,30 @@ def test_fine_tuning_adds_a_label_and_keeps_what_the_shipped_detector_knew(scans
     assert after > before - 0.15
 
 
-def test_the_shipped_file_restores_every_weight():
-    network, image = Detector(8).eval(), np.random.default_rng(0).random((16, 32, 32), np.float32)
+def test_the_shipped_file_restores_the_weights_that_its_eight_bit_graph_follows(scans):
+    network, example = Detector(8).eval(), make_example(scans[0])
     load_weights(network, SHIPPED)
+    crops = [draw_crop(np.random.default_rng(seed), example, LABELS) for seed in range(8)]
     with torch.no_grad():
-        cells, _ = network(torch.from_numpy(image[None]))
-    np.testing.assert_allclose(load_model().run(image)[0], cells[0], rtol=1e-3, atol=1e-3)
+        exact, _ = network(torch.from_numpy(np.stack([crop.image for crop in crops])))
+    small = np.stack([load_model().run(crop.image)[0] for crop in crops])
+    voting = np.stack([crop.present for crop in crops]) > 0
+    errors = np.abs(small - exact.numpy()).reshape(8, -1, 32 * 32).swapaxes(0, 1)[:, voting]
+    assert errors[layout.OFFSET].mean() < 0.01
+    assert errors[layout.PRESENCE].mean() < 0.25
+
+
+def test_going_on_from_a_model_with_a_measured_bed(cli, shared_data, scans, tmp_path):
+    river = leadline.read(shared_data / "river-bed" / "dunes-and-boulders.xyz").xyz
+    np.savetxt(tmp_path / "bed.xyz", river[river[:, 0] < river[:, 0].min() + 5])
+    choices = ["--start", SHIPPED, "--background", tmp_path / "bed.xyz", "--scenes", 1]
+    run = cli("train", *choices, "--epochs", 1, "-o", tmp_path / "m.onnx")
+    assert run.code == 0, run.err
+    model = load_model(tmp_path / "m.onnx")
+    assert model.provenance.endswith(
+        "(16 crops, seed 0). Some objects were laid into a measured bed."
+    )
+    assert trials.evaluate(scans, model).scores["tire"].f1 > 0.6
 
 
 def test_training_afresh_on_simulated_scenes(cli, scans, tmp_path):

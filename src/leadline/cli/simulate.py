@@ -7,6 +7,7 @@ import typer
 
 from leadline.cli import options
 from leadline.cli.terminal import progress_bar
+from leadline.core.errors import LeadlineError
 
 
 def simulate(
@@ -20,7 +21,9 @@ def simulate(
             "pile is a small crop round bridge piles, on a thick bed.",
         ),
     ] = "tripod",
-    bed: Annotated[str, typer.Option(metavar="flat|rippled|dunes|rugged|bank|rocky")] = "rugged",
+    bed: Annotated[
+        str, typer.Option(metavar="flat|rippled|dunes|rugged|bank|rocky|stony|reef|ledges")
+    ] = "rugged",
     objects: Annotated[int, typer.Option(min=0, max=200, help="Objects in each scene.")] = 20,
     seed: options.Seed = 0,
 ) -> None:
@@ -30,6 +33,8 @@ def simulate(
     from leadline.simulation import piles, surveys, varied
 
     special: dict[str, Callable] = {"varied": varied.simulate_varied, "pile": piles.simulate_pile}
+    if sensor not in (known := (*surveys.SENSORS, *special)):
+        raise LeadlineError(f"sensor: {sensor!r} is not known; choose {', '.join(known)}.")
 
     with staged_folder(output) as scratch, progress_bar() as progress:
         for number in range(seed, seed + scenes):

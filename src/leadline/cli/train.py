@@ -14,7 +14,7 @@ def train(
     output: options.OutputFile,
     folders: Annotated[
         list[Path] | None,
-        typer.Argument(help="Labelled data. Omit it to train afresh on simulated scenes."),
+        typer.Argument(help="Labelled data. Omit it to train on simulated scenes."),
     ] = None,
     arch: Annotated[
         str, typer.Option(metavar="default|yolov3|faster-rcnn|pointnet|pointconv")
@@ -28,7 +28,13 @@ def train(
     ] = None,
     seed: options.Seed = 0,
     start: Annotated[
-        Path | None, typer.Option(help="A detector to fine-tune in place of the shipped one.")
+        Path | None,
+        typer.Option(
+            help="A detector to go on from. [default: the shipped one, or none without folders]"
+        ),
+    ] = None,
+    background: Annotated[
+        Path | None, typer.Option(help="A survey with no debris, to lay simulated objects into.")
     ] = None,
     width: Annotated[
         float | None,
@@ -49,15 +55,21 @@ def train(
 ) -> None:
     """Train a detector or a classifier. Run it again to go on after an interruption."""
     from leadline.detection.model import CLASSIFIERS
+    from leadline.io.points import read
 
     sources = labelling.sources(
         folders or [], field, names, z_down=z_down, units=units, crs=crs, columns=columns
     )
+    bed = None
+    if background:
+        bed = read(background, z_down=z_down, units=units, crs=crs, columns=columns)
+        say(*bed.notes)
     with progress_bar() as progress:
         data = sources.read("train", progress) if folders else None
         require("leadline.training.train", "train").train(
             output,
             data,
+            background=bed,
             architecture=arch,
             epochs=epochs,
             scenes=scenes,

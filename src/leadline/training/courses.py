@@ -14,7 +14,7 @@ from leadline.core.errors import LeadlineError, require
 from leadline.core.targets import LABELS
 from leadline.detection import encoding, layout
 from leadline.detection.boxes import FlatEncoder
-from leadline.detection.model import SHIPPED, load_model
+from leadline.detection.model import SHIPPED, Model, load_model
 from leadline.detection.samples import SampleEncoder
 from leadline.detection.scores import UNCALIBRATED
 from leadline.training.base import Network
@@ -29,7 +29,7 @@ from leadline.training.sources import Labelled, only_scans
 from leadline.training.turns import draw_flat, draw_sample, without_bed
 from leadline.training.yolo import Yolo
 
-SCENES, EPOCHS = 2400, 8  # as the shipped detector was trained
+SCENES, EPOCHS = 3000, 8
 FINE_TUNING_RATE, FINE_TUNING_STEPS, REHEARSAL_SCENES = 2.5e-4, 600, 150
 OWN_SHARE = 0.35  # of a fine-tuning batch; the rest rehearses
 PAPER_SCENES = 200  # simulated for the paper's networks when no data is given
@@ -59,21 +59,26 @@ class Course:
     trials: int = 0
 
 
-def from_scratch(recipe: Recipe, simulate: Simulate) -> Course:
-    """The default detector on simulated scenes."""
-    scenes, network = recipe.scenes or SCENES, Detector(len(LABELS))
+def simulation(recipe: Recipe, simulate: Simulate) -> Course:
+    """The default detector on simulated scenes, afresh or from `recipe.start`."""
+    scenes, start = recipe.scenes or SCENES, _start(Path(recipe.start)) if recipe.start else None
+    labels = start.labels if start else LABELS
+    network = Detector(len(labels))
+    if recipe.start:
+        load_weights(network, Path(recipe.start))
     steps, examples = (recipe.epochs or EPOCHS) * scenes, list(simulate(scenes))
-    crops = f"{steps * network.batch:,} crops, seed {recipe.seed}"
+    lessons = f"{scenes:,} simulated scans ({steps * network.batch:,} crops, seed {recipe.seed})"
+    provenance = f"{start.provenance} Then on {lessons}." if start else f"Trained on {lessons}."
     return Course(
         network,
-        lambda rng: draw_crop(rng, examples[rng.integers(scenes)], LABELS),
+        lambda rng: draw_crop(rng, examples[rng.integers(len(examples))], labels),
         steps,
-        network.rate,
-        f"{scenes}-{steps}-{recipe.seed}-{_fingerprint([])}",
-        LABELS,
+        network.rate / (2 if start else 1),
+        _fingerprint([provenance, *map(_summary, examples[scenes:])]),
+        labels,
         encoding.SETTINGS,
-        f"Trained on {scenes:,} simulated scans ({crops}).",
-        UNCALIBRATED,
+        provenance,
+        start.calibration if start else UNCALIBRATED,
         trials=scenes // 8,
     )
 
@@ -81,9 +86,7 @@ def from_scratch(recipe: Recipe, simulate: Simulate) -> Course:
 def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) -> Course:
     """A trained default detector on a user's scans, rehearsing simulated ones as it goes."""
     path = Path(recipe.start or SHIPPED)
-    start = load_model(path)
-    if start.architecture != "default":
-        raise LeadlineError(f"{path}: is a {start.architecture}; start from a default detector.")
+    start = _start(path)
     own = [example for scan in only_scans(data) for example in listed_examples(scan)]
     _check_taught([example.labels for example in own if example.target.any()])
     new = sorted({str(name) for example in own for name in example.labels} - {*start.labels})
@@ -112,7 +115,7 @@ def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) ->
         draw,
         steps,
         FINE_TUNING_RATE,
-        _fingerprint([recipe, start.provenance, *map(_summary, own)]),
+        _fingerprint([recipe, start.provenance, *map(_summary, own + simulated)]),
         labels,
         encoding.SETTINGS,
         f"{start.provenance} Then taught {count:,} targets from its user's lists.",
@@ -181,6 +184,13 @@ def points(recipe: Recipe, data: Iterable[Labelled] | None, simulate: Simulate) 
         asdict(encoder),
         _provenance(recipe, objects, f"{steps * network.batch:,} samples"),
     )
+
+
+def _start(path: Path) -> Model:
+    model = load_model(path)
+    if model.architecture != "default":
+        raise LeadlineError(f"{path}: is a {model.architecture}; start from a default detector.")
+    return model
 
 
 def _levelled(data: Iterable[Labelled | Example], encoder: FlatEncoder) -> Iterable[Example]:

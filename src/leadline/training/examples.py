@@ -26,7 +26,7 @@ from leadline.simulation.varied import simulate_varied, varied_stock
 
 FEWEST_POINTS = 300
 PILE_EVERY = 25  # one simulated scan in so many is a crop round bridge piles
-BACKGROUND_SIDE = 24.0
+BACKGROUND_SIDE, BACKGROUND_EVERY, FEWEST_BACKGROUNDS = 24.0, 30, 20
 FEWEST_SHAPE_POINTS, MOST_SHAPE_POINTS = 30, 8192
 UNSIZED_LENGTH, UNSIZED_HEIGHT = 0.8, 1.0  # for a row that gives only x and y
 
@@ -90,36 +90,40 @@ def listed_examples(scan: LabelledScan, seabed: str = "curved") -> Iterator[Exam
         yield make_example(LabelledScan(cloud, targets), seabed)
 
 
-def training_scan(seed: int) -> LabelledScan:
-    return simulate_pile(seed) if seed % PILE_EVERY == PILE_EVERY - 1 else simulate_varied(seed)
+def is_varied(seed: int) -> bool:
+    return seed % PILE_EVERY != PILE_EVERY - 1
 
 
 def simulated_example(seed: int, cache: Path, seabed: str = "curved") -> Example:
     path = cache / (f"scene-{seed}.npz" if seabed == "curved" else f"scene-{seed}-{seabed}.npz")
     if not path.exists():
+        scan = simulate_varied(seed) if is_varied(seed) else simulate_pile(seed)
         with staged_file(path) as scratch:
-            np.savez(scratch, **asdict(make_example(training_scan(seed), seabed)))
+            np.savez(scratch, **asdict(make_example(scan, seabed)))
     with np.load(path) as arrays:
         return Example(**arrays)
 
 
-def background_examples(cloud: PointCloud, count: int) -> Iterator[Example]:
-    """Simulated objects in random parts of a measured bed that holds no debris.
+def background_examples(cloud: PointCloud, scenes: int) -> list[Example]:
+    """Simulated objects in random parts of a measured bed, to go with so many simulated scenes.
 
     Its own boulders are model-labelled, by the shipped detector, and all else is taught as bed.
     """
-    findings = examine(cloud)
-    for seed in range(count):
+    findings, examples = examine(cloud), []
+    for seed in range(max(scenes // BACKGROUND_EVERY, min(scenes, FEWEST_BACKGROUNDS))):
         rng = np.random.default_rng([seed, 4])
         inside = np.abs(cloud.xyz - rng.choice(cloud.xyz))[:, :2].max(axis=1) < BACKGROUND_SIDE / 2
         owner = findings.owner[inside]
-        boulders = [n for n in np.unique(owner[owner >= 0]) if findings.targets[n].label == "boulder"]
+        boulders = [
+            n for n in np.unique(owner[owner >= 0]) if findings.targets[n].label == "boulder"
+        ]
         numbers = np.zeros(len(findings.targets) + 1, dtype=np.uint16)
         numbers[boulders] = np.arange(len(boulders)) + 1
         part = PointCloud(cloud.xyz[inside], fields={"target": numbers[owner]}, source=cloud.source)
         bed = LabelledScan(part, Targets(tuple(findings.targets[n] for n in boulders)))
         stock = varied_stock(draw_setting(seed).tires)
-        yield make_example(lay_into(rng, bed, rng.choice([0.05, 0.2, 0.3]), stock))
+        examples.append(make_example(lay_into(rng, bed, rng.choice([0.05, 0.2, 0.3]), stock)))
+    return examples
 
 
 def cut_out(example: Example, only: Collection[str] = ()) -> Iterator[Shape]:

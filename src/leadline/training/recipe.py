@@ -30,7 +30,7 @@ class Recipe:
         epochs: a detector's epoch is a batch of crops for each scan; a classifier's is as many
             samples as there are objects.
         scenes: how many simulated scenes to train on, or to rehearse.
-        start: a default detector to fine-tune in place of the shipped one.
+        start: a default detector to go on from.
         width: the share of the published channels that each layer has.
         only: the labels to take from scans, if not all.
         seabed: `curved`, or the paper's `plane`, to remove before drawing flat images.

@@ -2,11 +2,14 @@
 
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
+from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.detection.model import BOX_DETECTORS, CLASSIFIERS, describe, load_model
@@ -16,12 +19,14 @@ from leadline.simulation.varied import simulate_varied
 from leadline.training import courses
 from leadline.training.calibration import calibrate
 from leadline.training.courses import Course
-from leadline.training.examples import Example, simulated_example
+from leadline.training.examples import Example, background_examples, simulated_example
 from leadline.training.export import export
 from leadline.training.loop import fit
+from leadline.training.quantise import quantise
 from leadline.training.recipe import Recipe
 from leadline.training.sources import Labelled
 
+RANGE_CROPS = 128  # from which eight-bit arithmetic takes each layer's range
 CALIBRATION_SEED = 1_000_000
 REHEARSAL_SEED = 2_000_000  # scenes that the shipped detector has not seen
 
@@ -30,46 +35,52 @@ def train(
     output: Path | str,
     data: Iterable[Labelled] | None = None,
     *,
+    background: PointCloud | None = None,
     progress: Progress = silent,
     **choices: Any,
 ) -> None:
     """Write a model for `leadline detect --model` or `--classifier`. `Recipe` lists the choices.
 
-    Without `data` a network is trained afresh on simulated scenes; the defaults are the shipped
-    detector's recipe. With it, that detector is taught those scans and any new labels in them, or
-    one of the paper's networks is trained on them alone.
+    Without `data` a network is trained on simulated scenes. With it, the shipped detector is
+    taught those scans and any new labels in them, or one of the paper's networks is trained on them
+    alone. `background` is a measured bed with no debris, into which simulated objects are laid.
 
     Scenes and checkpoints are kept in `OUTPUT.work` until the end, so the same call goes on after
     an interruption.
     """
     output, recipe = Path(output), Recipe(**choices)
     _check(output, recipe, has_data=data is not None)
+    if background is not None and recipe.architecture != "default":
+        raise LeadlineError("--background: teaches the default detector only; leave out --arch.")
     work = output.with_name(output.name + ".work")
 
     def simulate(count: int) -> Iterator[Example]:
         first = recipe.seed * count + (0 if data is None else REHEARSAL_SEED)
+        laid = [] if background is None else background_examples(background, count)
         for seed in _counted(range(first, first + count), "simulating", progress):
             yield simulated_example(seed, work, recipe.seabed)
+        yield from laid
 
     torch.manual_seed(recipe.seed)
     course = _course(recipe, data, simulate)
+    if background is not None:
+        laid_in = " Some objects were laid into a measured bed."
+        course = replace(course, provenance=course.provenance + laid_in)
     work.mkdir(parents=True, exist_ok=True)  # a place that cannot be written should fail now
     checkpoint = work / f"{course.name}.pt"
     fit(course.network, course.draw, course.steps, course.rate, recipe.seed, checkpoint, progress)
     with staged_file(output) as scratch:
-        _export(course, recipe, course.calibration, scratch)
+        write_model(course, recipe, course.calibration, scratch)
         if course.trials:
             trials = range(CALIBRATION_SEED, CALIBRATION_SEED + course.trials)
             scans = map(simulate_varied, _counted(trials, "calibrating scores", progress))
-            _export(course, recipe, calibrate(load_model(scratch), scans), scratch)
+            write_model(course, recipe, calibrate(load_model(scratch), scans), scratch)
     shutil.rmtree(work)
 
 
 def _check(output: Path, recipe: Recipe, has_data: bool) -> None:
     if output.suffix.lower() != ".onnx" or output.is_dir():
         raise LeadlineError(f"{output}: a model is an ONNX file; give a file name ending in .onnx.")
-    if recipe.start and not has_data:
-        raise LeadlineError("--start: there is nothing to teach it; name a folder of scans.")
     if recipe.start:
         refuse_overwriting(output, [Path(recipe.start)])
     if recipe.scenes and has_data and recipe.architecture != "default":
@@ -85,13 +96,19 @@ def _course(recipe: Recipe, data: Iterable[Labelled] | None, simulate: courses.S
     if recipe.architecture in CLASSIFIERS:
         return courses.points(recipe, data, simulate)
     if data is None:
-        return courses.from_scratch(recipe, simulate)
+        return courses.simulation(recipe, simulate)
     return courses.fine_tuning(recipe, data, simulate)
 
 
-def _export(course: Course, recipe: Recipe, weights: Mapping[str, list[float]], path: Path) -> None:
+def write_model(
+    course: Course, recipe: Recipe, weights: Mapping[str, list[float]], path: Path
+) -> None:
+    """Export a course's trained network, with these weights for its scores."""
     card = describe(course.labels, weights, course.provenance, recipe.architecture, course.encoder)
     export(course.network, card, path)
+    if recipe.architecture == "default":
+        rng = np.random.default_rng(recipe.seed)
+        quantise(path, (course.draw(rng)[0] for _ in range(RANGE_CROPS)))
 
 
 def _counted(items: range, step: str, progress: Progress) -> Iterator[int]:
