@@ -24,7 +24,7 @@ def check_upright(cloud: PointCloud | Stream) -> None:
 def upside_down(cloud: PointCloud | Stream) -> str | None:
     """Say why a cloud looks like a tripod scan with the bed above the sonar, if it does."""
     points = as_stream(cloud)
-    if len(points) < 20 or not _is_round_origin(points):
+    if len(points) < 20 or not _could_be_upside_down(points):
         return None
     xyz = points.sample(SAMPLE).xyz
     reach = np.hypot(xyz[:, 0], xyz[:, 1])
@@ -41,15 +41,16 @@ def upside_down(cloud: PointCloud | Stream) -> str | None:
     return None
 
 
-def _is_round_origin(points: Stream) -> bool:
-    """Whether nine points in ten are within a sonar's range. A wide survey is not read to its end."""
-    far = 0
+def _could_be_upside_down(points: Stream) -> bool:
+    """Whether most points are in a sonar's range, and enough to be its bed are near its level."""
+    far = high = 0
     for chunk in points:
         xy = chunk.xyz[:, :2]
-        far += np.count_nonzero(np.einsum("ij,ij->i", xy, xy) >= SONAR_RANGE**2)
+        far += int(np.count_nonzero(np.einsum("ij,ij->i", xy, xy) >= SONAR_RANGE**2))
+        high += int(np.count_nonzero(chunk.xyz[:, 2] > -LOWEST_HEAD))
         if far > 0.1 * len(points):
             return False
-    return True
+    return high > 0.15 * len(points)  # The level is the median of the nearest two fifths.
 
 
 def _radiates_from_origin(xyz: Array, reach: Array) -> bool:

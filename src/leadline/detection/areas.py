@@ -56,7 +56,7 @@ def square_metres(areas: Sequence[Area]) -> Counter[Sight]:
 
 
 def coverage_cell(points: Stream, tiling: Tiling) -> float:
-    """The finest cell with which the coverage costs about as much to judge as the points to read."""
+    """The finest cell with which the coverage costs about as much as reading the points."""
     boxes = tiling.boxes[tiling.counts >= LEAST_IN_BLOCK]
     if not len(boxes):
         return CELL_SIZES[-1]
@@ -66,18 +66,19 @@ def coverage_cell(points: Stream, tiling: Tiling) -> float:
 
 
 def cover_tile(tile: Tile, classes: Array, height: Array, cell: float) -> Panel | None:
-    """Judge a tile from its bed and objects. The panel reaches its walls too, but not its strays."""
+    """Judge a tile from its bed and objects. The panel spans its walls too, but no strays."""
     grid = Grid.anchored(extent_of(tile.xyz), cell, period=round(BLOCK / cell))
     cells, on_bed = grid.index(tile.xyz), classes == PointClass.BED
 
-    def total(where: Array, weights: Array | None = None) -> Array:
+    def total(where: Array | slice, weights: Array | None = None) -> Array:
         return np.bincount(cells[where], weights, grid.size).reshape(grid.shape)
 
-    ground = total(on_bed) + total(classes == PointClass.OBJECT)
+    ground = total(np.s_[:]) - total(~on_bed & (classes != PointClass.OBJECT))
     solid = ground + total(classes == PointClass.STRUCTURE)
     if (seen := _without_strays(solid, round(BLOCK / cell))) is None:
         return None
-    squares = total(on_bed, np.square(height[on_bed]))
+    misfit = height * on_bed
+    squares = total(np.s_[:], np.square(misfit, out=misfit))
     coverage = judge_cells(_part(grid, *seen), ground[seen], squares[seen])
 
     inner = coverage.grid

@@ -74,7 +74,8 @@ def mark_fields(targets: Targets) -> Targets:
 
 def fold(targets: Targets) -> tuple[Targets, list[BoulderField]]:
     """The standing targets that are listed singly, and the fields that hold the rest."""
-    single, folded = [], defaultdict(list)
+    single: list[Target] = []
+    folded: defaultdict[str, list[Target]] = defaultdict(list)
     for target in targets.standing():
         (folded[target.boulder_field] if target.is_folded else single).append(target)
     names = sorted(folded, key=lambda name: (len(name), name))

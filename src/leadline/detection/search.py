@@ -15,7 +15,7 @@ from leadline.detection.nearby import soundings_near
 from leadline.tiles import Job, Shape, Tile, Tiling
 
 # The margin is wider than what the network sees round a place, and than the bed's stiffest scale.
-SHAPE = Shape(lattice=4.8, side=76.8, margin=4.8, most=2_500_000)
+SHAPE = Shape(lattice=4.8, side=96, margin=4.8, most=3_000_000)
 
 Result = TypeVar("Result")
 

@@ -65,7 +65,8 @@ class Patches:
             )
 
     def for_page(self) -> list[dict[str, Any]]:
-        texts = {n: base64.b64encode(w.astype("<u4")).decode() for n, w in self._words.items()}
+        packed = {number: words.astype("<u4").tobytes() for number, words in self._words.items()}
+        texts = {number: base64.b64encode(content).decode() for number, content in packed.items()}
         reaches = enumerate(self._reaches.tolist())
         return [{"reach": reach, "points": texts.get(number)} for number, reach in reaches]
 

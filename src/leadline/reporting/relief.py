@@ -94,8 +94,8 @@ def draw_plan(area: Area, reliefs: Sequence[Relief]) -> dict[str, Any]:
 def _draw_panel(relief: Relief, low: float, high: float) -> dict[str, Any]:
     """The shaded relief, and the masks of unseen and sparse bed."""
     grid, sight = relief.grid, relief.coverage.sight
-    colour = (relief.z - (low - relief.level)) * (COLOUR_STEPS / (high - low))
-    colour = colour.clip(0, COLOUR_STEPS - 1).astype(np.int32)
+    steps = (relief.z - (low - relief.level)) * (COLOUR_STEPS / (high - low))
+    colour = steps.clip(0, COLOUR_STEPS - 1).astype(np.int32)
     colour[relief.is_object], colour[relief.is_structure] = COLOUR_STEPS, COLOUR_STEPS + 1
     picture = _palette().take(colour * SHADE_STEPS + _shade(relief.z, grid.cell), axis=0)
     return {
