@@ -2,12 +2,10 @@
 
 accuracy  error against max-sigma, coverage, stopping, false echoes and a wrong beam width
 curves    error against pings and against rig seconds, as a picture
-speed     thinking time for each ping, beside scikit-learn
 """
 
 import argparse
 import json
-import time
 from pathlib import Path
 
 import numpy as np
@@ -172,45 +170,8 @@ def curves(options):
     figure.savefig(options.picture, dpi=80)
 
 
-def speed(options):
-    """Pings 400 to 600 hold a whole cycle between refits."""
-    for name in ("scour", "dunes", "reef"):
-        bed = make_bed(name, FIRST_SEED, options.data)
-        rig, planner, spent = SimulatedRig(bed, 5), Planner(bed.radius, 5), []
-        ping = rig.ping(*planner.ask())
-        for _ in range(600):
-            start = time.process_time()
-            planner.tell_many([ping])
-            aim = planner.ask()
-            spent.append(time.process_time() - start)
-            ping = rig.ping(*aim)
-        echoes = planner.echoes()
-        cold, warm = scikit_learn_seconds(echoes[np.isfinite(echoes[:, 0])][:500], bed.radius)
-        ours = np.mean(spent[400:])
-        print(
-            f"{name}: {1000 * ours:.1f} ms a ping (longest {max(spent):.2f} s); scikit-learn "
-            f"{1000 * cold:.0f} ms ({cold / ours:.0f}x), warm {1000 * warm:.0f} ms "
-            f"({warm / ours:.0f}x)"
-        )
-
-
-def scikit_learn_seconds(xyz, radius):
-    """One refit and prediction: from a fair guess, then from the last ping's optimum."""
-    from sklearn.gaussian_process import GaussianProcessRegressor
-    from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
-
-    kernel, seconds = ConstantKernel() * RBF(radius / 4) + WhiteKernel(0.01), []
-    for known in (xyz[:-1], xyz):
-        start = time.process_time()
-        model = GaussianProcessRegressor(kernel, normalize_y=True).fit(known[:, :2], known[:, 2])
-        model.predict(sunflower(4000, radius), return_std=True)
-        seconds.append(time.process_time() - start)
-        kernel = model.kernel_
-    return seconds
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, curves, speed)}
+    parts = {part.__name__: part for part in (accuracy, curves)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -1,17 +1,16 @@
-"""How well, and how fast, stations register: on simulated scans and on a real river bed.
+"""How well stations register: on simulated scans and on a real river bed.
 
-    python benchmarks/stations.py [accuracy|speed|river|featureless|shadows] [DATA]
+    python benchmarks/stations.py [accuracy|river|featureless|shadows] [DATA]
 
 Seeds 0 to 13 were used to choose the method's constants; these start at 1000.
 """
 
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import small_gicp
+from aligners import with_open3d, with_small_gicp
 from scipy.spatial.transform import Rotation
 
 import leadline
@@ -54,56 +53,25 @@ def misplace(rng, heads, truths):
     return clouds
 
 
-def with_leadline(clouds):
+def with_leadline(scans):
+    clouds = [leadline.PointCloud(xyz, z_declared=True) for xyz in scans]
     return [each.pose for each in leadline.register(clouds).placements]
 
 
-def with_small_gicp(clouds):
-    """The same library alone, coarse to fine, each station against the first."""
-    poses = [np.eye(4) for _ in clouds]
-    for voxel in (0.4, 0.2, 0.1):
-        (target, tree), *sources = (small_gicp.preprocess_points(c.xyz, voxel, 20) for c in clouds)
-        for at, (source, _) in enumerate(sources, 1):
-            result = small_gicp.align(target, source, tree, poses[at], "GICP", 2.5 * voxel)
-            poses[at] = result.T_target_source
-    return poses
-
-
-def with_open3d(clouds):
-    """Robust point-to-plane ICP, coarse to fine, each station against the first."""
-    import open3d as o3d
-
-    icp, poses = o3d.pipelines.registration, [np.eye(4) for _ in clouds]
-    full = [o3d.geometry.PointCloud(o3d.utility.Vector3dVector(cloud.xyz)) for cloud in clouds]
-    for voxel in (0.4, 0.2, 0.1):
-        target, *sources = (cloud.voxel_down_sample(voxel) for cloud in full)
-        target.estimate_normals(o3d.geometry.KDTreeSearchParamKNN(20))
-        method = icp.TransformationEstimationPointToPlane(icp.TukeyLoss(2.5 * voxel))
-        for at, source in enumerate(sources, 1):
-            result = icp.registration_icp(source, target, 2.5 * voxel, poses[at], method)
-            poses[at] = result.transformation
-    return poses
-
-
 def compare(cases):
-    """Print each method's RMS error over every point of each moved station, and its CPU time."""
-    import open3d  # noqa: F401  (so that importing it is not timed)
-
+    """Print each method's RMS error over every point of each moved station."""
     methods = {"Leadline": with_leadline, "small_gicp": with_small_gicp, "Open3D": with_open3d}
-    errors, seconds = {name: [] for name in methods}, {name: [] for name in methods}
+    errors = {name: [] for name in methods}
     for clouds, truths in cases:
         for name, method in methods.items():
-            start = time.process_time()
-            poses = method(clouds)
-            seconds[name].append(time.process_time() - start)
+            poses = method([cloud.xyz for cloud in clouds])
             for pose, cloud, truth in list(zip(poses, clouds, truths, strict=True))[1:]:
                 errors[name].append(np.sqrt(np.sum((move(pose, cloud.xyz) - truth) ** 2, 1).mean()))
-    print(f"{sum(map(len, clouds)):,} points in the last case")
     for name in methods:
         cm = 100 * np.array(errors[name])
         print(
             f"{name:11} within 3 cm: {(cm <= 3).sum()}/{len(cm)}  median {np.median(cm):.2f} cm  "
-            f"worst {cm.max():.1f} cm  {np.median(seconds[name]):.2f} CPU s"
+            f"worst {cm.max():.1f} cm"
         )
 
 
@@ -164,7 +132,6 @@ def shadows():
 def main(job="accuracy", data="../shared/data"):
     {
         "accuracy": lambda: compare(simulated(range(1000, 1015))),
-        "speed": lambda: compare(simulated([1003, 1004], count=2, pan_step_deg=0.1)),
         "river": lambda: compare(river(Path(data))),
         "featureless": featureless,
         "shadows": shadows,

@@ -3,10 +3,15 @@ import pyproj
 import pytest
 
 from leadline import Frame, LeadlineError, PointCloud
-from leadline.clouds.frames import merge, to_frame
+from leadline.clouds.frames import join, to_frame
+from leadline.core.stream import as_stream
 
 UTM, FEET = Frame(pyproj.CRS(26918)), Frame(pyproj.CRS(2263), 1200 / 3937)
 XYZ = np.array([[583_000.0, 4_507_000, -8], [583_010, 4_507_000, -9]])
+
+
+def merge(clouds):
+    return join([as_stream(cloud) for cloud in clouds]).whole()
 
 
 def test_a_cloud_in_feet_lands_on_its_twin_in_utm():

@@ -13,7 +13,7 @@ import pytest
 
 import leadline
 from leadline import LeadlineError, PointCloud, Stream
-from leadline.clouds.frames import join, merge
+from leadline.clouds.frames import join
 from leadline.core import stream
 from leadline.core.errors import needing_room
 from leadline.io import numbers, points
@@ -105,7 +105,7 @@ def test_joined_files_are_the_merged_clouds(tmp_path, in_parts):
     paths = [tmp_path / "a.laz", tmp_path / "b.xyz"]
     leadline.write(survey(1), paths[0])
     leadline.write(PointCloud(survey(2).xyz), paths[1])
-    merged = merge([leadline.read(path) for path in paths])
+    merged = join([stream.as_stream(leadline.read(path)) for path in paths]).whole()
     in_parts()
     assert_same(join(points.open_files(paths, scratch=tmp_path)).whole(), merged)
 

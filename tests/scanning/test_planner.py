@@ -211,3 +211,14 @@ def test_a_bad_ping_is_refused_and_not_kept(ping):
     with pytest.raises(LeadlineError, match=r"^ping: "):
         planner.tell(*ping)
     assert planner.pings == []
+
+
+def test_replaying_gives_what_a_new_planner_would():
+    rig = SimulatedRig(load_bed("hole"), 5, false_echoes=0.1, dropouts=0.1, seed=3)
+    live, new = Planner(0.4, 5), Planner(0.4, 5)
+    for _ in range(45):
+        live.tell_many([rig.ping(*live.ask())])
+    live.replay()
+    new.tell_many(live.pings)
+    assert (live.estimated_error, live.ask()) == (new.estimated_error, new.ask())
+    np.testing.assert_array_equal(live.echoes(), new.echoes())

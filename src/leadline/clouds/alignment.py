@@ -15,6 +15,7 @@ from leadline.clouds.bed import fit_bed
 from leadline.clouds.matching import match_relief, overlap_cells
 from leadline.clouds.poses import UP, move, tilt_about
 from leadline.core.arrays import Array
+from leadline.core.threads import THREADS
 
 RADIUS = 50.0  # of a scan, only this much about its middle is used; a BV5000 reaches 30 m
 VOXEL = 0.1
@@ -54,7 +55,7 @@ class Outline:
         """The surface with its local planes, as ICP takes it."""
         cloud = small_gicp.PointCloud(self.surface)
         tree = small_gicp.KdTree(cloud)
-        small_gicp.estimate_normals_covariances(cloud, tree, PLANE_NEIGHBOURS)
+        small_gicp.estimate_normals_covariances(cloud, tree, PLANE_NEIGHBOURS, THREADS)
         return cloud, tree
 
     @cached_property

@@ -59,11 +59,6 @@ def _to_frame(cloud: Stream, frame: Frame) -> Stream:
     return replace(cloud.moved(move), frame=frame, notes=notes)
 
 
-def merge(clouds: Sequence[PointCloud]) -> PointCloud:
-    """As `join`, in memory."""
-    return join([as_stream(cloud) for cloud in clouds]).whole()
-
-
 def join(streams: Sequence[Stream]) -> Stream:
     """All the points, in order, in the first stream's frame.
 

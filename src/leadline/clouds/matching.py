@@ -8,6 +8,7 @@ from scipy import fft, ndimage
 from leadline.clouds.poses import turn_about
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
+from leadline.core.threads import in_threads
 
 CELL = 0.12
 WINDOW = 24.0  # of the overlap, this square is compared; the rest is too far to be sharp
@@ -66,10 +67,14 @@ def _scores(fixed: Array, moving: Array, half: float, turns_deg: Array, offsets:
     """By turn, north and east: the correlation of relief, times the root of the shared cells."""
     size = fft.next_fast_len(int(2 * half / CELL) + offsets[-1], real=True)
     grid = Grid(-size * CELL / 2, -size * CELL / 2, CELL, size, size)
-    still = _spectra(grid, *_relief(fixed, grid, half))
-    xy, relief, weight = _relief(moving, grid, half)
-    turned = (xy @ turn_about(np.zeros(2), turn)[:2, :2].T for turn in turns_deg)
-    sums = np.array([_sums(still, _spectra(grid, at, relief, weight), offsets) for at in turned])
+    first, (xy, relief, weight) = in_threads(lambda xyz: _relief(xyz, grid, half), (fixed, moving))
+    still = _spectra(grid, *first)
+
+    def turned_by(turn: float) -> Array:
+        at = xy @ turn_about(np.zeros(2), turn)[:2, :2].T
+        return _sums(still, _spectra(grid, at, relief, weight), offsets)
+
+    sums = np.array(list(in_threads(turned_by, turns_deg)))
     product, energy, other_energy, cells = sums.transpose(1, 0, 2, 3)
     floor = np.abs(cells) * SMOOTHEST**2 + 1e-9
     correlation = product / np.sqrt((np.abs(energy) + floor) * (np.abs(other_energy) + floor))

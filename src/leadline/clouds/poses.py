@@ -12,7 +12,9 @@ UP = np.array([0.0, 0.0, 1.0])
 
 
 def move(pose: Array, xyz: Array) -> Array:
-    return xyz @ pose[:3, :3].T + pose[:3, 3]
+    moved = xyz @ np.ascontiguousarray(pose[:3, :3].T)
+    moved += pose[:3, 3]
+    return moved
 
 
 def rotate_about(centre: Array, rotation: Rotation, shift: ArrayLike = 0.0) -> Array:

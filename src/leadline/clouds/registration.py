@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from leadline.clouds import alignment
 from leadline.clouds.alignment import Outline
-from leadline.clouds.frames import merge, to_frame
+from leadline.clouds.frames import join, to_frame
 from leadline.clouds.orientation import check_upright
 from leadline.clouds.poses import (
     UP,
@@ -28,8 +29,11 @@ from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.core.station import Station
+from leadline.core.stream import as_stream
+from leadline.core.threads import in_threads
 
 MIN_POINTS = 100
+MIDDLE_POINTS = 20_000
 MAX_REACH = 20.0
 LINK_M2 = 10.0  # a smaller overlap adds more bias from its edges than it adds knowledge
 # How a table's positions are weighed against its headings: a pole GNSS, and a compass near steel.
@@ -116,7 +120,7 @@ def register(
     clouds = [replace(c, frame=frame) if stations else to_frame(c, frame) for c in clouds]
     placings = [_placing(each) for each in stations] if stations else [np.eye(4)] * len(clouds)
     to_local = np.eye(4)  # ICP turns about the origin, so that must be near
-    to_local[:3, 3] = -move(placings[0], np.median(clouds[0].xyz, axis=0)).round()
+    to_local[:3, 3] = -move(placings[0], _middle(clouds[0])).round()
     scans = _thin(clouds, [to_local @ each for each in placings], stations, progress)
 
     groups = _chain(scans, reach, reach_deg, progress)
@@ -126,9 +130,9 @@ def register(
 
     progress(0.9, "measuring residuals")
     placements = _report(groups, clouds, [to_local @ each for each in placings], to_local)
-    pairs = zip(clouds, placements, strict=True)
-    merged = merge([replace(cloud, xyz=move(each.pose, cloud.xyz)) for cloud, each in pairs])
-    return Registration(merged, placements)
+    pairs = zip(map(as_stream, clouds), placements, strict=True)
+    merged = join([points.moved(partial(move, each.pose)) for points, each in pairs])
+    return Registration(merged.whole(), placements)
 
 
 def _check(
@@ -148,11 +152,15 @@ def _check(
             raise LeadlineError(
                 f"{cloud.source}: has {len(cloud)} points, too few to align; leave it out."
             )
-        if stations and (cloud.frame.crs or np.abs(np.median(cloud.xyz, axis=0)).max() > 1000):
+        if stations and (cloud.frame.crs or np.abs(_middle(cloud)).max() > 1000):
             raise LeadlineError(
                 f"{cloud.source}: is already on a map, not about its scanner; leave out --stations."
             )
         check_upright(cloud)
+
+
+def _middle(cloud: PointCloud) -> Array:
+    return np.median(as_stream(cloud).sample(MIDDLE_POINTS).xyz, axis=0)
 
 
 def _placing(station: Station) -> Array:
@@ -171,15 +179,20 @@ def _thin(
     files_at: dict[object, list[int]] = {}
     for at in range(len(clouds)):
         files_at.setdefault(stations[at] if stations else at, []).append(at)
-    scans: list[_Scan] = []
-    for files in files_at.values():
+
+    def thinned(files: list[int]) -> _Scan:
         name = clouds[files[0]].source
-        progress(0.4 * len(scans) / len(files_at), f"thinning {name}")
-        given = alignment.outline(np.concatenate([move(placings[i], clouds[i].xyz) for i in files]))
+        moved = [move(placings[at], clouds[at].xyz) for at in files]
+        given = alignment.outline(np.concatenate(moved) if len(moved) > 1 else moved[0])
         if len(given.surface) < alignment.PLANE_NEIGHBOURS:
             raise LeadlineError(f"{name}: shows too little bed to align; leave it out.")
         centre = placings[files[0]][:3, 3] if stations else np.median(given.bed, axis=0)
-        scans.append(_Scan(name, files, given, centre))
+        return _Scan(name, files, given, centre)
+
+    scans: list[_Scan] = []
+    for scan in in_threads(thinned, files_at.values()):
+        scans.append(scan)
+        progress(0.4 * len(scans) / len(files_at), "thinning")
     return scans
 
 
@@ -249,7 +262,7 @@ def _fit_to_given(group: list[_Scan], in_plan: bool = False) -> Array:
 
 
 def _refuse_unplaced(clouds: Sequence[PointCloud]) -> None:
-    if all(np.hypot(*np.median(cloud.xyz[:, :2], axis=0)) < HEAD_CENTRED for cloud in clouds):
+    if all(np.hypot(*_middle(cloud)[:2]) < HEAD_CENTRED for cloud in clouds):
         raise LeadlineError(
             f"{clouds[-1].source}: every scan lies about its own head, and the bed cannot fix the "
             "alignment; give their positions and headings with --stations."

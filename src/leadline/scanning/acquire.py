@@ -99,9 +99,7 @@ def acquire(
                 _ping_until_finished(scanner, planner, log, settings, progress)
                 # A map grown ping by ping differs a little from one fitted to the whole log. Only
                 # the latter can be rebuilt, so it is the result, and it too must be finished.
-                history = planner.history
-                planner = planner_of(planner.pings, settings, scanner.reach)
-                planner.history = history
+                planner.replay()
     return Scan(planner, settings, log_path)
 
 

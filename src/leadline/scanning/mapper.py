@@ -47,7 +47,7 @@ class Mapper:
         self._model: BedModel | None = None
         self._final: tuple[BedModel, BedModel] | None = None
         self._fitted_count = 0
-        self._startled = False
+        self._startled = self._reordered = False
 
     def tell(self, pings: list[Ping]) -> None:
         self._unread += pings
@@ -57,7 +57,7 @@ class Mapper:
         self._read()
         waiting = self._waiting
         if len(waiting) > MAX_ECHOES or _start_bunched(self.echoes.axes[waiting]):
-            waiting = self._evenly_first(waiting)
+            waiting, self._reordered = self._evenly_first(waiting), True
         if self._model is None:
             if len(waiting) < FIRST_ECHOES:
                 return None
@@ -86,6 +86,13 @@ class Mapper:
         if self._final is None or self._final[0] is not model:
             self._final = model, model.refitted(seek_landforms=True)
         return self._final[1], self.used
+
+    @property
+    def replayable(self) -> bool:
+        """Whether a new mapper, told all these pings at once, would come to this very state."""
+        self._read()
+        heard = self.echoes.axes[np.isfinite(self.echoes.ranges)]
+        return len(heard) <= MAX_SEARCHED and not (self._reordered or _start_bunched(heard))
 
     @property
     def inflation(self) -> float:

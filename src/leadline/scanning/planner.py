@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 from numbers import Real
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -85,7 +85,8 @@ class Planner:
         self.reach, self.tolerance = reach, tolerance
         self.pings: list[Ping] = []
         self.history: dict[int, float] = {}
-        self._strategy = STRATEGIES[strategy](self.radius, self.beam_deg, seed, reach)
+        self._new_strategy = partial(STRATEGIES[strategy], self.radius, self.beam_deg, seed, reach)
+        self._strategy = self._new_strategy()
         self._asked: tuple[float, float] | None = None
 
     def ask(self) -> tuple[float, float]:
@@ -112,6 +113,14 @@ class Planner:
         self._asked = None
         with _one_thread():
             self._strategy.tell(checked)
+
+    def replay(self) -> None:
+        """Become what a new planner would be if it were told all these pings at once."""
+        earlier, pings = self._strategy, self.pings
+        self._strategy, self.pings = self._new_strategy(), []
+        self.tell_many(pings)
+        if isinstance(earlier, Adaptive) and earlier.mapper.replayable:
+            cast(Adaptive, self._strategy).mapper = earlier.mapper
 
     def surface(self) -> Surface:
         """The bed in the scanner frame. Later pings do not change the object returned."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +18,7 @@ from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.core.stream import Stream, as_stream, extent_of
+from leadline.core.threads import THREADS
 from leadline.tiles.cluster import Cluster
 from leadline.tiles.plan import Shape, rectangles
 from leadline.tiles.store import Piece, Runs, Spooled, hold, spool
@@ -27,7 +27,6 @@ from leadline.tiles.workfolder import WorkFolder
 
 HELD_POINTS = 4_000_000  # a job with a folder spools a larger survey
 MAX_TILE_POINTS = 100_000_000
-MOST_THREADS = 8  # each holds a tile in memory
 _AHEAD = 3  # tiles under way or waiting to be collected, for each thread
 
 Result = TypeVar("Result")
@@ -55,7 +54,7 @@ class Job:
     ) -> None:
         if scheduler is not None and folder is None:
             raise LeadlineError("scheduler: its workers need a shared folder; give the job one.")
-        self.threads = threads or min(os.cpu_count() or 1, MOST_THREADS)
+        self.threads = threads or THREADS
         self.resumed = 0
         self._folder = None if folder is None else WorkFolder(Path(folder))
         self._cluster = None if scheduler is None else Cluster(scheduler)

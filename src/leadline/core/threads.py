@@ -1,0 +1,17 @@
+"""Using this machine's cores."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+THREADS = min(os.cpu_count() or 1, 8)  # each holds its own work in memory
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`, for a function that spends its time in NumPy or SciPy."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        yield from pool.map(function, items)
