@@ -1,7 +1,7 @@
 """The default detector on measured beds that hold no known debris, and the README's picture.
 
-No part of either was trained on. Truck tires are then laid into the river bed's dunes by raising
-its own soundings, which keeps their spacing and noise.
+The river bed's western 5 m were trained on, and the reef's southern half was open to tuning. Only
+the rest is scored. Simulated objects are laid into it, and keep its own sampling and noise.
 """
 
 import argparse
@@ -15,10 +15,25 @@ from scipy.interpolate import griddata
 from scipy.spatial import KDTree
 
 import leadline
+from leadline.core.labelled import LabelledScan
+from leadline.core.targets import Targets
+from leadline.detection.evaluation import score, tabulate
+from leadline.simulation import tires
+from leadline.simulation.backgrounds import lay_into
+from leadline.simulation.scene import Stock
+
+FIRST_SEED = 900_000
+SPLITS = {
+    "River bed": ("river-bed/dunes-and-boulders.xyz", 0, 5.0),
+    "Reef": ("reef/horseshoe.tif", 1, 4.0),
+}
+"""Each file, and the axis and the metres along it from which it is held out."""
 
 
-def on_bank(x, y):
-    return y > 19.5 + 0.55 * x
+def truck_tire(rng):
+    while not 0.95 < 2 * (ring := tires.mixed(rng)).outer < 1.2:
+        pass
+    return ring
 
 
 def draw(xyz, targets, path):
@@ -46,33 +61,37 @@ def draw(xyz, targets, path):
     figure.savefig(path, dpi=110, pil_kwargs={"quality": 85})
 
 
-def laid_tires(xyz, seed):
-    """How many 1.05 m tires were laid, how many were found, and how many others were reported."""
-    rng = np.random.default_rng(seed)
-    spots = np.mgrid[1:20:3, 1:30:3].reshape(2, -1).T + rng.uniform(-0.7, 0.7, (70, 2))
-    covered = KDTree(xyz[:, :2]).query_ball_point(spots, 0.6, return_length=True) > 110
-    spots = spots[covered & ~on_bank(spots[:, 0], spots[:, 1] + 1)]
-    across = (KDTree(spots).query(xyz[:, :2])[0] - 0.4) / 0.125
-    rise = np.where(np.abs(across) < 1, 0.12 + 0.14 * np.sqrt(np.abs(1 - across**2)), 0)
-    tires = [
-        (t.x, t.y) for t in leadline.detect(xyz + rise[:, None] * (0, 0, 1)) if t.label == "tire"
-    ]
-    found = np.sum(KDTree(tires).query(spots)[0] < 0.2)
-    return len(spots), found, len(tires) - found
+def laid(xyz, stock, scenes, model):
+    """Scores of what is laid into a bed, and of man-made targets where nothing was."""
+    bed = LabelledScan(leadline.PointCloud(xyz), Targets(()))
+    lists = []
+    for seed in range(FIRST_SEED, FIRST_SEED + scenes):
+        scan = lay_into(np.random.default_rng(seed), bed, 0.1, stock)
+        lists.append((leadline.detect(scan.cloud, model=model), scan.targets))
+    return lists
+
+
+def report(name, xyz, model):
+    area = len(np.unique(xyz[:, :2] // 0.25, axis=0)) / 16
+    found = Counter(target.label for target in leadline.detect(xyz, model=model))
+    print(f"\n{name}, {area:.0f} m², as measured: {dict(found)}")
+    scenes = round(2400 / area) // (1 + 2 * (name == "Reef"))
+    trucks = score(laid(xyz, Stock(truck_tire, mix={"tire": 1}), scenes, model), 0)["tire"]
+    print(f"Of {trucks.truths} truck tires: recall {trucks.recall:.3f}, {trucks.precision=:.3f}")
+    mixed = score(laid(xyz, Stock(), scenes, model))
+    print(tabulate({label: each for label, each in mixed.items() if label != "boulder"}))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
     parser.add_argument("--picture", type=Path)
+    parser.add_argument("--model")
+    parser.add_argument("--tuning", action="store_true", help="score the other parts")
     arguments = parser.parse_args()
-    river = leadline.read(arguments.data / "river-bed" / "dunes-and-boulders.xyz").xyz
-    river = river - river.min(axis=0)
-    targets = leadline.detect(river)
-    print("Bank:", dict(Counter(t.label for t in targets if on_bank(t.x, t.y))))
-    print("Dunes:", dict(Counter(t.label for t in targets if not on_bank(t.x, t.y))))
-    print("Tires laid, found, false:", np.sum([laid_tires(river, seed) for seed in range(4)], 0))
-    reef = leadline.detect(leadline.read(arguments.data / "reef" / "horseshoe.tif"))
-    print("Reef:", dict(Counter(t.label for t in reef)))
-    if arguments.picture:
-        draw(river, targets, arguments.picture)
+    for name, (path, axis, start) in SPLITS.items():
+        xyz = leadline.read(arguments.data / path).xyz
+        xyz = xyz - xyz.min(axis=0)
+        report(name, xyz[(xyz[:, axis] >= start) != arguments.tuning], arguments.model)
+        if arguments.picture and name == "River bed":
+            draw(xyz, leadline.detect(xyz), arguments.picture)

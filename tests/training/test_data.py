@@ -95,6 +95,20 @@ def test_class_folders_as_suop_has_them(solids, tmp_path):
         trials.evaluate(tires)
 
 
+def test_scans_with_only_a_folders_name_are_scored_by_what_is_listed_in_them(tmp_path):
+    rng = np.random.default_rng(0)
+    xy = rng.uniform(-3, 3, (30_000, 2))
+    across = (np.hypot(*(xy - 1).T) - 0.38) / 0.13
+    tire = np.where(np.abs(across) < 1, 0.14 + 0.12 * np.sqrt(np.abs(1 - across**2)), 0)
+    for name, z in {"Tire/found": tire, "Tire/missed": 0, "Net/mistaken": tire}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        xyz = np.column_stack([xy, z + rng.normal(-5, 0.005, len(xy))])
+        np.savetxt(tmp_path / f"{name}.xyz", xyz, "%.3f")
+    scores = trials.evaluate(Sources([tmp_path]).read("test")).scores
+    assert (scores["tire"].truths, scores["tire"].precision, scores["tire"].recall) == (2, 0.5, 0.5)
+    assert (scores["unknown"].truths, scores["unknown"].recall) == (1, 0)
+
+
 def test_modelnet_meshes_keep_their_split_and_are_sampled_on_their_faces(tmp_path):
     # Some of ModelNet's files have no line break after OFF.
     for name, header in (("desk/train/a.off", "OFF\n"), ("desk/test/b.off", "OFF")):

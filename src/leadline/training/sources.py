@@ -12,6 +12,7 @@ from leadline.core.errors import LeadlineError
 from leadline.core.footprint import Footprint
 from leadline.core.labelled import LabelledScan
 from leadline.core.progress import Progress, silent
+from leadline.core.targets import Targets
 from leadline.detection.pipeline import examine
 from leadline.io.labelled import Entry, find_entries, read_labelled
 from leadline.io.points import read
@@ -22,6 +23,14 @@ Labelled: TypeAlias = LabelledScan | Shape
 
 WIDEST_CUT_OUT = 3.0  # metres; a wider file in a class's folder is a scan of the bed round one
 SURROUNDINGS = 2.0  # metres of such a scan that are kept round its object
+
+
+@dataclass(frozen=True, eq=False)
+class FiledScan(LabelledScan):
+    """The model-labelled part of a `whole` scan, of which only its folder's `label` is known."""
+
+    whole: PointCloud
+    label: str
 
 
 @dataclass(frozen=True)
@@ -61,10 +70,13 @@ class Sources:
         return (
             item
             for number, entry in enumerate(entries)
-            for item in self.read_entry(entry, progress, number / len(entries))
+            for item in self.read_entry(entry, progress, number / len(entries), split == "test")
         )
 
-    def read_entry(self, entry: Entry, progress: Progress, done: float) -> Iterator[Labelled]:
+    def read_entry(
+        self, entry: Entry, progress: Progress, done: float, testing: bool = False
+    ) -> Iterator[Labelled]:
+        """When `testing`, a scan counts even if no object is found in it."""
         progress(done, f"reading {entry.path.name}")
         path = entry.path
         if entry.listing:
@@ -72,12 +84,12 @@ class Sources:
         elif self.label_field is not None:
             yield label_by_field(read(path, **self.reading), self.label_field, self.names)
         elif entry.label:
-            yield from self._of_one_class(path, entry.label)
+            yield from self._of_one_class(path, entry.label, testing)
         else:
             family = [p for p in path.parent.iterdir() if p.suffix.lower() in ARRAY_SUFFIXES]
             yield from read_arrays(path, class_names(family))
 
-    def _of_one_class(self, path: Path, label: str) -> Iterator[Labelled]:
+    def _of_one_class(self, path: Path, label: str, testing: bool) -> Iterator[Labelled]:
         if path.suffix.lower() == ".off" and (mesh := read_mesh(path, label)):
             yield mesh
             return
@@ -86,13 +98,15 @@ class Sources:
             yield Shape((cloud.xyz - cloud.xyz.min(axis=0)).astype(np.float32), label)
         elif scan := _round_its_object(cloud, label):
             note = "In whole scans, the shipped detector chose the object that the folder names."
-            self.notes.extend({note} - {*self.notes})
+            self.notes.extend(() if testing else {note} - {*self.notes})
             yield scan
+        elif testing:
+            yield FiledScan(cloud, Targets(()), cloud, label)
         else:
             self.notes.append(f"Left out {path}: no object was found in it.")
 
 
-def _round_its_object(cloud: PointCloud, label: str) -> LabelledScan | None:
+def _round_its_object(cloud: PointCloud, label: str) -> FiledScan | None:
     """The part of a scan round its largest target, preferring those of its class, so labelled."""
     findings = examine(cloud)
     if not len(findings.targets):
@@ -105,7 +119,7 @@ def _round_its_object(cloud: PointCloud, label: str) -> LabelledScan | None:
     rows = [replace(row, label=label if row is chosen else "unknown", score=1.0) for row in rows]
     numbers = np.searchsorted(kept, findings.owner[near], side="right").astype(np.uint16)
     part = replace(cloud, xyz=cloud.xyz[near], fields={"target": numbers}, z_declared=True)
-    return LabelledScan(part, replace(findings.targets, rows=tuple(rows)))
+    return FiledScan(part, replace(findings.targets, rows=tuple(rows)), cloud, label)
 
 
 def only_scans(data: Iterable[Labelled]) -> Iterator[LabelledScan]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from leadline.core.errors import LeadlineError
-from leadline.core.targets import Target, Targets
+from leadline.core.targets import NOT_MAN_MADE, Target, Targets
 from leadline.detection import evaluation
 from leadline.detection.boxes import LEAST_CONFIDENCE
 from leadline.detection.evaluation import COUNTED_POINTS, Evaluation
@@ -15,7 +15,7 @@ from leadline.detection.model import CLASSIFIERS, Model, as_classifier, load_mod
 from leadline.detection.pipeline import detect
 from leadline.detection.samples import classify
 from leadline.training.examples import shapes_in
-from leadline.training.sources import Labelled, only_scans
+from leadline.training.sources import FiledScan, Labelled, only_scans
 
 
 def evaluate(
@@ -48,25 +48,44 @@ def _try_detector(
     if not model.calibration and not namer:  # its doubtful boxes complete the curve
         listed_from, model = model.named_from, replace(model, named_from=LEAST_CONFIDENCE)
 
-    def wanted(targets: Targets) -> list[Target]:
-        return [target for target in targets if not only or target.label in only]
-
-    pairs = [
-        (wanted(detect(scan.cloud, model=model, classifier=namer)), wanted(scan.targets))
-        for scan in only_scans(data)
-    ]
+    pairs, filed = [], 0
+    for scan in only_scans(data):
+        lists: tuple[Iterable[Target], Iterable[Target]]
+        if isinstance(scan, FiledScan):
+            found = detect(scan.whole, model=model, classifier=namer)
+            known = scan.label in (namer or model).labels
+            lists, filed = _by_scan(found, scan.label if known else "unknown"), filed + 1
+        else:
+            lists = detect(scan.cloud, model=model, classifier=namer), scan.targets
+        listed, truth = ([t for t in each if not only or t.label in only] for each in lists)
+        pairs.append((listed, truth))
     counted = [evaluation.counts(target, fewest) for _, truth in pairs for target in truth]
     if not any(counted):
         raise LeadlineError(
             f"labelled scans: list no target{' of those labels' * bool(only)} with at least "
             f"{fewest} points; check the lists, or lower --min-points."
         )
-    notes = [f"Scored {sum(counted):,} target(s) in {len(pairs):,} scan(s), matched at IoU 0.5."]
+    notes = [f"Scored {sum(counted):,} target(s) in {len(pairs):,} scan(s)."]
+    if filed < len(pairs):
+        notes.append("Listed targets are matched at IoU 0.5.")
+    if filed:
+        notes.append(
+            f"{filed:,} scan(s) have only a folder's name, and are right if that label is listed "
+            "anywhere in them. Any other man-made label there counts as false."
+        )
     if slight := counted.count(False):
         notes.append(f"{slight:,} more, with under {fewest} points, count neither way.")
     scores = evaluation.score(pairs, fewest, listed_from)
     confusion = evaluation.confuse(pairs, fewest, listed_from)
     return Evaluation(scores, confusion, (*notes, f"The model: {model.provenance}"))
+
+
+def _by_scan(found: Targets, label: str) -> tuple[list[Target], list[Target]]:
+    """Lists in which only labels can differ: the surest target of each, and the true one."""
+    truth = Target("", label, 1, 0, 0, 0, 0, length=1, width=1, height=1, heading_deg=0, points=-1)
+    surest = {target.label: target.score for target in sorted(found, key=lambda t: t.score)}
+    claims = [name for name in surest if name == label or name not in NOT_MAN_MADE]
+    return [replace(truth, label=name, score=surest[name]) for name in claims], [truth]
 
 
 def _try_classifier(data: Iterable[Labelled], model: Model, only: Collection[str]) -> Evaluation:
