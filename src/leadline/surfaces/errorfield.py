@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from leadline.core.arrays import Array
 
 _CORNERS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
-_AREA = 2.7  # in squared lengths, averaged over an octave
+_AREA = 2.9  # in squared lengths, averaged over an octave
 
 
 def correlated_normals(xy: Array, length: Array, count: int, seed: int) -> Array:

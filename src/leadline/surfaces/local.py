@@ -15,10 +15,11 @@ from leadline.core.arrays import Array
 from leadline.surfaces.errorfield import correlated_area, correlated_normals
 from leadline.surfaces.gp import as_positions
 from leadline.surfaces.kriging import solve
-from leadline.surfaces.neighbours import in_batches, nearest
+from leadline.surfaces.neighbours import in_batches
 from leadline.surfaces.nodes import Nodes, lossless_levels
 from leadline.surfaces.planes import plane_heights, robust_planes
-from leadline.surfaces.roughness import Texture, learn_texture, local_variances
+from leadline.surfaces.roughness import BLOCK, Texture, learn_texture, local_variances
+from leadline.surfaces.strips import Strips
 from leadline.surfaces.zorder import LEVELS, ZOrder
 
 FEWEST_NODES = 32
@@ -33,27 +34,28 @@ class _Layer:
 
     def __init__(self, nodes: Nodes, texture: Texture, thorough: bool) -> None:
         self.nodes, self.texture = nodes, texture
-        self.variances = local_variances(nodes, texture, grained=thorough)
         self.neighbours = 24 if thorough else 14
+        self.strips = Strips(nodes.tree, max(self.neighbours + 1, BLOCK))
+        self.variances = local_variances(nodes, self.strips, texture, grained=thorough)
 
     def krige(self, xy: Array) -> Array:
         """(m, 5): height, its variance, a sounding's noise, and the neighbours' radius and
         one-sidedness."""
-        distance, rows = nearest(self.nodes.tree, xy, self.neighbours + 1)
-        radius, rows = distance[:, -1], np.ascontiguousarray(rows[:, :-1].T)
-        outward = (distance[:, :-1] / radius[:, None]).T.astype(np.float32, order="C")
-        outward = np.clip(outward, 1e-2, 1 - 1e-4)
+        distance, rows = self.strips.nearest(xy, self.neighbours + 1)
+        radius, rows = distance[-1], rows[:-1]
+        outward = np.clip(distance[:-1] / radius, 1e-2, 1 - 1e-4)
         weight = (1 - outward) ** 2
         weight /= weight.sum(axis=0)
-        variances = np.moveaxis(self.variances.take(rows, axis=0), -1, 0)
-        sounding, roughness, rough, stretch, shear = ((weight * v).sum(axis=0) for v in variances)
+        variances = self.variances.take(rows, axis=1)
+        sounding, roughness, rough, stretch, shear = np.einsum("vkm,km->vm", variances, weight)
 
         x, y, z = self.nodes.around(xy, rows, self.texture.unit)
         variogram = replace(self.texture.variogram, rough=rough, stretch=stretch, shear=shear)
         covariance = variogram.covariance(x, y)
         own = variances[0] / (self.nodes.counts[rows] * roughness)
         diagonal = own + np.array([column[0] for column in covariance])
-        fit = solve(covariance, own + _FADE * diagonal * (outward**6 / (1 - outward)) ** 2, z)
+        fading = (np.square(outward * outward * outward) / (1 - outward)) ** 2
+        fit = solve(covariance, own + _FADE * diagonal * fading, z)
         height = fit.height + self.nodes.xyz[rows[0], 2]
         return np.c_[height, fit.variance * roughness, sounding, radius, outward[0]]
 

@@ -28,7 +28,7 @@ class Nodes:
     def of(cls, points: ZOrder, level: int | Array) -> "Nodes":
         """One node for each occupied square of a level, which may vary from point to point."""
         starts = points.starts(level)
-        xyz = run_means(points.xyz, starts)
+        xyz = np.asfortranarray(run_means(points.xyz, starts))
         counts = run_lengths(starts, len(points.xyz)).astype(np.float32)
         return cls(xyz, counts, points.parting[starts], plan_tree(xyz))
 
@@ -37,7 +37,7 @@ class Nodes:
 
     def around(self, centres: Array, rows: Array, unit: float) -> tuple[Array, Array, Array]:
         """(k, m) plan offsets in `unit`s, and heights above the first, of (k, m) nodes."""
-        x, y, z = np.moveaxis(self.xyz.take(rows, axis=0), -1, 0)
+        x, y, z = self.xyz.T.take(rows, axis=1)
         x, y = (x - centres[:, 0]) / unit, (y - centres[:, 1]) / unit
         return x.astype(np.float32), y.astype(np.float32), (z - z[0]).astype(np.float32)
 

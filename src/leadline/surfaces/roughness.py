@@ -11,8 +11,9 @@ from leadline.core.arrays import Array
 from leadline.surfaces.kriging import Variogram, solve
 from leadline.surfaces.neighbours import in_batches, nearest, plan_tree
 from leadline.surfaces.nodes import Nodes
+from leadline.surfaces.strips import Strips
 
-_BLOCK = 16  # nodes in a block, whose likelihood is exact
+BLOCK = 16  # nodes in a block, whose likelihood is exact
 _FITTED_BLOCKS = 192
 _NUDGE = 1e-5
 _WIDE = 6  # a third of the fitted blocks take every sixth neighbour, to see longer distances
@@ -47,10 +48,10 @@ class _Kind(NamedTuple):
 def learn_texture(nodes: Nodes) -> Texture:
     """Maximise the restricted likelihood of a sample of blocks, each with its own scale."""
     centres = nodes.xyz[np.linspace(0, len(nodes) - 1, _FITTED_BLOCKS).astype(int)]
-    distance, rows = nearest(nodes.tree, centres, _BLOCK * _WIDE)
+    distance, rows = nearest(nodes.tree, centres, BLOCK * _WIDE)
     unit = float(np.median(distance[:, 3]))
-    blocks = rows[:, :_BLOCK].copy()
-    blocks[::3] = rows[::3, :: rows.shape[1] // _BLOCK][:, :_BLOCK]
+    blocks = rows[:, :BLOCK].copy()
+    blocks[::3] = rows[::3, :: rows.shape[1] // BLOCK][:, :BLOCK]
     # A trial and its nudges along each parameter are solved together, each on a copy of the blocks.
     nudges = _NUDGE * np.eye(6, 5, -1)
     parts = *nodes.around(centres, blocks.T, unit), 1 / nodes.counts[blocks.T]
@@ -61,7 +62,7 @@ def learn_texture(nodes: Nodes) -> Texture:
         length, ratio, power, stretch, shear = np.repeat(trials.T, len(blocks), axis=1)
         variogram = Variogram(np.exp(length), power, 0.0, stretch, shear)
         fit = solve(variogram.covariance(x, y), np.exp(ratio) * shares, z)
-        deviance = (_BLOCK - 1) * np.log(fit.misfit + _QUIETEST) + fit.log_determinant
+        deviance = (BLOCK - 1) * np.log(fit.misfit + _QUIETEST) + fit.log_determinant
         costs = deviance.reshape(len(trials), -1).mean(axis=1) + 0.2 * (trials[:, 3:] ** 2).sum(1)
         return costs[0], (costs[1:] - costs[0]) / _NUDGE
 
@@ -71,21 +72,24 @@ def learn_texture(nodes: Nodes) -> Texture:
     return Texture(Variogram(exp(best[0]), best[2], 0.0, *best[3:]), unit, exp(best[1]))
 
 
-def local_variances(nodes: Nodes, texture: Texture, grained: bool) -> Array:
-    """(n, 5): at each node, a sounding's noise variance, the variogram's factor, and its rough
+def local_variances(nodes: Nodes, strips: Strips, texture: Texture, grained: bool) -> Array:
+    """(5, n): at each node, a sounding's noise variance, the variogram's factor, and its rough
     share, stretch and shear. With `grained`, the last two follow local crests and banks."""
-    stride = int(np.clip(len(nodes) // _ANCHORS, 2, _BLOCK))
+    stride = int(np.clip(len(nodes) // _ANCHORS, 2, BLOCK))
     anchors, kinds = nodes.xyz[::stride], _kinds_of_bed(texture, grained)
-    evidence = in_batches(lambda batch: _block_evidence(nodes, batch, texture, kinds), anchors)
-    pooled = nearest(plan_tree(anchors), anchors, _POOLED_BLOCKS)[1].T
+    evidence = in_batches(
+        lambda batch: _block_evidence(nodes, strips, batch, texture, kinds), anchors
+    )
+    pooled = Strips(plan_tree(anchors), _POOLED_BLOCKS).nearest(anchors, _POOLED_BLOCKS)[1]
     evidence = evidence[pooled].mean(axis=0)
     variances = _posterior_means(evidence[:, 0], evidence[:, 1], kinds)
     if len(nodes) < _SPARSE:
         variances = _plain_where_rocky(variances)
     before = np.arange(len(nodes)) // stride
     after = np.minimum(before + 1, len(anchors) - 1)
-    gaps = [((nodes.xyz[:, :2] - anchors[rows, :2]) ** 2).sum(axis=1) for rows in (before, after)]
-    return variances[np.where(gaps[0] <= gaps[1], before, after)]
+    x, y, _ = nodes.xyz.T
+    gaps = [(x - x.take(stride * i)) ** 2 + (y - y.take(stride * i)) ** 2 for i in (before, after)]
+    return variances.T.take(np.where(gaps[0] <= gaps[1], before, after), axis=1)
 
 
 def _plain_where_rocky(variances: Array) -> Array:
@@ -109,9 +113,11 @@ def _kinds_of_bed(texture: Texture, grained: bool) -> list[_Kind]:
     return kinds
 
 
-def _block_evidence(nodes: Nodes, centres: Array, texture: Texture, kinds: list[_Kind]) -> Array:
+def _block_evidence(
+    nodes: Nodes, strips: Strips, centres: Array, texture: Texture, kinds: list[_Kind]
+) -> Array:
     """(m, 2, kinds): the misfit and log determinant of the block round each centre."""
-    rows = nearest(nodes.tree, centres, _BLOCK)[1].T
+    rows = strips.nearest(centres, BLOCK)[1]
     x, y, z = nodes.around(centres, rows, texture.unit)
     shares = 1 / nodes.counts[rows]
     evidence, last = [], None
@@ -130,13 +136,13 @@ def _posterior_means(misfit: Array, log_determinant: Array, kinds: list[_Kind]) 
     throughout and a bed of sand and rock gets both.
     """
     ratio, *shape = np.array(kinds).T
-    best = np.maximum(misfit / (_BLOCK - 1), _QUIETEST / (1 + ratio))
+    best = np.maximum(misfit / (BLOCK - 1), _QUIETEST / (1 + ratio))
     scales = _ladders(best)
     best = np.minimum(best, scales[:, -1]).astype(np.float32)
 
     def likelihood(rows: Array) -> Array:
         deviance = best[rows, :, None] / scales + np.log(scales)
-        deviance += log_determinant[rows, :, None] / (_BLOCK - 1)
+        deviance += log_determinant[rows, :, None] / (BLOCK - 1)
         deviance = deviance.reshape(len(rows), -1)
         deviance -= deviance.min(axis=1, keepdims=True)
         return np.exp(np.maximum(-_POOLED_NODES / 2 * deviance, -25))
