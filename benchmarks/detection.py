@@ -4,29 +4,15 @@ The seeds here were used for neither training nor tuning.
 """
 
 import argparse
-from dataclasses import replace
 
 import numpy as np
 
 import leadline
 from leadline.detection.evaluation import COUNTED_POINTS, match, score, tabulate
 from leadline.simulation.surveys import simulate
+from leadline.simulation.varied import simulate_varied
 
 FIRST_SEED = 900_000
-
-
-def within(lists, near, far):
-    """The same lists, counting only what lies between two distances from the sonar."""
-
-    def counted(target):
-        return near <= np.hypot(target.x, target.y) < far
-
-    for found, truth in lists:
-        hits = match(found.rows, truth.rows)
-        yield (
-            [t for t, row in zip(found, hits, strict=True) if row >= 0 or counted(t)],
-            [t if counted(t) else replace(t, points=0) for t in truth],
-        )
 
 
 def calibration_error(lists):
@@ -61,7 +47,7 @@ def tire_errors(lists):
 def report(sensor, scenes, model):
     lists, listed, false = [], [], 0
     for seed in range(FIRST_SEED, FIRST_SEED + scenes):
-        scan = simulate(seed, sensor)
+        scan = simulate_varied(seed) if sensor == "varied" else simulate(seed, sensor)
         findings, truth = leadline.examine(scan.cloud, model=model), scan.cloud.fields["target"]
         lists.append((findings.targets, scan.targets))
         taken = np.bincount(truth[findings.owner >= 0], minlength=len(scan.targets) + 1)[1:]
@@ -72,11 +58,7 @@ def report(sensor, scenes, model):
         ]
         on_objects = np.bincount(findings.owner + 1, truth > 0) / np.bincount(findings.owner + 1)
         false += np.sum(on_objects[1:] < 0.2)
-    print(f"\n{scenes} rugged {sensor} scans\n\n{tabulate(score(lists))}\n")
-    if sensor == "tripod":
-        for near, far in ((0, 4), (4, 6), (6, 8), (8, 11)):
-            tires = score(within(lists, near, far))["tire"]
-            print(f"Tires at {near}-{far} m: {tires.truths}, F1 {tires.f1:.3f}")
+    print(f"\n{scenes} {sensor} scans\n\n{tabulate(score(lists))}\n")
     distance, length, top, sigma = tire_errors(lists)
     for name, error in (("centre", distance), ("length", length), ("top", top)):
         median, worst = np.quantile(np.abs(error), (0.5, 0.95))
@@ -94,3 +76,4 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     report("tripod", arguments.scenes, arguments.model)
     report("multibeam", arguments.scenes // 2, arguments.model)
+    report("varied", arguments.scenes, arguments.model)

@@ -5,12 +5,12 @@ from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
 from leadline.core.targets import LABELS, PointClass
 from leadline.io.labelled import find_labelled, read_labelled
-from leadline.simulation import debris, sensors, surveys
+from leadline.simulation import sensors, surveys
 from leadline.simulation.beds import Terrain
 from leadline.simulation.echoes import Acoustics
 from leadline.simulation.scene import Item, Scene, Stock
-from leadline.simulation.varied import simulate_varied
 from leadline.simulation.solids import Box, Placed
+from leadline.simulation.varied import simulate_varied
 
 PERFECT = Acoustics(None, noise=0, noise_per_m=0, dropouts=0, water_column=0, multipath=0)
 HEAD = np.array([0, 0, 1.65])

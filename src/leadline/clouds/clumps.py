@@ -35,18 +35,17 @@ def find_structure(voxels: Voxels, z: Array) -> Array:
 
 
 def _cut_off(voxels: Voxels, piece: Array, z: Array) -> list[int]:
-    """In a small crop, the pieces that go straight up to its top and have no lid there."""
+    """In a small crop, the wide pieces that go straight up to its top and have no lid there."""
     side = max(voxels.grid.shape) * voxels.grid.cell
     if not len(z) or side > min(CROP_SIDE, 3 + 4 * LAYER * voxels.layer.max()):
         return []
-    found, depth = [], z.max() - z
-    for number in np.unique(piece[(depth < 0.05) & (piece >= 0)]):
-        below = depth[piece == number]
-        span = np.quantile(below, 0.95)
-        brim, lid = np.mean(below[:, None] < (0.05 * span, 0.2 * span), axis=0)
-        layers = voxels.layer[voxels.index[piece == number]]
-        rises = span > CUT_HEIGHT and np.ptp(layers) * LAYER > 0.6 * span
-        if rises and len(below) > 40 and brim > 0.02 and lid < 0.3:
+    found, depth = [], np.quantile(z, 0.98) - z
+    for number in np.unique(piece[(depth < 0) & (piece >= 0)]):
+        below, own = depth[piece == number], voxels.index[piece == number]
+        span, plan = np.quantile(below, 0.95), np.divmod(voxels.column[own], voxels.grid.columns)
+        rises = span > CUT_HEIGHT and np.ptp(voxels.layer[own]) * LAYER > 0.6 * span
+        wide = (np.ptp(plan, axis=1).max() + 1) * voxels.grid.cell > side / 7
+        if rises and wide and len(below) > 40 and np.mean(below < 0.2 * span) < 0.33:
             found.append(int(number))
     return found
 

@@ -21,6 +21,9 @@ PRESENT_FROM = 0.5
 FAINT_FROM = 0.75  # for what is no taller than the noise, of which a long-range scan has a lot
 # So much is listed whatever the network thinks of it.
 PROUD_HEIGHT, PROUD_SIGMAS, PROUD_POINTS = 0.18, 6, 40
+NAMING_POINTS = 12  # fewer show no shape, however sure the network is
+SPARSE_POINTS, SPARSE_DENSITY = 50, 100  # on a target, and in a square metre of its footprint
+NOISY_THICKNESS, NOISY_SIGMAS = 0.08, 4
 
 
 class Evidence(NamedTuple):
@@ -75,14 +78,23 @@ def judge(
         for kind in ("named", "present" if proposed else "clump")
     )
     least = BOULDER_FROM if target.label == "boulder" else NAMED_FROM
-    if target.label != "unknown" and named >= least:
+    if target.label != "unknown" and named >= least and target.points >= NAMING_POINTS:
         return replace(target, score=named)
     known = Evidence(*facts)
     proud = target.height >= PROUD_HEIGHT and target.points >= PROUD_POINTS and known.prominence > 0
     likely = present >= (PRESENT_FROM if known.prominence > 0 else FAINT_FROM)
     if (likely or proud) and known.shared < 0.6:
-        return replace(target, label="unknown", score=present)
+        return replace(target, label="unknown", score=present, remark=_remark(target, known))
     return None
+
+
+def _remark(target: Target, known: Evidence) -> str:
+    """Whether the survey, and not the thing's own shape, may be why it has no name."""
+    if target.points < max(SPARSE_POINTS, SPARSE_DENSITY * target.length * target.width):
+        return "too sparse to name"
+    sigmas = PROUD_SIGMAS * np.exp(known.prominence)
+    noisy = sigmas < NOISY_SIGMAS or target.height / sigmas > NOISY_THICKNESS
+    return "too noisy to name" if noisy else ""
 
 
 def _logit(probability: float) -> float:

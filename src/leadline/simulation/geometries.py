@@ -85,7 +85,12 @@ def scattered(rng: Rng, scene: Scene, acoustics: Acoustics, number: int) -> Hear
 
     A scene of a few metres has thousands in a square metre.
     """
-    density = log_uniform(rng, 50, 900) if scene.side > 8 else log_uniform(rng, 1500, 20_000)
+    density = log_uniform(rng, 50, 900) if scene.side > 8 else log_uniform(rng, 1500, 50_000)
+    return at_density(rng, scene, acoustics, density)
+
+
+def at_density(rng: Rng, scene: Scene, acoustics: Acoustics, density: float) -> Heard:
+    """So many soundings in each square metre, at random."""
     xy = rng.uniform(-scene.side / 2, scene.side / 2, (int(density * scene.side**2), 2))
     on_bed = np.column_stack([xy, scene.terrain.height(xy)])
     xyz, met = cast_towards(scene, on_bed, from_above(rng, len(xy), rng.choice([0, 0.3, 0.9])))
