@@ -3,6 +3,7 @@ import pytest
 from pyproj import CRS, Transformer
 
 from leadline import Frame, LeadlineError, PointCloud, fit_surface, measure_change
+from leadline.change.errors import Errors
 
 ERODED, DEPOSITED = 0.5 * 2 * np.pi, 0.3 * 2 * np.pi * 0.8**2
 
@@ -92,3 +93,27 @@ def test_surveys_that_do_not_overlap_are_refused(before):
     corners = np.r_[survey(1, count=400, low=-30, high=-20), survey(2, count=400, low=30, high=40)]
     with pytest.raises(LeadlineError, match="do not overlap"):
         measure_change(before, corners)
+
+
+def test_merged_cells_keep_the_volumes_and_the_fine_grid(before, monkeypatch):
+    after = fit_surface(survey(1, pit_and_mound))
+    fine = measure_change(before, after, cell=0.08)
+    monkeypatch.setattr("leadline.change.overlap.MOST_CELLS", 4000)
+    merged = measure_change(before, after, cell=0.08)
+    assert merged.overlap.merged == 3 and "squares of 0.24 m" in merged.notes[-2]
+    assert merged.erosion.holds(ERODED) and merged.deposition.holds(DEPOSITED)
+    assert merged.net.value == pytest.approx(fine.net.value, abs=0.002)
+    for (cells, bands), (same_cells, same) in zip(fine.blocks(), merged.blocks(), strict=True):
+        np.testing.assert_array_equal([cells, bands[0]], [same_cells, same[0]])
+        assert np.mean(bands[2] == same[2]) > 0.8
+
+
+@pytest.mark.parametrize("count", [150, 5000])
+def test_the_surfaces_part_of_a_volumes_error_is_that_of_joint_draws(before, count):
+    after = fit_surface(survey(1, count=count))
+    overlap = measure_change(before, after).overlap
+    where = overlap.seen & (overlap.cells.xy < 6).all(axis=1)
+    xy = overlap.cells.xy[where]
+    drawn = (after.sample(xy, 500, 1) - before.sample(xy, 500, 2)).sum(axis=1).std()
+    found = Errors(overlap, np.zeros(1), np.zeros(1)).of_volume(where)
+    assert found == pytest.approx(drawn * overlap.cell_area, rel=0.2)

@@ -6,7 +6,8 @@ import rasterio
 import leadline
 from leadline import Frame, LeadlineError
 from leadline.core.grid import Grid
-from leadline.io.geotiff import write_geotiff
+from leadline.io.blocks import Blocks
+from leadline.io.geotiff import write_blocks, write_geotiff
 from leadline.io.raster import read_grid
 
 
@@ -71,3 +72,32 @@ def test_a_truncated_grid_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(LeadlineError, match="damaged or cut short"):
         leadline.read(path)
+
+
+def test_a_long_diagonal_is_written_and_read_by_its_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr("leadline.io.blocks.HELD_CELLS", 1000)
+    grid, steps = Grid(0, 0, 1, 30_000, 30_000), np.random.default_rng(0).permutation(30_000)
+    blocks = Blocks(grid, tmp_path)
+    for part in np.array_split(steps, 7):
+        blocks.add(part * 30_001, part[None] / 4)
+    write_blocks(tmp_path / "a.tif", grid, ["elevation"], blocks, Frame(), {})
+    assert (tmp_path / "a.tif").stat().st_size < 2e6
+    steps = np.arange(30_000)[::-1]
+    expected = np.c_[steps + 0.5, steps + 0.5, steps / 4]
+    np.testing.assert_array_equal(leadline.read(tmp_path / "a.tif").xyz, expected)
+
+
+def test_a_disk_that_fills_at_any_byte_leaves_the_earlier_grid(tmp_path, capfd):
+    resource = pytest.importorskip("resource")
+    path, z = tmp_path / "a.tif", np.random.default_rng(0).normal(size=(300, 300))
+    write_geotiff(path, Grid(0, 0, 1, 300, 300), {"elevation": z}, Frame())
+    earlier, usual = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    for room in (0, 100, len(earlier) // 2, len(earlier) - 1):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, usual[1]))
+        try:
+            with pytest.raises(LeadlineError, match="no room"):
+                write_geotiff(path, Grid(0, 0, 1, 300, 300), {"elevation": z}, Frame())
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert path.read_bytes() == earlier and list(tmp_path.iterdir()) == [path]
+    assert capfd.readouterr().err == ""

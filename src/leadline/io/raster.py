@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
+from rasterio.windows import Window
 
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
+from leadline.io.blocks import BLOCK, MAX_GRID_CELLS
 from leadline.io.georeference import Told, to_cloud
 from leadline.io.recorded import Recorded, check_count, decoding, field_name
 from leadline.io.units import metres_in
@@ -34,6 +36,7 @@ def read_grid(path: Path | str) -> tuple[Grid, Array, Frame]:
     """
     path = Path(path)
     recorded, rows, columns, shape = _read_cells(path)
+    check_count(shape[0] * shape[1], path)
     recorded.fields = {"row": rows, "column": columns}
     cloud = to_cloud(recorded, Told(), path.name)
     placing = _fit_placing(cloud, path)
@@ -59,11 +62,13 @@ def _read_cells(path: Path) -> tuple[Recorded, Array, Array, tuple[int, int]]:
         rasterio.io.DatasetReader(path.resolve(), driver=DRIVERS) as file,
     ):
         _check_is_elevation(file, path)
-        bands = [_read_band(file, band) for band in range(min(file.count, 2))]
-        rows, columns = np.nonzero(np.isfinite(bands[0]))
+        parts = [_read_window(file, window) for window in _windows(file, path)]
+        rows, columns, *bands = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(rows, kind="stable")
+        rows, columns, bands = rows[order], columns[order], [band[order] for band in bands]
         a, b, c, d, e, f = file.transform[:6]
         u, v = columns + 0.5, rows + 0.5
-        xyz = np.column_stack([a * u + b * v + c, d * u + e * v + f, bands[0][rows, columns]])
+        xyz = np.column_stack([a * u + b * v + c, d * u + e * v + f, bands[0]])
         recorded = Recorded(xyz, crs=file.crs.to_wkt(version="WKT2_2019") if file.crs else None)
         recorded.z_unit = metres_in(file.tags().get("HEIGHT_UNIT") or file.units[0] or "")
         name = (file.descriptions[0] or "").lower()
@@ -73,7 +78,7 @@ def _read_cells(path: Path) -> tuple[Recorded, Array, Array, tuple[int, int]]:
             bands[1][bands[1] == 0] = np.nan  # the standard's null; its library writes 1e6
         if len(bands) > 1:
             name = field_name(file.descriptions[1] or "band_2", ())
-            recorded.fields[name] = bands[1][rows, columns].astype(np.float32)
+            recorded.fields[name] = bands[1].astype(np.float32)
         return recorded, rows, columns, file.shape
 
 
@@ -88,15 +93,36 @@ def _check_hdf5_is_whole(path: Path) -> None:
 
 
 def _check_is_elevation(file: rasterio.DatasetReader, path: Path) -> None:
-    check_count(file.width * file.height, path)
     if file.count >= 3 and file.dtypes[0] == "uint8":
         raise LeadlineError(f"{path}: is a colour picture; export the elevations as 32-bit floats.")
     if file.transform.is_identity:
         raise LeadlineError(f"{path}: gives no cell size or position; export it as a GeoTIFF.")
 
 
-def _read_band(file: rasterio.DatasetReader, band: int) -> Array:
-    values = file.read(band + 1, masked=True, out_dtype="float64").filled(np.nan)
+def _windows(file: rasterio.DatasetReader, path: Path) -> list[Window]:
+    """The whole grid or, of a tiled GeoTIFF with a null value, the blocks that it holds."""
+    windows, (height, width) = [Window(0, 0, file.width, file.height)], file.block_shapes[0]
+    few_enough = file.width * file.height / (height * width) <= 2 * MAX_GRID_CELLS / BLOCK**2
+    if file.driver == "GTiff" and file.nodata is not None and width < file.width and few_enough:
+        windows = [
+            file.block_window(1, row, column)
+            for row in range(-(-file.height // height))
+            for column in range(-(-file.width // width))
+            if row == column == 0 or file.get_tag_item(f"BLOCK_OFFSET_{column}_{row}", "TIFF", 1)
+        ]
+    check_count(sum(window.width * window.height for window in windows), path)
+    return windows
+
+
+def _read_window(file: rasterio.DatasetReader, window: Window) -> list[Array]:
+    """The rows and columns of the cells that have a value, and the first two bands there."""
+    bands = [_read_band(file, band, window) for band in range(min(file.count, 2))]
+    rows, columns = np.nonzero(np.isfinite(bands[0]))
+    return [rows + window.row_off, columns + window.col_off, *(b[rows, columns] for b in bands)]
+
+
+def _read_band(file: rasterio.DatasetReader, band: int, window: Window) -> Array:
+    values = file.read(band + 1, window=window, masked=True, out_dtype="float64").filled(np.nan)
     if file.driver == "BAG":
         values[values == BAG_NULL] = np.nan
     return values * file.scales[band] + file.offsets[band]
