@@ -6,6 +6,7 @@ CSF finds the bed (0.25 m cloth), and DBSCAN clusters the rest in 3 cm voxels. P
 and `smrf` (0.25 m cells, 2 m window).
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 from timing import Call, Command, python
@@ -49,6 +50,26 @@ def block(columns, rows):
     return [(column, row) for row in range(rows) for column in range(columns)]
 
 
+def write_list(path, source):
+    from leadline.io.targets import write_targets
+
+    write_targets(leadline.detect(leadline.read(source)), path)
+
+
+def crowded(path):
+    """The station's findings, with copies of a tire all over it."""
+    import numpy as np
+
+    found = leadline.examine(leadline.read(path))
+    places = np.random.default_rng(0).uniform(-SIDE / 2, SIDE / 2, (2000 - len(found.targets), 2))
+    more = (replace(found.targets[0], id=f"X{n}", x=x, y=y) for n, (x, y) in enumerate(places))
+    return replace(found, targets=replace(found.targets, rows=(*found.targets, *more)))
+
+
+def deliver(findings):
+    leadline.deliver(findings, "out")
+
+
 def imported(path):
     leadline.detect(leadline.read(path).xyz[:1000])
     return path
@@ -82,6 +103,15 @@ def run(bench):
     for what, path in (("100,000", small), ("1.5M", station)):
         work = f"`detect(read())`, {what} points, text"
         bench.compare(work, Call(in_python, path, setup=imported))
+    first = bench.input("station-list.csv", write_list, station)
+    for what, options in (
+        ("--points", ["--points", "--crs", "EPSG:32651"]),
+        ("--earlier", ["--earlier", first]),
+    ):
+        work = f"`leadline detect {what}`, 1.5M points, text"
+        bench.compare(work, cli("detect", station, "-o", "out", *options))
+    bench.compare("`deliver()`, 1.5M points, 2,000 targets", Call(deliver, station, setup=crowded))
+    bench.compare("`leadline demo`", cli("demo"))
     sentences, ten = [], None
     if bench.large:
         harbour = bench.input("harbour-15M.xyz", write_harbour, station, block(5, 2))

@@ -15,11 +15,11 @@ from leadline.detection.nearby import close_boxes, linked_groups
 from leadline.tiles import Tile, Tiling
 
 CELL_SIZES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.2)  # each divides the tiles' lattice
-FEWEST_CELLS, MOST_CELLS = 300_000, 30_000_000
+CELLS_IN_TILE, MOST_CELLS = 300_000, 30_000_000  # that any tile may have, and a whole survey
 BLOCK, LEAST_IN_BLOCK = 4.8, 5  # fewer soundings in a square of this many metres are strays
 STRAY_SHARE = 0.001  # a part with less of the survey than this, and few points, is strays too
 MOST_STRAYS = 200
-GAPS = (20, 80, 320, 1280, 5120)  # metres between areas: the first that leaves few enough
+GAPS = (20, 80, 320, 1280)  # metres between areas: the first that leaves few enough
 MOST_AREAS = 8
 
 
@@ -61,7 +61,7 @@ def coverage_cell(points: Stream, tiling: Tiling) -> float:
     if not len(boxes):
         return CELL_SIZES[-1]
     area = np.ptp(boxes.clip(*points.extent()[:, :2]), axis=1).prod(axis=1).sum()
-    budget = np.clip(tiling.counts.sum() // 3, FEWEST_CELLS, MOST_CELLS)
+    budget = min(max(tiling.counts.sum() // 3, CELLS_IN_TILE * len(boxes)), MOST_CELLS)
     return next((size for size in CELL_SIZES if area <= budget * size**2), CELL_SIZES[-1])
 
 

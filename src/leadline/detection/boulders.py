@@ -10,8 +10,10 @@ from leadline.core.targets import Target, Targets
 from leadline.detection.nearby import linked_groups, pairs_within
 
 SPACING = 3.0  # metres between the centres of neighbours in a field, at most
-FEWEST_BOULDERS = 10
-LEAST_NEIGHBOURS = 3  # boulders round an unknown thing, for it to be taken as one more
+FEWEST_ROCKS = 10
+FEWEST_NAMED, LEAST_NAMED = 6, 1 / 3  # the number and share of them that are named as boulders
+LEAST_NEIGHBOURS = 3  # round an unknown thing, for it to be taken as one more rock
+LARGEST = 1.5  # times the length and the height of the field's largest boulders
 OUTLINE_STEP = 1.0  # metres
 
 
@@ -49,26 +51,30 @@ class BoulderField:
 def mark_fields(targets: Targets) -> Targets:
     """Name the field that each boulder lies in, if any, and each unknown thing that may be one.
 
-    That is one among a field's boulders, and no longer or taller than the largest of them.
+    Packed rocks have no sure outline, so many are unknown. One counts if it lies next to a
+    boulder, among other things, and is not much larger than the field's boulders.
     """
-    rows = [replace(row, boulder_field="") if row.boulder_field else row for row in targets]
-    boulders, unknown = (
-        np.flatnonzero([row.stands and row.label == label for row in rows])
+    xy, sizes = targets.xy, np.reshape([(row.length, row.height) for row in targets], (-1, 2))
+    is_boulder, is_unknown = (
+        np.array([row.stands and row.label == label for row in targets], bool)
         for label in ("boulder", "unknown")
     )
-    xy, sizes = targets.xy, np.reshape([(row.length, row.height) for row in rows], (-1, 2))
-    groups = linked_groups(len(boulders), pairs_within(xy[boulders], xy[boulders], SPACING))
-    fields = [boulders[group] for group in groups if len(group) >= FEWEST_BOULDERS]
-    number, largest = np.zeros(len(rows), int), np.zeros((len(rows), 2))
-    for count, rocks in enumerate(fields, 1):
-        number[rocks], largest[rocks] = count, sizes[rocks].max(axis=0)
-    rocks = np.flatnonzero(number)
-    i, j = pairs_within(xy[unknown], xy[rocks], SPACING).T
-    is_among = np.bincount(i)[i] >= LEAST_NEIGHBOURS
-    is_alike = is_among & (sizes[unknown[i]] <= largest[rocks[j]]).all(axis=1)
-    np.maximum.at(number, unknown[i[is_alike]], number[rocks[j[is_alike]]])
-    for n in np.flatnonzero(number):
-        rows[n] = replace(rows[n], boulder_field=f"F{number[n]}")
+    things = np.flatnonzero(is_boulder | is_unknown)
+    pairs = things[pairs_within(xy[things], xy[things], SPACING)]
+    near, boulders_near = (
+        np.bincount(pairs[:, 0], w, len(xy)) for w in (None, is_boulder[pairs[:, 1]])
+    )
+    is_rock = is_boulder | ((near > LEAST_NEIGHBOURS) & (boulders_near > 0))
+    names, count = [""] * len(xy), 0
+    for group in linked_groups(len(xy), pairs[is_rock[pairs].all(axis=1)]):
+        boulders = group[is_boulder[group]]
+        if len(group) >= FEWEST_ROCKS and len(boulders) >= max(
+            FEWEST_NAMED, LEAST_NAMED * len(group)
+        ):
+            count += 1
+            for n in group[(sizes[group] <= LARGEST * sizes[boulders].max(axis=0)).all(axis=1)]:
+                names[n] = f"F{count}"
+    rows = (replace(row, boulder_field=name) for row, name in zip(targets, names, strict=True))
     return replace(targets, rows=tuple(rows))
 
 

@@ -12,7 +12,7 @@ from leadline.core.errors import LeadlineError
 from leadline.detection import encoding
 
 SHIPPED = Path(__file__).with_name("detector.onnx")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = "leadline"
 BOX_DETECTORS = ("yolov3", "faster-rcnn")
 CLASSIFIERS = ("pointnet", "pointconv")
@@ -121,7 +121,7 @@ def _open(path: Path) -> Model:
     try:
         network = Network(graph)
         card = json.loads(network.session.get_modelmeta().custom_metadata_map[METADATA_KEY])
-        if card["format"] == FORMAT_VERSION and _is_known(card["architecture"], card["encoder"]):
+        if card["format"] <= FORMAT_VERSION and _is_known(card["architecture"], card["encoder"]):
             facts = (card[key] for key in ("calibration", "provenance", "architecture", "encoder"))
             return Model(network, tuple(card["labels"]), *facts)
     except Exception as error:  # ONNX Runtime's errors share no narrower base
