@@ -1,5 +1,6 @@
 """Running tiles on a Dask cluster. Nothing else imports Dask."""
 
+import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -45,7 +46,9 @@ class Cluster:
             return _Pending(self, self._client.submit(_on_worker, task, load, build(), pure=False))
 
     def close(self) -> None:
-        self._client.close()
+        # Dask logs a traceback if it was still trying to reach a scheduler that has gone.
+        with self._dask.utils.silence_logging_cmgr(logging.CRITICAL):
+            self._client.close()
 
     @contextmanager
     def _worded(

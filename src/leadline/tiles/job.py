@@ -21,7 +21,7 @@ from leadline.core.stream import Stream, as_stream, extent_of
 from leadline.core.threads import THREADS
 from leadline.tiles.cluster import Cluster
 from leadline.tiles.plan import Shape, rectangles
-from leadline.tiles.store import Piece, Runs, Spooled, hold, spool
+from leadline.tiles.store import Held, Piece, Runs, Spooled, hold, spool
 from leadline.tiles.tile import Tile, cells_of
 from leadline.tiles.workfolder import WorkFolder
 
@@ -88,9 +88,9 @@ class Job:
         """
         points = as_stream(points)
         if self._folder and (self._cluster or len(points) > HELD_POINTS):
-            path = self._folder.scratch()
-            runs = spool(_numbered(points, keep, progress), shape.lattice, path)
-            return self._tiling(Spooled(path), runs, shape, points.source)
+            store = Spooled(self._folder.scratch(), self._folder.scratch())
+            runs = spool(_numbered(points, keep, progress), shape.lattice, store)
+            return self._tiling(store, runs, shape, points.source)
         cloud = points.whole()
         rows = np.arange(len(cloud)) if keep is None else np.flatnonzero(keep(cloud))
         xyz = cloud.xyz if len(rows) == len(cloud) else cloud.xyz.take(rows, axis=0)
@@ -103,7 +103,7 @@ class Job:
                 return Tiling(self, [only], np.array([[low, high]]), np.array([len(rows)]), False)
         return self._tiling(*hold(xyz, rows, shape.lattice), shape, points.source)
 
-    def _tiling(self, store: Any, runs: Runs, shape: Shape, source: str) -> Tiling:
+    def _tiling(self, store: Held | Spooled, runs: Runs, shape: Shape, source: str) -> Tiling:
         pieces, counts, around = [], [], shape.steps(shape.margin)
         for first, past, count in rectangles(runs.cells, runs.counts, shape):
             low, high = first * shape.lattice, past * shape.lattice

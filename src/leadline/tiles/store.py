@@ -10,8 +10,6 @@ from leadline.core.arrays import Array
 from leadline.core.errors import needing_room
 from leadline.tiles.tile import Tile, cells_of, within
 
-RECORD = np.dtype([("xyz", "<f8", 3), ("row", "<i8")])
-
 
 @dataclass(frozen=True, eq=False)
 class Runs:
@@ -47,20 +45,14 @@ class Held:
 
 @dataclass(frozen=True)
 class Spooled:
-    """Points in a file of `RECORD`s."""
+    """Points in two files, of positions and of row numbers."""
 
-    path: Path
+    xyz: Path
+    rows: Path
 
     def fetch(self, stretches: Array) -> tuple[Array, Array]:
-        records = np.empty(np.diff(stretches).sum(), RECORD)
-        room = records.view(np.uint8).data
-        with self.path.open("rb") as file:
-            for start, end in (stretches * RECORD.itemsize).tolist():
-                file.seek(start)
-                if file.readinto(room[: end - start]) != end - start:
-                    raise OSError(0, "is shorter than when it was written", str(self.path))
-                room = room[end - start :]
-        return records["xyz"], records["row"]
+        xyz = _read(self.xyz, stretches * 24).view(np.float64).reshape(-1, 3)
+        return xyz, _read(self.rows, stretches * 8).view(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +70,7 @@ class Piece:
         near = np.flatnonzero(within(xyz, self.low - self.margin, self.high + self.margin))
         if isinstance(self.store, Spooled):
             near = near[np.argsort(rows[near], kind="stable")]
-        xyz, rows = xyz[near], rows[near]
+        xyz, rows = xyz.take(near, axis=0), rows.take(near)
         return Tile(xyz, rows, within(xyz, self.low, self.high), self.low, self.high)
 
 
@@ -88,16 +80,32 @@ def hold(xyz: Array, rows: Array, lattice: float) -> tuple[Held, Runs]:
     return Held(xyz, rows, orders[0]), runs
 
 
-def spool(chunks: Iterable[tuple[Array, Array]], lattice: float, path: Path) -> Runs:
-    """Write (positions, row numbers) chunks to a file."""
-    with needing_room(path.parent), path.open("wb") as file:
+def spool(chunks: Iterable[tuple[Array, Array]], lattice: float, store: Spooled) -> Runs:
+    """Write (positions, row numbers) chunks to a store's files."""
+    with (
+        needing_room(store.xyz.parent),
+        store.xyz.open("wb") as positions,
+        store.rows.open("wb") as numbers,
+    ):
 
         def write(xyz: Array, rows: Array, order: Array) -> None:
-            records = np.empty(len(order), RECORD)
-            records["xyz"], records["row"] = xyz.take(order, axis=0), rows.take(order)
-            file.write(records.data)
+            positions.write(xyz.take(order, axis=0).ravel().data)
+            numbers.write(rows.take(order).data)
 
         return _index(chunks, lattice, write)
+
+
+def _read(path: Path, stretches: Array) -> Array:
+    """The bytes between each start and end."""
+    found = np.empty(np.diff(stretches).sum(), np.uint8)
+    room = found.data
+    with path.open("rb") as file:
+        for start, end in stretches.tolist():
+            file.seek(start)
+            if file.readinto(room[: end - start]) != end - start:
+                raise OSError(0, "is shorter than when it was written", str(path))
+            room = room[end - start :]
+    return found
 
 
 def _index(

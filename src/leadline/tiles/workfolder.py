@@ -83,7 +83,7 @@ class Task:
         """One tile's result, and whether an earlier run had finished it."""
         tile, digest = load(), hashlib.sha256(self.secret)
         for values in (tile.low, tile.high, tile.xyz, tile.rows):
-            digest.update(values.data)
+            digest.update(values.ravel().data)
         secret = digest.digest()
         path = self.path.with_name(_sign(secret, b"name").hex()[:32] + _FINISHED)
         with suppress(FileNotFoundError, _Spoilt):
