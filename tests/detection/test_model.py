@@ -4,11 +4,13 @@ import pickle
 import numpy as np
 import onnx
 import pytest
+import torch
 from scipy import ndimage
 
 import leadline
 from leadline.core.errors import LeadlineError
 from leadline.core.targets import LABELS
+from leadline.detection import layout
 from leadline.detection.boxes import FlatEncoder, propose_boxes
 from leadline.detection.model import METADATA_KEY, SHIPPED, Model, load_model
 
@@ -28,7 +30,7 @@ def test_the_shipped_model_describes_itself():
 
 
 @pytest.mark.parametrize(
-    "changes", [{"format": 2}, {"architecture": "other"}, {"encoder": {"pixel": 0.01}}]
+    "changes", [{"format": 3}, {"architecture": "other"}, {"encoder": {"pixel": 0.01}}]
 )
 def test_a_newer_file_is_refused_rather_than_misread(changes, tmp_path):
     with pytest.raises(LeadlineError, match="newer Leadline"):
@@ -86,3 +88,12 @@ def test_a_box_across_a_long_object_is_turned_along_it():
     assert (found.label, found.score) == ("tire", 0.9)
     assert (found.x, found.y, found.length, found.width) == pytest.approx((0, 1, 3, 0.2), abs=0.17)
     assert found.heading_deg == pytest.approx(45, abs=3)
+
+
+def test_voxels_are_read_from_either_format():
+    rng = np.random.default_rng(0)
+    packed = torch.from_numpy(rng.random((48, 8, 16)))
+    plain = torch.nn.functional.pixel_shuffle(packed, 2).numpy()
+    at = rng.integers((12, 16, 32), size=(200, 3)).T
+    for voxels in (packed.numpy(), plain):
+        assert (layout.voxel_logits(voxels, 16, *at) == plain[tuple(at)]).all()

@@ -11,7 +11,6 @@ STRUCTURE_HEIGHT = 2.0
 WRECK_HEIGHT = 3.6
 CROP_SIDE = 16.0  # a cloud narrower than this may have been cut out round a pile
 CUT_HEIGHT = 0.4  # the least that such a pile shows above the bed's noise
-FOOT_HEIGHT = 0.6
 
 
 def find_structure(voxels: Voxels, z: Array) -> Array:
@@ -20,18 +19,21 @@ def find_structure(voxels: Voxels, z: Array) -> Array:
     These rise unbroken for two metres, or to where the cloud was cut off. Something broad that ends
     below `WRECK_HEIGHT`, such as a container, is left as a clump.
     """
-    structure = np.zeros(len(voxels.keys), dtype=bool)
+    least = np.full(len(voxels.keys), np.inf)  # metres of structure in or beside a voxel's column
     piece, layer = voxels.pieces(voxels.solid), voxels.layer
     cut_off = _cut_off(voxels, piece[voxels.index], z)
-    for rows in groups(np.where(np.isin(piece, [*piece[layer > 8], *cut_off]), piece, -1)):
+    high = piece[(layer > 8) & (np.bincount(piece + 1)[piece + 1] > 6)]
+    for rows in groups(np.where(np.isin(piece, [*np.unique(high), *cut_off]), piece, -1)):
         bottom, top = layer[rows].min() * LAYER, (layer[rows].max() + 1) * LAYER
         is_cut, upper = piece[rows[0]] in cut_off, layer[rows] * LAYER >= (top + bottom) / 2
         tall = min(top - bottom, STRUCTURE_HEIGHT) if is_cut else STRUCTURE_HEIGHT
         if top - bottom < 0.69 * tall:
             continue
         if is_cut or top > WRECK_HEIGHT or not _is_bulky(voxels, rows[upper]):
-            structure[rows] = _rise(voxels, rows) >= 0.6 * tall
-    return (structure | (voxels.touching(structure) & ~voxels.solid))[voxels.index]
+            least[rows] = 0.599 * tall
+    structure = np.bitwise_count(voxels.levels(least < np.inf)) * LAYER > least
+    touching = voxels.levels(structure) & (7 << layer >> 1) > 0
+    return (structure | (touching & ~voxels.solid))[voxels.index]
 
 
 def _cut_off(voxels: Voxels, piece: Array, z: Array) -> list[int]:
@@ -50,14 +52,6 @@ def _cut_off(voxels: Voxels, piece: Array, z: Array) -> list[int]:
     return found
 
 
-def _rise(voxels: Voxels, rows: Array) -> Array:
-    """For each voxel of a piece, how many metres of the piece lie in or beside its column."""
-    columns, place = np.unique(voxels.beside(voxels.column[rows]), return_inverse=True)
-    layers = np.zeros(len(columns), dtype=np.int64)
-    np.bitwise_or.at(layers, place, 1 << voxels.layer[rows, None])
-    return np.bitwise_count(layers[place[:, 4]]) * LAYER + 1e-6
-
-
 def _is_bulky(voxels: Voxels, rows: Array) -> bool:
     """Whether some voxels are too wide in plan for a pile, and too short and thick for a wall."""
     plan = np.array(np.divmod(np.unique(voxels.column[rows]), voxels.grid.columns))
@@ -67,22 +61,14 @@ def _is_bulky(voxels: Voxels, rows: Array) -> bool:
     return bool(width > 1.5 and 3 < length < 14)
 
 
-def find_feet(structure: Array, clearance: Array, low: Array, cell: float) -> Array:
-    """Which `low` points lie under the lowest part of a structure, where the bed's noise hides it.
-
-    Args:
-        structure: the positions of its points.
-        clearance: their heights above that noise.
-        cell: about how far to the side of them a point may lie.
-    """
-    lowest = structure[clearance < FOOT_HEIGHT]
-    if not len(lowest):
-        return np.zeros(len(low), dtype=bool)
-    grid = Grid.anchored(lowest, cell, margin=3 * cell)
-    under = np.zeros(grid.size, dtype=bool)
-    for step in (0, 1, -1, grid.columns, -grid.columns):
-        under[grid.index(lowest) + step] = True
-    return under[grid.index(low)]
+def under(cover: Array, xy: Array, cell: float) -> Array:
+    """Which positions lie within about `cell` metres of one of those in `cover`."""
+    if not len(cover):
+        return np.zeros(len(xy), dtype=bool)
+    grid = Grid.anchored(cover, cell, margin=3 * cell)
+    covered = np.zeros(grid.size, dtype=bool)
+    covered[grid.index(cover)[:, None] + (0, 1, -1, grid.columns, -grid.columns)] = True
+    return covered[grid.index(xy)]
 
 
 def find_clumps(voxels: Voxels, free: Array) -> list[Array]:

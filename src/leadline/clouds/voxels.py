@@ -54,10 +54,11 @@ class Voxels:
             row * self.grid.columns + column for row, column in product((-1, 0, 1), repeat=2)
         ]
 
-    def touching(self, chosen: Array) -> Array:
-        """Which voxels are chosen, or next to one that is."""
-        around = self.beside(self.column[chosen]) * _STRIDE + self.layer[chosen, None]
-        return np.isin(self.keys, around[..., None] + (-1, 0, 1))
+    def levels(self, chosen: Array) -> Array:
+        """For each voxel, a bit for each layer that has a chosen one in or beside its column."""
+        layers = np.zeros(self.grid.size, dtype=np.int64)
+        np.bitwise_or.at(layers, self.beside(self.column[chosen]), 1 << self.layer[chosen, None])
+        return layers[self.column]
 
     def pieces(self, chosen: Array) -> Array:
         """For each voxel, a number shared by all the chosen ones that it connects with, or -1."""
@@ -67,7 +68,7 @@ class Voxels:
         found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
         linked = keys[found] == wanted
         piece = np.full(len(self.keys), -1)
-        piece[chosen] = _roots(len(keys), np.stack([np.nonzero(linked)[1], found[linked]]))
+        piece[chosen] = roots(len(keys), np.stack([np.nonzero(linked)[1], found[linked]]))
         return piece
 
 
@@ -105,7 +106,7 @@ def _coarsened(counts: Array, fine: Grid, cell: float) -> tuple[Grid, Array]:
     return grid, np.bincount(index.ravel(), counts, grid.size)
 
 
-def _roots(count: int, links: Array) -> Array:
+def roots(count: int, links: Array) -> Array:
     """The least node that each can reach by the (2, n) links.
 
     SciPy does this too, but importing it takes longer than examining a million points.

@@ -10,8 +10,8 @@ from leadline.core.arrays import Array
 from leadline.core.targets import Target
 
 MOST_POINTS = 1500
-_ANGLES = np.radians(np.arange(0, 180, 2.0))
-_DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
+LONG = 6.0  # metres from which an angle to the nearest two degrees is too rough
+_TURNS = np.radians(np.arange(0, 90, 2.0)), np.radians(np.linspace(-2, 2, 81))
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,19 @@ class Footprint:
         xy = xy[:, :2]
         if len(xy) > MOST_POINTS:  # chosen by position, so that their order cannot matter
             xy = xy[np.lexsort(xy.T)[:: len(xy) // MOST_POINTS + 1]]
-        along = np.sort(_DIRECTIONS @ xy.T, axis=1)
-        cut = int(trim * len(xy))
-        low, high = along[:, cut], along[:, -1 - cut]
-        size, quarter = high - low, len(_ANGLES) // 2
-        first = int(np.argmin(size[:quarter] * size[quarter:]))
+        best, cut = 0.0, int(trim * len(xy))
+        for turns in _TURNS:
+            angles = np.concatenate([best + turns, best + turns + np.pi / 2])
+            directions = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+            low, high = np.sort(directions @ xy.T, axis=1)[:, [cut, -1 - cut]].T
+            size, quarter = high - low, len(turns)
+            first = int(np.argmin(size[:quarter] * size[quarter:]))
+            best = angles[first]
+            if size.max() < LONG:
+                break
         sides = sorted((first, first + quarter), key=lambda side: -size[side])
-        centre = (high + low)[sides] / 2 @ _DIRECTIONS[sides]
-        return cls(*map(float, (*centre, *size[sides], _ANGLES[sides[0]])))
+        centre = (high + low)[sides] / 2 @ directions[sides]
+        return cls(*map(float, (*centre, *size[sides], angles[sides[0]] % np.pi)))
 
     @classmethod
     def of(cls, target: Target) -> Footprint:

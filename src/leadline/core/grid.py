@@ -9,7 +9,7 @@ import numpy as np
 from leadline.core.arrays import Array
 
 _CHUNK = 16_384  # points at a time, so that the working arrays stay in the cache
-_ASIDE = 0.00025  # so that no position in whole millimetres lies on a cell's edge
+ASIDE = 0.00025  # so that no position in whole millimetres lies on a cell's edge
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Grid:
         """
         step = cell * period
         west, south = (
-            float(np.floor((xy[:, axis].min() - margin + _ASIDE) / step) * step - _ASIDE)
+            float(np.floor((xy[:, axis].min() - margin + ASIDE) / step) * step - ASIDE)
             for axis in (0, 1)
         )
         rows, columns = (xy[:, 1].max() + margin - south), (xy[:, 0].max() + margin - west)

@@ -22,9 +22,16 @@ _BAND_AT_CM = np.searchsorted(BANDS, np.arange(BANDS[0] + 0.005, BANDS[-1], 0.01
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """An image (channels, rows, columns), and each point's index in (bands, rows, columns)."""
+    """An image (channels, rows, columns).
+
+    Attributes:
+        bands, pixels: of the voxels that hold points.
+        voxel: each point's place among those.
+    """
 
     image: Array
+    bands: Array
+    pixels: Array
     voxel: Array
 
 
@@ -49,8 +56,9 @@ def encode(
     hit = np.flatnonzero(total)
     total, places = total[hit], total
     places[hit] = np.arange(len(hit))
-    place, band = places[pixel], band_of(height)
-    counts = np.bincount(band * len(hit) + place, minlength=BAND_COUNT * len(hit))
+    place = places[pixel]
+    key = band_of(height) * len(hit) + place
+    counts = np.bincount(key, minlength=BAND_COUNT * len(hit))
     top = np.full(len(hit), BANDS[0], dtype=height.dtype)
     np.maximum.at(top, place, height)
     # Sums of whole millimetres are exact, so the order of the points cannot matter.
@@ -58,8 +66,10 @@ def encode(
 
     image, filled = np.zeros((CHANNELS, size), dtype=np.float32), np.flatnonzero(counts > 0)
     bands, places = np.divmod(filled, max(len(hit), 1))
-    image.ravel()[bands * size + hit[places]] = _SHADES.take(counts[filled], mode="clip")
+    pixels = hit[places]
+    image.ravel()[bands * size + pixels] = _SHADES.take(counts[filled], mode="clip")
+    counts[filled] = np.arange(len(filled))
     image[BAND_COUNT, hit] = 1
     for channel, values in zip(image[-3:], (mean, top, relief(hit)), strict=True):
         channel[hit] = np.arcsinh(values.astype(np.float32) / 0.1) * 0.7
-    return Picture(image.reshape(CHANNELS, *shape), band * size + pixel)
+    return Picture(image.reshape(CHANNELS, *shape), bands, pixels, counts[key])

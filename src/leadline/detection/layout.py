@@ -2,7 +2,8 @@
 
 Every cell near an object's middle votes for that object's label and box. Output `cells` holds
 the votes; output `voxels` holds, for each height band of each pixel, the logit that its points
-lie on an object.
+lie on an object. It packs each square of 2 × 2 pixels into four channels, since unpacking them all
+would take a quarter of the network's time; a model of format 1 has squares of one pixel.
 """
 
 import numpy as np
@@ -23,6 +24,13 @@ SHAPE = slice(4, 7)
 FIRST_LABEL = 7  # then a logit for each label
 LOG_ERROR_START = -2.0
 NEVER = -20.0  # the logit of a point that is not drawn
+
+
+def voxel_logits(voxels: Array, rows: int, band: Array, row: Array, column: Array) -> Array:
+    """Look up some voxels of an image that is so many `rows` tall."""
+    bits = int(rows > voxels.shape[1])
+    channel = (band << 2 * bits) + ((row & bits) << 1) + (column & bits)
+    return voxels[channel, row >> bits, column >> bits]
 
 
 def shape_code(box: Footprint) -> Array:

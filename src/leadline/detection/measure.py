@@ -29,7 +29,7 @@ def measure(candidate: Candidate, xyz: Array, bed: Bed) -> Target:
         box = Footprint(box.x, box.y, diameter, diameter, np.pi / 2)
     ground, thickness = bed.at(box.x, box.y)
     # Noise and arcs lift the highest soundings above the object, as they do above the bed.
-    top = max(float(np.quantile(points[:, 2], 0.985)) - 0.9 * thickness, ground + 0.01)
+    top = max(float(_quantiles(points[:, 2], 0.985)[0]) - 0.9 * thickness, ground + 0.01)
     stump = candidate.label in ("tire", "drum") and top - ground > max(TALLEST, 1.2 * box.length)
     return Target(
         id="",
@@ -58,7 +58,7 @@ def _completed(lit: Footprint, proposed: Footprint, points: Array, label: str) -
     if label in ("block", "pipe") and lit.width > 0.75 * proposed.width:
         quarters = round((proposed.angle - lit.angle) / (np.pi / 2))
         frame = replace(proposed, angle=lit.angle + quarters * np.pi / 2)
-    low, high = np.quantile(frame.local(points), (TRIM, 1 - TRIM), axis=0)
+    low, high = np.transpose([_quantiles(way, TRIM, 1 - TRIM) for way in frame.local(points).T])
     size = np.array([proposed.length, proposed.width])
     trust = 0.5 * np.clip(((high - low) / size - 0.8) / 0.15, 0, 1)
     if label == "pipe" and high[0] - low[0] > 0.7 * size[0]:
@@ -67,3 +67,8 @@ def _completed(lit: Footprint, proposed: Footprint, points: Array, label: str) -
     length, width = map(float, size + trust * (high - low - size))
     turn = np.pi / 2 * (width > length)
     return Footprint(float(x), float(y), max(length, width), min(length, width), frame.angle + turn)
+
+
+def _quantiles(values: Array, *shares: float) -> Array:
+    """As `np.quantile`, which takes several times as long over one object's points."""
+    return np.interp(np.multiply(shares, len(values) - 1), np.arange(len(values)), np.sort(values))

@@ -10,7 +10,7 @@ import numpy as np
 from leadline.clouds.bed import Bed
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
-from leadline.core.grid import Grid
+from leadline.core.grid import ASIDE, Grid
 from leadline.detection import encoding, layout
 from leadline.detection.model import Model
 
@@ -18,7 +18,7 @@ WINDOW = 576  # pixels a side, at most
 CONTEXT = 64  # more pixels that the network sees on each side
 BORDER = 20  # empty pixels round the cloud, or its edge would look like the edge of a crop
 FEWEST_POINTS = 5
-LEAST_PRESENCE = 0.12
+LEAST_PRESENCE, WORTH_A_SECOND_LOOK = 0.12, 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +41,12 @@ class Proposal:
 
 def propose(model: Model, xy: Array, height: Array, bed: Bed) -> tuple[list[Proposal], Array]:
     """Proposals, the surest first, and the logit that each point lies on an object."""
-    drawn = np.flatnonzero(encoding.drawable(height))
     logits, votes = np.full(len(xy), layout.NEVER, dtype=np.float32), []
-    for window, rows, pixel, owned in _windows(xy, drawn):
+    for window, rows, pixel, owned in _windows(xy, encoding.drawable(height)):
         relief = partial(_relief, bed, window)
         picture = encoding.encode(pixel, height[rows], relief, window.shape)
         cells, voxels = _look_twice(model, picture)
-        mine = owned.ravel()[pixel]
-        logits[rows[mine]] = voxels[mine]
+        logits[rows] = np.where(owned.ravel()[pixel], voxels, logits[rows])
         voting = owned[:: layout.STRIDE, :: layout.STRIDE]
         voting = voting & (sigmoid(cells[layout.PRESENCE]) > LEAST_PRESENCE)
         cast = cells[:, voting].astype(float)
@@ -69,39 +67,48 @@ def _relief(bed: Bed, window: Grid, pixels: Array) -> Array:
 
 def _look_twice(model: Model, picture: encoding.Picture) -> tuple[Array, Array]:
     """The cells' and the points' outputs, upright and turned half round, which err differently."""
-    half_turn = np.s_[:, ::-1, ::-1]
+    half_turn, (_, rows, columns) = np.s_[:, ::-1, ::-1], picture.image.shape
+    row, column = np.divmod(picture.pixels, columns)
     cells, voxels = model.run(picture.image)
-    turned_cells, turned_voxels = model.run(np.ascontiguousarray(picture.image[half_turn]))
-    turned_cells[layout.OFFSET] *= -1
-    voxels += turned_voxels[half_turn]
-    return (cells + turned_cells[half_turn]) / 2, voxels.ravel()[picture.voxel] / 2
+    logits = layout.voxel_logits(voxels, rows, picture.bands, row, column)
+    if sigmoid(cells[layout.PRESENCE].max()) > WORTH_A_SECOND_LOOK:
+        turned_cells, voxels = model.run(np.ascontiguousarray(picture.image[half_turn]))
+        turned_cells[layout.OFFSET] *= -1
+        cells = (cells + turned_cells[half_turn]) / 2
+        turned = picture.bands, rows - 1 - row, columns - 1 - column
+        logits = (logits + layout.voxel_logits(voxels, rows, *turned)) / 2
+    return cells, logits[picture.voxel]
 
 
 def _windows(xy: Array, drawn: Array) -> Iterator[tuple[Grid, Array, Array, Array]]:
-    """Each window, the rows and pixels of its points, and the pixels that it answers for."""
-    grid = Grid.anchored(xy, encoding.PIXEL, BORDER * encoding.PIXEL, layout.MULTIPLE)
-    row, column = np.divmod(grid.index(xy)[drawn].astype(np.int32), np.int32(grid.columns))
-    for strip, down, top, own_rows in _spans(row):
-        for part, across, left, own_columns in _spans(column[strip]):
-            west, south = np.array([left, top]) * encoding.PIXEL + (grid.west, grid.south)
-            window = Grid(west, south, encoding.PIXEL, len(own_rows), len(own_columns))
-            pixel = down[part].astype(np.intp) * window.columns + across
-            yield window, drawn[strip[part]], pixel, np.outer(own_rows, own_columns)
+    """Each window, the rows and pixels of its `drawn` points, and the pixels that it answers for."""
+    row, column = _pixels(xy[:, 1]), _pixels(xy[:, 0])
+    for strip, south, own_rows in _spans(row, drawn):
+        down, across = row[strip] - south, column[strip]
+        for part, west, own_columns in _spans(across, True):
+            edges = np.array([west, south]) * encoding.PIXEL - ASIDE
+            window = Grid(edges[0], edges[1], encoding.PIXEL, len(own_rows), len(own_columns))
+            pixel = (down[part] * window.columns + (across[part] - west)).astype(np.intp)
+            yield window, strip[part], pixel, np.outer(own_rows, own_columns)
 
 
-def _spans(pixels: Array) -> Iterator[tuple[Array, Array, int, Array]]:
-    """Along one axis: each window's points, their pixels in it, its start, and what it owns."""
+def _pixels(metres: Array) -> Array:
+    return np.floor((metres + ASIDE) / encoding.PIXEL).astype(np.int32)
+
+
+def _spans(pixels: Array, among: Array | bool) -> Iterator[tuple[Array, int, Array]]:
+    """Along one axis: each window's points, its first pixel, and the pixels that it owns."""
     if len(pixels) < FEWEST_POINTS:
         return
     first = (int(pixels.min()) - BORDER) // layout.MULTIPLE
     past = (int(pixels.max()) + BORDER) // layout.MULTIPLE + 1
     parts = -((first - past) * layout.MULTIPLE // WINDOW)
-    edges = np.linspace(first, past, parts + 1).astype(int) * layout.MULTIPLE
-    for low, high in pairwise(edges.tolist()):
+    edges = (np.linspace(first, past, parts + 1).astype(int) * layout.MULTIPLE).tolist()
+    for low, high in pairwise(edges):
         start, end = max(low - CONTEXT, edges[0]), min(high + CONTEXT, edges[-1])
-        inside = np.flatnonzero((pixels >= start) & (pixels < end))
-        own = np.repeat([False, True, False], [low - start, high - low, end - high])
-        yield inside, pixels[inside] - np.int32(start), int(start), own
+        inside = np.flatnonzero((pixels >= start) & (pixels < end) & among)
+        if len(inside) >= FEWEST_POINTS:
+            yield inside, start, np.repeat([False, True, False], np.diff([start, low, high, end]))
 
 
 def _gather(votes: Array) -> list[Proposal]:

@@ -8,6 +8,7 @@ from leadline.clouds import clumps
 from leadline.clouds.bed import PLANE_BAND, Bed, fit_bed, plane_bed
 from leadline.clouds.voxels import Voxels, voxelise
 from leadline.core.arrays import Array
+from leadline.core.grid import box_mean
 from leadline.core.targets import PointClass, Target
 from leadline.detection.boxes import propose_boxes
 from leadline.detection.candidates import (
@@ -27,6 +28,7 @@ from leadline.detection.scores import evidence
 LATTICE = 9.6
 """Metres that every grid here divides: a part of a survey, moved by a multiple, looks the same."""
 ON_OBJECT_FROM = -0.85  # a logit
+FOOT_HEIGHT = 0.6  # of a structure, above the bed's noise: it goes on down below this much
 FEET = ((0.0, 0.05), (0.8, 0.15))
 """A point above a share of the bed's ceiling, and within some metres of a structure, is on it."""
 
@@ -84,10 +86,14 @@ def _classes(xyz: Array, height: Array, bed: Bed) -> tuple[Array, Array, Voxels]
     structure = proud[clumps.find_structure(voxels, xyz[proud, 2])]
     if len(structure):
         classes[structure] = PointClass.STRUCTURE
-        clearance, ceiling = height[structure] - band[structure], bed.ceiling.ravel()[cell]
+        lowest = xyz[structure[height[structure] < band[structure] + FOOT_HEIGHT], :2]
+        near = np.zeros(bed.grid.size)
+        near[bed.grid.index(lowest)] = 1
+        near = np.flatnonzero((box_mean(near.reshape(bed.grid.shape), 7).ravel() > 0.01)[cell])
+        near = near[height[near] <= band[near]]
         for share, reach in FEET:
-            low = np.flatnonzero((height > share * ceiling) & (height <= band))
-            feet = clumps.find_feet(xyz[structure, :2], clearance, xyz[low, :2], reach)
+            low = near[height[near] > share * bed.ceiling.ravel()[cell[near]]]
+            feet = clumps.under(lowest, xyz[low, :2], reach)
             classes[low[feet]] = PointClass.STRUCTURE
     return classes, proud, voxels
 

@@ -102,4 +102,7 @@ def _voxel_lessons(rng: Rng, picture: encoding.Picture, target: Array) -> tuple[
     if not len(target):
         return np.zeros(VOXEL_SAMPLES, dtype=np.intp), np.zeros(VOXEL_SAMPLES, dtype=np.float32)
     rows = rng.integers(len(target), size=VOXEL_SAMPLES)
-    return picture.voxel[rows], (target[rows] > 0).astype(np.float32)
+    voxel = picture.voxel[rows]
+    return picture.bands[voxel] * PIXELS**2 + picture.pixels[voxel], (target[rows] > 0).astype(
+        np.float32
+    )

@@ -70,8 +70,11 @@ class Detector(Network):
         at4 = self.down4(at2)
         at8 = self.down8(at4)
         at4 = self.up4(self.up8(self.down16(at8), at8), at4)
-        voxels = functional.pixel_shuffle(self.voxels(self.up2(at4, at2)), 2)
-        return self.cells(self.neck(at4)), voxels
+        return self.cells(self.neck(at4)), self.voxels(self.up2(at4, at2))
+
+    def features(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        cells, voxels = self(inputs)
+        return cells, functional.pixel_shuffle(voxels, 2)
 
     def example(self) -> Tensor:
         return torch.zeros(1, CHANNELS, 32, 32)
