@@ -1,10 +1,12 @@
+import time
+
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
 from leadline import LeadlineError
 from leadline.core import stream
-from leadline.tiles import Job, Shape, job
+from leadline.tiles import Job, Shape, job, pacing
 
 SHAPE = Shape(lattice=4.8, side=20, margin=3, most=400)
 
@@ -105,3 +107,21 @@ def test_a_small_job_copies_nothing_and_makes_no_folder(tmp_path):
         [seen] = work.split(xyz, SHAPE).map(lambda tile: tile.xyz)
         assert seen is xyz
         assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("room", [1, 2000])
+def test_threads_share_a_budget_of_points(monkeypatch, room):
+    monkeypatch.setattr(pacing, "POINTS_AT_ONCE", room)
+    running = []
+
+    def crowd(_, tile):
+        running.append(len(tile.xyz))
+        time.sleep(0.002)
+        seen = list(running)
+        running.remove(len(tile.xyz))
+        return seen
+
+    tiling = Job(threads=8).split(scattered(0), SHAPE)
+    crowds = list(tiling.visit(crowd, range(len(tiling))))
+    assert len(crowds) == len(tiling) > 4
+    assert all(len(each) == 1 or sum(each) <= room for each in crowds)

@@ -17,8 +17,9 @@ Points = TypeVar("Points", PointCloud, Stream)
 
 def to_frame(cloud: Points, frame: Frame) -> Points:
     """The same points in another frame. Heights are left alone, so their datums must agree."""
-    moved = _to_frame(as_stream(cloud), frame)
-    return moved.whole() if isinstance(cloud, PointCloud) else moved
+    if isinstance(cloud, Stream):
+        return _to_frame(cloud, frame)
+    return _to_frame(as_stream(cloud), frame).whole()
 
 
 def _to_frame(cloud: Stream, frame: Frame) -> Stream:

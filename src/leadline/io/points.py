@@ -13,7 +13,6 @@ from leadline.core.stream import Stream, as_stream
 from leadline.io.crs import crs_label, crs_to_store, stored_scale
 from leadline.io.georeference import Told
 from leadline.io.opening import IN_PARTS, Opener, format_of, module_of, sidecar_for, sidecars_of
-from leadline.io.opening import OPTIONS_UNUSED as OPTIONS_UNUSED
 from leadline.io.recorded import (
     Recorded,
     check_count,

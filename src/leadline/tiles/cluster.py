@@ -102,4 +102,4 @@ def _on_worker(task: Task, load: Callable[[], Tile], expected: str) -> tuple[Any
             f"{task.path.parent}: a worker cannot see this folder; write the output to a shared "
             "disk that has the same path on every machine."
         )
-    return task(load)
+    return task(load())

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,6 +18,7 @@ from leadline.core.progress import Progress, silent
 from leadline.core.stream import Stream, as_stream, extent_of
 from leadline.core.threads import THREADS
 from leadline.tiles.cluster import Cluster
+from leadline.tiles.pacing import in_turn, on_threads
 from leadline.tiles.plan import Shape, rectangles
 from leadline.tiles.store import Held, Piece, Runs, Spooled, hold, spool
 from leadline.tiles.tile import Tile, cells_of
@@ -27,7 +26,6 @@ from leadline.tiles.workfolder import WorkFolder
 
 HELD_POINTS = 4_000_000  # a job with a folder spools a larger survey
 MAX_TILE_POINTS = 100_000_000
-_AHEAD = 3  # tiles under way or waiting to be collected, for each thread
 
 Result = TypeVar("Result")
 
@@ -100,7 +98,8 @@ class Job:
             if (past - first).max() <= shape.longest:
                 low, high = first * shape.lattice, past * shape.lattice
                 only = partial(Tile, xyz, rows, np.ones(len(rows), bool), low, high)
-                return Tiling(self, [only], np.array([[low, high]]), np.array([len(rows)]), False)
+                sizes = [len(rows)]
+                return Tiling(self, [only], np.array([[low, high]]), np.array(sizes), sizes, False)
         return self._tiling(*hold(xyz, rows, shape.lattice), shape, points.source)
 
     def _tiling(self, store: Held | Spooled, runs: Runs, shape: Shape, source: str) -> Tiling:
@@ -116,24 +115,22 @@ class Job:
             pieces.append(Piece(store, stretches, low, high, shape.margin))
             counts.append(count)
         boxes = np.reshape([(piece.low, piece.high) for piece in pieces], (-1, 2, 2))
-        return Tiling(self, pieces, boxes, np.array(counts, int), isinstance(store, Spooled))
+        sizes = [int(np.diff(piece.stretches).sum()) for piece in pieces]
+        return Tiling(self, pieces, boxes, np.array(counts, int), sizes, isinstance(store, Spooled))
 
     def _run(
         self, tiling: Tiling, function: Callable[[Tile], Any], key: object
     ) -> Iterator[tuple[Any, bool]]:
         """Each tile's result in turn, and whether an earlier run had finished it."""
-        run: Callable[[Callable[[], Tile]], tuple[Any, bool]] = partial(_plainly, function)
-        if self._folder and tiling.spooled:
-            task = self._folder.task(function, key)
-            if cluster := self._cluster:
-                yield from _in_turn(partial(cluster.submit, task), tiling, cluster.threads)
-                return
-            run = partial(task, function=function)
-        if len(tiling) == 1:
-            yield run(tiling.loaders[0])
-            return
-        with ThreadPoolExecutor(self.threads) as pool:
-            yield from _in_turn(lambda load: pool.submit(run, load), tiling, lambda: self.threads)
+        numbers = range(len(tiling))
+        if not (self._folder and tiling.spooled):
+            return tiling.visit(lambda _, tile: (function(tile), False), numbers)
+        task = self._folder.task(function, key)
+        if cluster := self._cluster:
+            return in_turn(
+                lambda n: cluster.submit(task, tiling.loaders[n]), numbers, cluster.threads
+            )
+        return tiling.visit(lambda _, tile: task(tile, function), numbers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,12 +140,14 @@ class Tiling:
     Attributes:
         boxes: (n, 2, 2): each tile's `low` and `high`.
         counts: the points in each tile's core.
+        sizes: the points read to load each, which include its margin's.
     """
 
     job: Job
     loaders: Sequence[Callable[[], Tile]]
     boxes: Array
     counts: Array
+    sizes: Sequence[int]
     spooled: bool
 
     def __len__(self) -> int:
@@ -156,6 +155,13 @@ class Tiling:
 
     def __iter__(self) -> Iterator[Tile]:
         return (load() for load in self.loaders)
+
+    def visit(
+        self, function: Callable[[int, Tile], Result], numbers: Iterable[int]
+    ) -> Iterator[Result]:
+        """`function` of some tiles' numbers and points, on this machine, keeping no results."""
+        sizes = {number: self.sizes[number] for number in numbers}
+        return on_threads(lambda n: function(n, self.loaders[n]()), sizes, self.job.threads)
 
     def map(
         self,
@@ -191,24 +197,3 @@ def _numbered(
             rows = np.flatnonzero(keep(chunk))
             yield chunk.xyz.take(rows, axis=0), start + rows
         start += len(chunk)
-
-
-def _plainly(function: Callable[[Tile], Any], load: Callable[[], Tile]) -> tuple[Any, bool]:
-    return function(load()), False
-
-
-def _in_turn(
-    submit: Callable[[Callable[[], Tile]], Any], tiling: Tiling, threads: Callable[[], int]
-) -> Iterator[Any]:
-    """Keep the threads busy with futures, and yield their results in order."""
-    futures: deque[Any] = deque()
-    try:
-        for load in tiling.loaders:
-            futures.append(submit(load))
-            while futures and len(futures) >= _AHEAD * threads():
-                yield futures.popleft().result()
-        while futures:
-            yield futures.popleft().result()
-    finally:
-        for future in futures:
-            future.cancel()

@@ -78,10 +78,10 @@ class Task:
     secret: bytes
 
     def __call__(
-        self, load: Callable[[], Tile], function: Callable[[Tile], Any] | None = None
+        self, tile: Tile, function: Callable[[Tile], Any] | None = None
     ) -> tuple[Any, bool]:
         """One tile's result, and whether an earlier run had finished it."""
-        tile, digest = load(), hashlib.sha256(self.secret)
+        digest = hashlib.sha256(self.secret)
         for values in (tile.low, tile.high, tile.xyz, tile.rows):
             digest.update(values.ravel().data)
         secret = digest.digest()
