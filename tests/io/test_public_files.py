@@ -133,3 +133,10 @@ def test_half_a_file_is_refused_without_other_noise(shared_data, tmp_path, capfd
     with pytest.raises(leadline.LeadlineError, match="cut short"):
         leadline.read(tmp_path / name)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("name", ["extra.laz", "simple.copc.laz", "test1_4.las"])
+def test_positions_alone_are_the_same_positions(shared_data, name):
+    alone = leadline.open_points(shared_data / "formats" / name, fields=()).whole()
+    assert not alone.fields
+    assert (alone.xyz == leadline.read(shared_data / "formats" / name).xyz).all()

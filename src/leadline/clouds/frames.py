@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import overload
 
 import numpy as np
 
@@ -12,17 +12,15 @@ from leadline.core.errors import LeadlineError
 from leadline.core.stream import Part, Stream, as_stream, extent_of
 from leadline.io.crs import horizontal_part, transform, vertical_part
 
-Points = TypeVar("Points", PointCloud, Stream)
 
-
-def to_frame(cloud: Points, frame: Frame) -> Points:
+@overload
+def to_frame(cloud: PointCloud, frame: Frame) -> PointCloud: ...
+@overload
+def to_frame(cloud: Stream, frame: Frame) -> Stream: ...
+def to_frame(cloud: PointCloud | Stream, frame: Frame) -> PointCloud | Stream:
     """The same points in another frame. Heights are left alone, so their datums must agree."""
-    if isinstance(cloud, Stream):
-        return _to_frame(cloud, frame)
-    return _to_frame(as_stream(cloud), frame).whole()
-
-
-def _to_frame(cloud: Stream, frame: Frame) -> Stream:
+    if isinstance(cloud, PointCloud):
+        return to_frame(as_stream(cloud), frame).whole()
     source, target = cloud.frame.crs, frame.crs
     if source is None and target is None:
         return replace(cloud, frame=frame)
