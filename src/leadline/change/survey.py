@@ -11,8 +11,9 @@ from leadline.clouds.orientation import check_upright
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.core.stream import Stream
+from leadline.io.opening import OPTIONS_UNUSED
 from leadline.io.pinglog import is_ping_log
-from leadline.io.points import OPTIONS_UNUSED, open_files
+from leadline.io.points import open_files
 from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.fit import Bed
 

@@ -22,7 +22,7 @@ from leadline.surfaces.screening import screen
 from leadline.surfaces.zorder import ZOrder, run_means
 
 EXACT_LIMIT = 300  # positions; from here on there are enough to learn roughness locally
-FEWEST_SOUNDINGS = 3
+_FEWEST_SOUNDINGS = 3
 _NOT_BED = (PointClass.LOW_NOISE, PointClass.HIGH_NOISE)
 
 
@@ -107,9 +107,9 @@ def not_noise(cloud: PointCloud) -> Array:
 
 def check_count(source: str, total: int, kept: int) -> tuple[str, ...]:
     """Refuse too few soundings. Gives a sentence on those left out as noise, if any were."""
-    if kept < FEWEST_SOUNDINGS:
+    if kept < _FEWEST_SOUNDINGS:
         raise LeadlineError(
-            f"{source}: has {kept} soundings; a surface needs {FEWEST_SOUNDINGS} or more."
+            f"{source}: has {kept} soundings; a surface needs {_FEWEST_SOUNDINGS} or more."
         )
     noise = total - kept
     return (f"Left out {noise:,} soundings that are classed as noise.",) if noise else ()

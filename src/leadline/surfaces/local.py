@@ -7,6 +7,7 @@ coarser layers of nodes, whose neighbourhoods span the gap.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,11 +33,11 @@ _ONE_SIDED = 0.45, 0.7  # nearest over furthest neighbour: a coarser layer start
 class _Layer:
     """Nodes at one resolution, with the roughness and noise that they show."""
 
-    def __init__(self, nodes: Nodes, texture: Texture, thorough: bool) -> None:
+    def __init__(self, nodes: Nodes, texture: Texture, thorough: bool, share: float) -> None:
         self.nodes, self.texture = nodes, texture
         self.neighbours = 24 if thorough else 14
         self.strips = Strips(nodes.tree, max(self.neighbours + 1, BLOCK))
-        self.variances = local_variances(nodes, self.strips, texture, grained=thorough)
+        self.variances = local_variances(nodes, self.strips, texture, thorough, share)
 
     def krige(self, xy: Array) -> Array:
         """(m, 5): height, its variance, a sounding's noise, and the neighbours' radius and
@@ -77,8 +78,13 @@ class LocalSurface:
         if len(nodes) < FEWEST_NODES:
             self._levels[:] = 0
             nodes = Nodes.of(self._points, self._levels)
-        self._texture, self._thorough = learn_texture(nodes), among <= _THOROUGH
-        self._layers = [_Layer(nodes, self._texture, self._thorough)]
+        self._new_layer = partial(
+            _Layer,
+            texture=learn_texture(nodes),
+            thorough=among <= _THOROUGH,
+            share=len(xyz) / among,
+        )
+        self._layers = [self._new_layer(nodes)]
         self._coarser_levels = list(self._plan_layers(nodes))
 
     def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
@@ -118,9 +124,7 @@ class LocalSurface:
     def _layer(self, depth: int) -> _Layer:
         if depth == len(self._layers):
             level = np.maximum(self._levels, self._coarser_levels[depth - 1])
-            self._layers.append(
-                _Layer(Nodes.of(self._points, level), self._texture, self._thorough)
-            )
+            self._layers.append(self._new_layer(Nodes.of(self._points, level)))
         return self._layers[depth]
 
     def _plan_layers(self, nodes: Nodes) -> Iterator[int]:

@@ -72,10 +72,16 @@ def learn_texture(nodes: Nodes) -> Texture:
     return Texture(Variogram(exp(best[0]), best[2], 0.0, *best[3:]), unit, exp(best[1]))
 
 
-def local_variances(nodes: Nodes, strips: Strips, texture: Texture, grained: bool) -> Array:
+def local_variances(
+    nodes: Nodes, strips: Strips, texture: Texture, grained: bool, share: float
+) -> Array:
     """(5, n): at each node, a sounding's noise variance, the variogram's factor, and its rough
-    share, stretch and shear. With `grained`, the last two follow local crests and banks."""
-    stride = int(np.clip(len(nodes) // _ANCHORS, 2, BLOCK))
+    share, stretch and shear. With `grained`, the last two follow local crests and banks.
+
+    The nodes may be only a `share` of the survey's.
+    """
+    in_survey = len(nodes) / share
+    stride = int(np.clip(in_survey // _ANCHORS, 2, BLOCK))
     anchors, kinds = nodes.xyz[::stride], _kinds_of_bed(texture, grained)
     evidence = in_batches(
         lambda batch: _block_evidence(nodes, strips, batch, texture, kinds), anchors
@@ -83,7 +89,7 @@ def local_variances(nodes: Nodes, strips: Strips, texture: Texture, grained: boo
     pooled = Strips(plan_tree(anchors), _POOLED_BLOCKS).nearest(anchors, _POOLED_BLOCKS)[1]
     evidence = evidence[pooled].mean(axis=0)
     variances = _posterior_means(evidence[:, 0], evidence[:, 1], kinds)
-    if len(nodes) < _SPARSE:
+    if in_survey < _SPARSE:
         variances = _plain_where_rocky(variances)
     before = np.arange(len(nodes)) // stride
     after = np.minimum(before + 1, len(anchors) - 1)

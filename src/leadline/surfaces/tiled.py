@@ -19,7 +19,6 @@ from leadline.core.stream import Stream, extent_of
 from leadline.surfaces.cells import Reaches, area_where
 from leadline.surfaces.coverage import Coverage, check_reach
 from leadline.surfaces.fit import (
-    FEWEST_SOUNDINGS,
     Bed,
     Whole,
     check_count,
@@ -36,6 +35,7 @@ WHOLE_POINTS = 4_000_000  # a survey of no more is one tile
 TILE_POINTS = 1_000_000
 _MARGIN = 40  # spacings
 _SAMPLED = 64  # one point in so many gives the scale of the margin
+_FEWEST = 16  # soundings in and round a tile; fewer cannot show their roughness or their reach
 _ENDLESS = 1e12  # metres
 
 Result = TypeVar("Result")
@@ -195,12 +195,13 @@ def _take_census(bounds: Array, max_gap: float | None, tile: Tile) -> _Census | 
     points, spacing = screened.bed, screened.bed.spacing()
     core = tile.holds(points.xyz)
     grid = Grid.covering(extent_of(points.xyz), spacing)
+    measured = Box(tile).limit(Coverage(points.xyz, spacing, max_gap))
     return _Census(
         int(core.sum()),
         int(tile.holds(screened.structure).sum()),
         points.occupied(core),
         convex_outline(points.xyz[core, :2]),
-        area_where(grid, Box(tile).limit(Coverage(points.xyz, spacing, max_gap))),
+        area_where(grid, measured) if len(tile.xyz) >= _FEWEST else 0.0,
     )
 
 
@@ -214,7 +215,7 @@ def _fit_and_work(
     """No result comes from a tile that is off the grid, or has too few soundings to fit."""
     low = np.array([grid.west, grid.south])
     high = low + grid.cell * np.array([grid.columns, grid.rows])
-    if len(tile.xyz) < FEWEST_SOUNDINGS or (tile.high < low).any() or (tile.low > high).any():
+    if len(tile.xyz) < _FEWEST or (tile.high < low).any() or (tile.low > high).any():
         return []
     with threadpool_limits(1):
         return [work(fit_soundings(tile.xyz, max_gap, whole), Box(tile))]
