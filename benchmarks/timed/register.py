@@ -43,7 +43,7 @@ def with_open3d(clouds):
 def run(bench):
     for title, name, scene in (
         ("3 stations, 0.4M points", "stations-small", (1021, 3, 1.0)),
-        ("2 stations, 2.9M points", "stations-large", (1003, 2, 0.1)),
+        ("2 stations, 2.7M points", "stations-large", (1003, 2, 0.1)),
     ):
         files = sorted(bench.input(name, write_stations, *scene).iterdir())
         ours = Call(with_leadline, files, "leadline.clouds.registration", setup=loaded)

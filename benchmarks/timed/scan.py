@@ -2,7 +2,7 @@
 
 A simulated 5° beam. A ping's time is Leadline's mean over pings 400 to 600, which hold a whole
 cycle of refits. scikit-learn's is one refit to 500 echoes and a prediction at 4,000 places: cold
-from a fair guess, warm from the last ping's optimum. A whole scan has no peer.
+from a fair guess, warm from the last ping's optimum. Whole scans have no peer.
 """
 
 import pickle
@@ -75,6 +75,17 @@ def scan_hole():
     leadline.scan(SimulatedRig(load_bed("hole"), 5), "out")
 
 
+def write_floor(folder):
+    """An emulated rig's file, and its log of a flat floor."""
+    from leadline.scanning.calibration import calibrate
+    from leadline.simulation.rehearsal import rehearsal
+    from leadline.simulation.rig import SimulatedRig
+    from leadline.simulation.tank import load_bed
+
+    with rehearsal(SimulatedRig(load_bed("flat"), 5), folder / "rig.toml", servos="dynamixel"):
+        calibrate(folder / "rig.toml", pings=60)
+
+
 def run(bench):
     pauses = []
     for bed in ("scour", "dunes"):
@@ -88,4 +99,7 @@ def run(bench):
         bench.compare(f"`Planner`, a ping, `{bed}` bed", ours, peers, target=20)
     bench.compare("`scan()`, 120 pings and the report", Call(scan_hole))
     bench.compare("`leadline scan`, the same", cli("scan", "--simulate", "hole", "-o", "out"))
+    floor = bench.input("floor", write_floor)
+    fit = cli("calibrate", "--rig", floor / "rig.toml", "--log", floor / "rig.floor-1.csv")
+    bench.compare("`leadline calibrate --log`, 60 pings", fit)
     bench.say(f"The longest pause in 600 pings, for a refit: {', '.join(pauses)}.")

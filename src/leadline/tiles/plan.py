@@ -23,6 +23,7 @@ class Shape:
         margin: how far beyond its edges a tile has points.
         most: a tile with more points is halved, until it is one step or two margins long.
         reach: the tiles also cover all ground within this distance of a point.
+        compact: halve mostly empty tiles, for work whose cost follows their area.
     """
 
     lattice: float
@@ -30,6 +31,7 @@ class Shape:
     margin: float
     most: int = 2_000_000
     reach: float = 0.0
+    compact: bool = True
 
     def __post_init__(self) -> None:
         if not (0 < self.lattice <= self.side < math.inf and 0 <= self.reach <= self.margin):
@@ -51,7 +53,7 @@ def rectangles(cells: Array, counts: Array, shape: Shape) -> Iterator[tuple[Arra
     `cells` is (n, 2), and may name a cell more than once.
     """
     pending = [_with_surroundings(cells, counts, shape.steps(shape.reach))] if len(cells) else []
-    first = True
+    tighten = False  # a survey that fits one tile stays whole
     while pending:
         cells, counts = pending.pop()
         low, high = _box(cells)
@@ -63,13 +65,13 @@ def rectangles(cells: Array, counts: Array, shape: Shape) -> Iterator[tuple[Arra
         elif counts.sum() > shape.most and length > max(1, shape.steps(2 * shape.margin)):
             below = np.bincount(along, counts).cumsum()[:-1]
             cut = 1 + int(np.abs(below - counts.sum() / 2).argmin())
-        elif not first and length > 1 and _saves_ground(cells, along < length // 2, shape):
+        elif tighten and length > 1 and _saves_ground(cells, along < length // 2, shape):
             cut = length // 2
         else:
             yield low, high, int(counts.sum())
             continue
         pending += [(cells[half], counts[half]) for half in (along >= cut, along < cut)]
-        first = False
+        tighten = shape.compact
 
 
 def _box(cells: Array) -> Array:
