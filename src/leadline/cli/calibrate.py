@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from leadline.cli.rigging import watched
-from leadline.cli.terminal import say
+from leadline.cli.terminal import say, watched
 
 STOPPED = "calibrate: stopped, with any earlier calibration kept; run it again."
 

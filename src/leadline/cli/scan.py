@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from leadline.cli.options import OutputFolder, Seed
-from leadline.cli.rigging import watched
-from leadline.cli.terminal import say
+from leadline.cli.terminal import say, watched
 from leadline.core.errors import LeadlineError
 
 SIMULATED_BEAM_DEG = 5.0

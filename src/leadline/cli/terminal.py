@@ -4,10 +4,14 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
+
+import typer
 
 from leadline.core.progress import Progress
 
-LOG_SECONDS = 30
+LINE_SECONDS, RIG_LINE_SECONDS = 30.0, 5.0
+INTERRUPTED = 130  # the shell's code for Ctrl-C
 
 
 def say(*lines: str) -> None:
@@ -16,10 +20,10 @@ def say(*lines: str) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(line_seconds: float = LINE_SECONDS) -> Iterator[Progress]:
     """Yield a callback that moves a bar or, without a terminal, writes a line now and then."""
     if not sys.stderr.isatty():
-        yield _lines()
+        yield _lines(line_seconds)
         return
     from rich import console, progress
 
@@ -35,13 +39,29 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda done, step: bar.update(task, completed=done, description=step)
 
 
-def _lines() -> Progress:
-    last = time.monotonic()
+@contextmanager
+def watched(when_stopped: str) -> Iterator[Progress]:
+    """As `progress_bar`, for a rig that moves: with more lines, and a word after Ctrl-C."""
+    try:
+        with progress_bar(RIG_LINE_SECONDS) as progress:
+            yield progress
+    except KeyboardInterrupt:
+        say(f"leadline: {when_stopped}")
+        raise typer.Exit(INTERRUPTED) from None
+
+
+def _lines(every: float) -> Progress:
+    first: tuple[float, float] | None = None
+    printed = 0.0
 
     def report(done: float, step: str) -> None:
-        nonlocal last
-        if time.monotonic() - last >= LOG_SECONDS:
-            last = time.monotonic()
-            say(f"{done:4.0%} {step}")
+        nonlocal first, printed
+        now = time.monotonic()
+        if first is None:
+            first, printed = (now, done), now
+        elif now - printed >= every and done > first[1]:
+            left = (now - first[0]) * (1 - done) / (done - first[1])
+            say(f"{step}, about {timedelta(seconds=round(left))} left")
+            printed = now
 
     return report
