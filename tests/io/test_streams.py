@@ -98,6 +98,8 @@ def test_classes_are_added_in_order_and_laspy_reads_them(tmp_path, in_parts):
     leadline.write(opened.with_fields(classification=classes), tmp_path / "classified.laz")
     las = laspy.read(tmp_path / "classified.laz")
     assert (las.classification == classes).all()
+    alone = leadline.open_points(tmp_path / "classified.laz", fields=["classification"]).whole()
+    assert (alone.fields["classification"] == classes).all()
     np.testing.assert_allclose(las.header.maxs, survey().xyz.max(axis=0), rtol=0, atol=1e-6)
 
 
@@ -168,6 +170,11 @@ def test_too_many_points_are_refused_from_the_header(tmp_path, monkeypatch):
         path.write_bytes(data)
         with pytest.raises(LeadlineError, match=f"holds {count:,} points.*over the limit"):
             read(path)
+
+
+def test_a_stream_too_long_to_hold_is_refused_unread():
+    with pytest.raises(LeadlineError, match="over the limit of 300,000,000 for work in memory"):
+        Stream(lambda: pytest.fail("it was read"), 400_000_000).whole()
 
 
 @contextmanager

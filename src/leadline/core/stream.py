@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud, as_cloud
+from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress
 
 CHUNK_POINTS = 2_000_000
+MAX_POINTS = 300_000_000  # in memory: 7 GB of positions alone
 Part: TypeAlias = tuple[Array, Mapping[str, Array]]
 """Some points' (n, 3) positions, and their fields."""
 
@@ -56,6 +58,11 @@ class Stream:
 
     def whole(self) -> PointCloud:
         """All the points in memory."""
+        if self.count > MAX_POINTS:
+            raise LeadlineError(
+                f"{self.source}: has {self.count:,} points, over the limit of {MAX_POINTS:,} for "
+                "work in memory; cut out the part that you need."
+            )
         parts = iter(self.parts())
         xyz, fields = next(parts)
         if len(xyz) == self.count:

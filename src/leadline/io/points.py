@@ -15,7 +15,6 @@ from leadline.io.georeference import Told
 from leadline.io.opening import IN_PARTS, Opener, format_of, module_of, sidecar_for, sidecars_of
 from leadline.io.recorded import (
     Recorded,
-    check_count,
 )
 from leadline.io.staging import staged_file
 from leadline.io.units import unit_name
@@ -114,7 +113,6 @@ def write(cloud: PointCloud | Stream, path: Path | str, progress: Progress = sil
         if kind in IN_PARTS:
             notes: list[str] = module_of(kind).write(points, crs, scratch, progress)
         else:
-            check_count(len(points), path)
             whole = points.whole()
             notes = module_of(kind).write(Recorded(whole.xyz, dict(whole.fields), crs), scratch)
         if crs is not None and sidecar:

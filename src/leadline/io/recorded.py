@@ -13,11 +13,11 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
+from leadline.core.stream import MAX_POINTS
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
-MAX_POINTS = 300_000_000  # in memory: 7 GB of positions alone
 MAX_STREAMED_POINTS = 2_000_000_000  # in one file; a day of multibeam is well under this
 COARSE_STEP = 0.005  # a coarser rounding of positions is worth a note
 

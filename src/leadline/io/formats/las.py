@@ -45,7 +45,7 @@ def read(
 ) -> Iterator[Recorded]:
     """The file in parts, with the `wanted` fields or all. Over `most` points are refused."""
     used: set[str] = set()
-    with _opened(path, only_positions=wanted is not None and not wanted) as file:
+    with _opened(path, wanted) as file:
         header = file.header
         for records in _records(file, path, most, progress):
             xyz = np.empty((len(records), 3))
@@ -90,9 +90,13 @@ def recompress(source: Path, target: Path, progress: Progress) -> int:
     return int(file.header.point_count)
 
 
-def _opened(path: Path, only_positions: bool = False) -> laspy.LasReader:
+def _opened(path: Path, wanted: Collection[str] | None = None) -> laspy.LasReader:
+    """LAZ 1.4 holds its fields in layers, and is quicker to read without some."""
     layers = laspy.DecompressionSelection
-    chosen = layers.base() | layers.Z if only_positions else layers.all()
+    chosen = layers.all()
+    if wanted is not None and set(wanted) <= {"classification"}:
+        chosen = layers.base() | layers.Z
+        chosen |= layers.CLASSIFICATION | layers.ALL_EXTRA_BYTES if wanted else 0
     with decoding(path, "LAS"):
         return laspy.open(path, decompression_selection=chosen)
 
