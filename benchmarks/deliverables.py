@@ -1,6 +1,6 @@
-"""What happens after detection, on simulated scans: its coverage and its resurveys.
+"""What surrounds the detector, on simulated scans: its tiles, coverage and resurveys.
 
-    python benchmarks/deliverables.py [coverage|resurvey]
+    python benchmarks/deliverables.py [tiles|coverage|resurvey]
 
 Seeds below 1000 were used to choose constants; these start at 1000.
 """
@@ -8,11 +8,13 @@ Seeds below 1000 were used to choose constants; these start at 1000.
 import sys
 from collections import Counter
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 
 import leadline
 from leadline.core.footprint import Footprint
+from leadline.detection import pipeline
 from leadline.detection.coverage import Sight
 from leadline.detection.pairing import pair_up
 from leadline.detection.resurvey import compare_surveys
@@ -33,6 +35,23 @@ def multibeam_scan(rng, scene, spacing):
     course = rng.uniform(0, np.pi)
     line = sensors.multibeam(np.array([0, 0, 9.0]), course, 1.5 * scene.side, spacing, spacing)
     return surveys.scan(rng, scene, line, surveys.MULTIBEAM)
+
+
+def tiles(first_seed=FIRST_SEED):
+    """Search each scene as one tile, and as tiles of 14.4 m, far smaller than they ever are."""
+    counts, shifts, shape = Counter(), [], pipeline.SHAPE
+    for seed in range(6):
+        rng = np.random.default_rng(first_seed + seed)
+        scene = make_scene(rng, "rugged", objects=60, side=30)
+        cloud = (multibeam_scan(rng, scene, 0.06) if seed % 2 else tripod_scan(rng, scene)).cloud
+        whole = leadline.detect(cloud)
+        with patch.object(pipeline, "SHAPE", replace(shape, side=14.4)):
+            tiled = leadline.detect(cloud)
+        pairs = pair_up(whole.rows, tiled.rows, slack=0.1)
+        renamed = sum(whole[i].label != tiled[j].label for i, j in pairs.items())
+        counts.update(whole=len(whole), tiled=len(tiled), both=len(pairs), renamed=renamed)
+        shifts += [np.hypot(*(whole.xy[i] - tiled.xy[j])) for i, j in pairs.items()]
+    print(dict(counts), "shift, 50%, 95% and most:", np.quantile(shifts, [0.5, 0.95, 1]).round(4))
 
 
 def coverage(first_seed=FIRST_SEED):
@@ -84,5 +103,5 @@ def resurvey(first_seed=FIRST_SEED):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("coverage", "resurvey"):
-        {"coverage": coverage, "resurvey": resurvey}[part]()
+    for part in sys.argv[1:] or ("tiles", "coverage", "resurvey"):
+        {"tiles": tiles, "coverage": coverage, "resurvey": resurvey}[part]()

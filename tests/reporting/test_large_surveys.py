@@ -66,7 +66,9 @@ def test_objects_on_edges_are_listed_once_and_the_coverage_has_no_seams(harbour,
     places = np.array(sorted((float(row["x"]), float(row["y"])) for row in rows)) - ORIGIN[:2]
     assert places == pytest.approx(np.array(sorted(TIRES.tolist())), abs=0.05)
     with rasterio.open(harbour[1] / "coverage.tif") as file:
-        assert file.bounds == pytest.approx((*ORIGIN[:2], *ORIGIN[:2] + (24, 13)), abs=0.06)
+        assert file.bounds == pytest.approx(
+            np.tile(ORIGIN[:2], 2) + np.array([0, 0, 24, 13]), abs=0.06
+        )
         assert (file.read(1)[3:-3, 3:-3] == Sight.SEARCHED).mean() > 0.999
 
 

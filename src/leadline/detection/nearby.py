@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from leadline.clouds.voxels import groups, roots
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 
@@ -58,13 +59,7 @@ def pairs_within(first: Array, second: Array, reach: Array | float) -> Array:
 
 def linked_groups(count: int, links: Array) -> list[Array]:
     """The numbers below `count`, in groups that (n, 2) `links` join, by their first numbers."""
-    root = np.arange(count)
-    while len(links := links[root[links[:, 0]] != root[links[:, 1]]]):
-        np.minimum.at(root, root[links].max(axis=1), root[links].min(axis=1))
-        while (root != root[root]).any():
-            root = root[root]
-    order = np.argsort(root, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(root[order])) + 1) if count else []
+    return groups(roots(count, links.T))
 
 
 def close_boxes(boxes: Array, gap: float) -> Array:

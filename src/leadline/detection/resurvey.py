@@ -113,7 +113,7 @@ def _judge_missing(missing: list[Target], search: Search) -> list[Target]:
     reached = [reaching(box, centres, reaches).tolist() for box in search.tiling.boxes]
     awaited = Counter(number for numbers in reached for number in numbers)
     places, statuses = defaultdict(list), [Resurvey.NOT_SEEN] * len(missing)
-    for found in search.revisit(bed_near, [n for n, numbers in enumerate(reached) if numbers]):
+    for found in search.tiling.visit(bed_near, [n for n, numbers in enumerate(reached) if numbers]):
         for n, xyz in found.items():
             places[n].append(xyz)
             if len(places[n]) == awaited[n]:

@@ -1,9 +1,8 @@
 """A survey that has been searched, in a form that need not fit in memory."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from leadline.tiles import Job, Shape, Tile, Tiling
 
 # The margin is wider than what the network sees round a place, and than the bed's stiffest scale.
 SHAPE = Shape(lattice=4.8, side=96, margin=4.8, most=3_000_000)
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +47,6 @@ class Search:
         ends = np.searchsorted(findings.owner[rows], np.arange(len(findings.targets)), "right")
         members = np.split(rows, ends)[:-1]
         return cls(points, tiling, findings.targets, members, classes, [*panels], findings.method)
-
-    def revisit(
-        self, function: Callable[[int, Tile], Result], numbers: Iterable[int]
-    ) -> Iterator[Result]:
-        """`function` of each of these numbers and its tile, on this machine."""
-        with ThreadPoolExecutor(self.tiling.job.threads) as pool:
-            yield from pool.map(lambda n: function(n, self.tiling.loaders[n]()), numbers)
 
 
 def reaching(box: Array, centres: Array, reaches: Array) -> Array:

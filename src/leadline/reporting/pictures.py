@@ -27,7 +27,7 @@ def draw_pictures(
         return patches.cut(tile, classes), relief
 
     reliefs, count = {}, len(search.tiling)
-    for number, (words, relief) in enumerate(search.revisit(draw, range(count))):
+    for number, (words, relief) in enumerate(search.tiling.visit(draw, range(count))):
         progress(number / count, "drawing the report")
         patches.add(words)
         if relief:

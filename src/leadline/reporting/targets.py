@@ -36,7 +36,7 @@ def write_target_report(
         targets: the search's own targets, in order, then any that were carried over.
         notes: sentences that the reader should not miss.
     """
-    cloud, (single, fields) = search.points, fold(targets)
+    points, (single, fields) = search.points, fold(targets)
     unnamed = defaultdict(list)
     for target in single:
         if target.why_unnamed:
@@ -61,20 +61,20 @@ def write_target_report(
     write_page(
         path,
         "targets.html",
-        title=f"Targets in {cloud.source}",
+        title=f"Targets in {points.source}",
         data=data,
         rows=rows,
         is_resurvey="resurvey" in header,
         frame=_name_frame(targets.frame),
         datum=reference.datum(targets.frame),
-        soundings=len(cloud),
+        soundings=len(points),
         examined=int(search.tiling.counts.sum()),
         square_metres={kind.name.lower(): seen[kind] for kind in Sight},
         soundings_on_a_tire=SOUNDINGS_ON_A_TIRE,
         colours={"ramp": DEEP_TO_SHALLOW, "object": OBJECT_COLOUR, "structure": STRUCTURE_COLOUR},
         notes=notes,
         unnamed=unnamed,
-        method=[*cloud.notes, *search.method],
+        method=[*points.notes, *search.method],
     )
 
 

@@ -39,7 +39,8 @@ const cell = (target, name) => target.cells.get(name) ?? "";
 const listed = (target, name) => unguard(data.lines[target.index][headings.indexOf(name)]);
 const stands = (target) =>
   cell(target, "review") !== "rejected" && cell(target, "resurvey") !== "removed";
-const remark = (target) => (cell(target, "label") === "unknown" ? cell(target, "detector_remark") : "");
+const remark = (target) =>
+  cell(target, "label") === "unknown" ? cell(target, "detector_remark") : "";
 /** The name of the field that stands for a rock, until a person singles it out. */
 const foldedInto = (target) =>
   data.folded[target.index] && cell(target, "review") === "unreviewed" && !cell(target, "note")

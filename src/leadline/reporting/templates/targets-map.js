@@ -41,7 +41,8 @@ function drawBed(pen, view, { plain = null, sparse = false } = {}) {
     layer.clip();
     Object.assign(layer, { globalCompositeOperation: "destination-over", fillStyle: plain });
     if (plain) layer.fill();
-    else layer.drawImage(panel.relief, ...frame(view, panel, panel.reliefWidth, panel.reliefHeight));
+    else
+      layer.drawImage(panel.relief, ...frame(view, panel, panel.reliefWidth, panel.reliefHeight));
     layer.globalCompositeOperation = "destination-out";
     layer.drawImage(panel.unseen, ...box);
     layer.restore();
@@ -132,11 +133,12 @@ function drawMarkers(pen, view, shown, selected) {
     pen.setLineDash([]);
   }
   pen.font = "600 12px system-ui, sans-serif";
+  for (const [target, x, y] of markers) if (remark(target)) text(pen, "?", x, y + 4, "center");
   const taken = [];
   const named = markers.filter(([target]) => target === selected);
   if (markers.length <= MOST_NAMES) named.push(...markers);
   for (const [target, x, y] of named) {
-    const name = cell(target, "id") + (remark(target) && " ?");
+    const name = cell(target, "id");
     const [away, long] = [half(target.width) * 0.8 + 3, pen.measureText(name).width];
     const left = x + away + long < view.width ? x + away : x - away - long;
     const [right, top] = [left + long, Math.max(14, y - away)];

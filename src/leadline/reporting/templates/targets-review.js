@@ -2,7 +2,7 @@
 
 const SHEETS_AT_ONCE = 100;
 const byId = (id) => document.getElementById(id);
-const state = { unsaved: recall(), shown: [], selected: null };
+const state = { shown: [], selected: null, unsaved: recall() };
 
 function element(tag, words, className = "") {
   return Object.assign(document.createElement(tag), { textContent: words, className });
@@ -18,7 +18,8 @@ function countLabels(some) {
   const counts = new Map();
   for (const target of some)
     counts.set(cell(target, "label"), (counts.get(cell(target, "label")) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1]);
+  const rank = (label) => ["unknown", "boulder"].indexOf(label);
+  return [...counts].sort((a, b) => rank(a[0]) - rank(b[0]) || b[1] - a[1]);
 }
 
 function writeTally() {
