@@ -6,13 +6,15 @@ python benchmarks/change.py [--data ../shared/data] [--scenes 6] [--soundings 10
 import argparse
 import contextlib
 import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from leadline import measure_change
+from leadline.change import overlap
+from leadline.surfaces import tiled
 
 FIRST_SEED = 100  # lower ones were for tuning
 SIDE = 40.0
@@ -50,28 +52,40 @@ def m3c2(before, after, cells, spacing):
     return distance, np.array([-passed[passed < 0].sum(), passed[passed > 0].sum()])
 
 
+def in_tiles(before, after, count):
+    """As a survey a hundred times larger is treated: in tiles, with regions on merged cells."""
+    with (
+        patch.multiple(tiled, WHOLE_POINTS=0, TILE_POINTS=count // 6),
+        patch.object(overlap, "MOST_CELLS", count // 12),
+    ):
+        return measure_change(before, after)
+
+
 def known_change(options):
     results = defaultdict(list)
     for seed in range(FIRST_SEED, FIRST_SEED + options.scenes):
         before, after, rise, truth = scene(np.random.default_rng(seed), options.soundings)
-        start = time.process_time()
         change = measure_change(before, after)
-        middle, overlap = time.process_time(), change.overlap
-        distance, volumes = m3c2(before, after, overlap.cells, overlap.spacing)
-        ours = np.array([change.erosion.value, change.deposition.value])
-        for name, cells, found, seconds in (
-            ("Leadline", overlap.rise, ours, middle - start),
-            ("M3C2", distance, volumes, time.process_time() - middle),
-        ):
-            rmse = np.sqrt(np.nanmean((cells - rise(overlap.cells.xy)) ** 2))
-            results[name].append([*abs(found / truth - 1), rmse, seconds])
-        results["held"] += [change.erosion.holds(truth[0]), change.deposition.holds(truth[1])]
-    print(f"Intervals held {sum(held := results.pop('held'))} of {len(held)} true volumes")
+        distance, volumes = m3c2(before, after, change.overlap.cells, change.overlap.spacing)
+        error = distance - rise(change.overlap.cells.xy)
+        results["M3C2"].append([*abs(volumes / truth - 1), np.sqrt(np.nanmean(error**2)), 0, 0])
+        changes = {"Leadline": change, "in tiles": in_tiles(before, after, options.soundings)}
+        for name, found in changes.items():
+            ours, error = (
+                (found.erosion, found.deposition),
+                found.overlap.rise - rise(found.overlap.cells.xy),
+            )
+            held = [volume.holds(true) for volume, true in zip(ours, truth, strict=True)]
+            results[name].append(
+                [*abs(np.array(ours)[:, 0] / truth - 1), np.sqrt(np.mean(error**2)), *held]
+            )
     for name, rows in results.items():
-        errors, rmse, seconds = np.split(np.array(rows), [2, 3], axis=1)
+        errors, rmse, held = np.split(np.array(rows), [2, 3], axis=1)
         print(
             f"{name}: volume error median {np.median(errors):.1%}, worst {errors.max():.1%}; "
-            f"cell RMSE {1000 * np.median(rmse):.1f} mm; {np.median(seconds):.2f} CPU s"
+            f"cell RMSE {1000 * np.median(rmse):.1f} mm"
+            + f"; intervals held {held.sum():.0f} of {held.size}"
+            * (name != "M3C2")
         )
 
 
@@ -98,7 +112,4 @@ if __name__ == "__main__":
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
     ):  # py4dgeo logs to a file
-        import py4dgeo
-
-        py4dgeo.set_num_threads(1)
         known_change(options)

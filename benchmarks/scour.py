@@ -4,7 +4,6 @@ python benchmarks/scour.py dense|pings [--holes 200] [--first-seed N]
 """
 
 import argparse
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -54,13 +53,11 @@ def main():
     parser.add_argument("--holes", type=int, default=200)
     parser.add_argument("--first-seed", type=int)
     options = parser.parse_args()
-    ratios, counts, seconds = [], [], []
+    ratios, counts = [], []
     first = FIRST_SEEDS[options.survey] if options.first_seed is None else options.first_seed
     for seed in range(first, first + options.holes):
         hole, survey = {"dense": dense, "pings": pings}[options.survey](seed)
-        start = time.process_time()
         found = measure_scour(survey).holes
-        seconds.append(time.process_time() - start)
         counts.append(len(found))
         estimates = (found[0].depth, found[0].volume) if found else np.zeros((2, 3))
         ratios.append(np.array(estimates) / [[hole.depth], [hole.volume]] - 1)
@@ -75,7 +72,6 @@ def main():
             f"interval holds {np.mean((low <= 0) & (high >= 0)):.1%}, "
             f"median half-width {np.median(high - low) / 2:.1%}"
         )
-    print(f"median {np.median(seconds):.2f} CPU s a hole")
 
 
 if __name__ == "__main__":

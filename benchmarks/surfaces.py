@@ -1,22 +1,28 @@
 """The fitted surface against other interpolators.
 
 python benchmarks/surfaces.py river [--data ../shared/data] [--gmt gmt]   # measured soundings
-python benchmarks/surfaces.py speed                                       # a million, simulated
+python benchmarks/surfaces.py tiles [--data ../shared/data]               # the same, in tiles
+python benchmarks/surfaces.py million [--gmt gmt]                         # simulated
 """
 
 import argparse
-import resource
 import shutil
 import subprocess
 import tempfile
-import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy.interpolate import RBFInterpolator, griddata
+from timed.surface import dunes
 
 from leadline import fit_surface
+from leadline.core.grid import Grid
+from leadline.core.progress import silent
+from leadline.core.stream import as_stream
+from leadline.surfaces import tiled
+from leadline.tiles import Job
 
 HELD_OUT = 5000
 FIRST_SEED = 100  # lower ones were for tuning
@@ -41,15 +47,15 @@ def pykrige(xyz, xy):
     return OrdinaryKriging(*xyz.T, variogram_model="exponential").execute("points", *xy.T)[0].data
 
 
-def gmt_surface(program):
+def gmt_surface(program, grid=None):
     def predict(xyz, xy):
-        grid = f"-R-1/23/-1/35 -I{0.25 if len(xyz) <= 2000 else 0.1}"
+        region = grid or f"-R-1/23/-1/35 -I{0.25 if len(xyz) <= 2000 else 0.1}"
         with tempfile.TemporaryDirectory() as folder:
             np.savetxt(f"{folder}/in", xyz, "%.4f")
             np.savetxt(f"{folder}/at", xy, "%.4f")
             steps = (
-                f"blockmean in {grid} > means",
-                f"surface means {grid} -T0.35 -Gbed.nc",
+                f"blockmean in {region} > means",
+                f"surface means {region} -T0.35 -Gbed.nc",
                 "grdtrack at -Gbed.nc -Z > out",
             )
             for step in steps:
@@ -61,8 +67,12 @@ def gmt_surface(program):
     return predict
 
 
+def river_bed(options):
+    return np.loadtxt(options.data / "river-bed" / "dunes-and-boulders.xyz") - (82126, 530169, 0)
+
+
 def river(options):
-    xyz = np.loadtxt(options.data / "river-bed" / "dunes-and-boulders.xyz") - (82126, 530169, 0)
+    xyz = river_bed(options)
     peers = {
         "SciPy linear": linear,
         "SciPy RBF, thin plate": rbf("thin_plate_spline", 0.01),
@@ -93,34 +103,50 @@ def river(options):
             print(f"  95% intervals cover {np.mean(values):.1%} on the {zone}")
 
 
-def speed(options):
-    """The ripples are resolved, so few soundings can be merged: the slowest case."""
+def at_own_places(xy, bed, box):
+    rows = np.flatnonzero(box.holds(xy))
+    return rows, (*bed.predict(xy[rows]), bed.predict(xy[rows], noise=True)[1])
 
-    def bed(xy):
-        return 0.3 * np.sin(xy[:, 0] + 2 * np.sin(xy[:, 1] / 2)) + 0.05 * np.sin(5 * xy[:, 1])
 
+def tiles(options):
+    """The river bed is cut into tiles a sixtieth of the usual size, so seams count for more."""
+    xyz, found = river_bed(options), defaultdict(list)
+    tiled.WHOLE_POINTS, tiled.TILE_POINTS = 0, 16_000
+    for seed in range(FIRST_SEED, FIRST_SEED + 3):
+        held, kept = np.split(np.random.default_rng(seed).permutation(xyz), [HELD_OUT])
+        beds = {"one fit": fit_surface(kept), "tiles": tiled.fit_survey(as_stream(kept), Job())}
+        for name, bed in beds.items():
+            values, work = np.empty((3, HELD_OUT)), partial(at_own_places, held[:, :2])
+            for rows, part in tiled.each_tile(bed, Grid.covering(xyz, 1), work, silent):
+                values[:, rows] = part
+            found[name].append(values - np.outer([1, 0, 0], held[:, 2]))
+    whole, parts = (np.hstack(values) for values in found.values())
+    for name, (error, _, noise) in zip(found, (whole, parts), strict=True):
+        inside = np.mean(abs(error) < 1.96 * noise)
+        print(f"{name}: RMSE {1000 * np.sqrt(np.mean(error**2)):.1f} mm, covered {inside:.1%}")
+    apart = np.quantile(abs(parts[0] - whole[0]) / whole[1], [0.5, 0.99])
+    print("Heights differ by {:.2f} sigma (median), and 99% by under {:.2f}".format(*apart))
+
+
+def million(options):
     rng = np.random.default_rng(FIRST_SEED)
     xy = rng.uniform(0, 200, (1_000_000, 2))
-    xyz = np.c_[xy, bed(xy) + rng.normal(0, 0.02, len(xy))]
-    nodes = np.stack(np.meshgrid(*[np.linspace(0.1, 199.9, 1000)] * 2), axis=-1).reshape(-1, 2)
-    methods = {
-        "Leadline": lambda: fit_surface(xyz).predict(nodes)[0],
-        "griddata": lambda: griddata(xy, xyz[:, 2], nodes),
-    }
-    for name, run in methods.items():
-        wall, cpu = time.perf_counter(), time.process_time()
-        z = run()
-        print(
-            f"{name}: {time.process_time() - cpu:.1f} CPU s, {time.perf_counter() - wall:.1f} s, "
-            f"RMSE {1000 * np.sqrt(np.nanmean((z - bed(nodes)) ** 2)):.1f} mm, "
-            f"peak so far {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"
-        )
+    xyz = np.c_[xy, dunes(xy) + rng.normal(0, 0.02, len(xy))]
+    nodes = np.stack(np.meshgrid(*[np.linspace(0.2, 199.8, 999)] * 2), axis=-1).reshape(-1, 2)
+    for name, predict in {
+        "Leadline": lambda xyz, xy: fit_surface(xyz).predict(xy)[0],
+        "SciPy linear": lambda xyz, xy: griddata(xyz[:, :2], xyz[:, 2], xy),
+        "GMT surface": gmt_surface(options.gmt, "-R0/200/0/200 -I0.2"),
+    }.items():
+        error = predict(xyz, nodes) - dunes(nodes)
+        print(f"{name}: RMSE {1000 * np.sqrt(np.nanmean(error**2)):.1f} mm")
 
 
 if __name__ == "__main__":
+    tasks = {task.__name__: task for task in (river, tiles, million)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=["river", "speed"])
+    parser.add_argument("task", choices=list(tasks))
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--gmt", default="gmt")
     options = parser.parse_args()
-    {"river": river, "speed": speed}[options.task](options)
+    tasks[options.task](options)

@@ -27,3 +27,16 @@ def test_table_grid_and_report(cli, open_report, tmp_path):
     assert change == pytest.approx(-0.5, abs=0.1) and 0 < detectable < 0.1 and region == -1
     with open_report(tmp_path / "report.html") as page:
         assert page.inner_text("#volumes").split("\n")[1].endswith("yes")
+
+
+def test_sites_far_apart_keep_their_volumes(cli, tmp_path):
+    before, after = np.random.default_rng(0).uniform(0, (12, 10, 0.02), (2, 6000, 3))
+    after[:3000, 2] -= (1 - np.hypot(*(after[:3000, :2] - (4, 6)).T) / 2).clip(min=0)
+    for name, xyz in (("before", before), ("after", after)):
+        xyz[3000:, :2] += 500_000, 5_572_000
+        np.savetxt(tmp_path / f"{name}.xyz", xyz, "%.3f")
+    assert cli("change", tmp_path / "before.xyz", tmp_path / "after.xyz", "-o", tmp_path).code == 0
+    erosion = np.loadtxt(tmp_path / "change.csv", delimiter=",", skiprows=1, usecols=1)[0]
+    assert erosion == pytest.approx(4 * np.pi / 3, rel=0.04)
+    assert (tmp_path / "change.tif").stat().st_size < 1e6
+    assert "too widely" in cli("surface", tmp_path / "after.xyz", "-o", tmp_path / "bed.tif").err

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +20,7 @@ from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.core.stream import Stream, as_stream
+from leadline.io.recorded import check_count
 from leadline.surfaces.cells import Cells
 from leadline.surfaces.fit import Bed, fit_surface
 from leadline.surfaces.gridding import aligned_grid, natural_cell
@@ -94,6 +96,7 @@ def _stands(hole: Hole) -> bool:
 
 
 def _fit_outside(points: Stream, piles: Sequence[Pile]) -> Bed:
+    check_count(len(points), Path(points.source))
     cloud = points.whole()
     return fit_surface(
         cloud.select(distance_to_piles(list(piles), cloud.xyz) > 0) if piles else cloud

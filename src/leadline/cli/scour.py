@@ -49,7 +49,9 @@ def scour(
     for name in OUTPUTS:
         refuse_overwriting(output / name, [file, piles or file])
     with progress_bar() as progress:
-        survey = open_survey([file], rig=rig, z_down=z_down, units=units, crs=crs, columns=columns)
+        survey = open_survey(
+            [file], rig=rig, scratch=output, z_down=z_down, units=units, crs=crs, columns=columns
+        )
         given = read_piles(piles, survey.frame) if piles else [] if no_pile else None
         if pile:
             unit = survey.frame.metres_per_unit

@@ -7,6 +7,7 @@ from plotly.colors import diverging, sequential
 
 from leadline.change.difference import BANDS, Change
 from leadline.core.arrays import Array
+from leadline.io.blocks import MAX_GRID_CELLS, Blocks
 from leadline.io.geotiff import write_blocks
 from leadline.io.staging import staged_folder
 from leadline.reporting import survey
@@ -14,6 +15,7 @@ from leadline.reporting.drawing import picture
 from leadline.reporting.figures import surface_3d
 from leadline.reporting.page import write_page
 from leadline.reporting.plans import EARLIER, LATER, MAP_CELLS, Plan, Profile, draw_section
+from leadline.surfaces.cells import Cells
 
 OUTPUTS = ("change.csv", "change.tif", "report.html")
 _TAGS = {"change": "after less before, metres", "level_of_detection": "95%, metres"}
@@ -27,9 +29,7 @@ def write_change(change: Change, folder: Path | str, *, simulated: bool = False)
     lines = _section_lines(change)
     with staged_folder(Path(folder)) as scratch:
         survey.write_table(scratch / "change.csv", ("quantity", "volume", "low", "high"), rows)
-        write_blocks(
-            scratch / "change.tif", overlap.epochs.grid, BANDS, change.blocks(), frame, _TAGS
-        )
+        _write_grid(change, scratch / "change.tif")
         write_page(
             scratch / "report.html",
             "change.html",
@@ -55,6 +55,19 @@ def summary(change: Change) -> list[str]:
 
 def _where_seen(change: Change, values: Array) -> Array:
     return np.where(change.overlap.seen, values, np.nan)
+
+
+def _write_grid(change: Change, path: Path) -> None:
+    overlap = change.overlap
+    grid, blocks = overlap.epochs.grid, change.blocks()
+    if grid.size > MAX_GRID_CELLS:  # such as two sites that lie far apart
+        bands = [band[overlap.seen] for band in (overlap.rise, change.detectable, change.sign)]
+        seen = Cells(overlap.cells.grid, overlap.cells.index[overlap.seen])
+        cells, means = seen.averaged(bands, MAX_GRID_CELLS // 100)
+        coarse = Blocks(cells.grid)
+        coarse.add(cells.index, means)
+        grid, blocks = cells.grid, iter(coarse)
+    write_blocks(path, grid, BANDS, blocks, overlap.before.frame, _TAGS)
 
 
 def _section_lines(change: Change) -> list[Array]:

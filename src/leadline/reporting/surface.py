@@ -9,7 +9,7 @@ from leadline.core.progress import Progress, part_of, silent
 from leadline.io.blocks import Blocks
 from leadline.io.geotiff import write_blocks
 from leadline.surfaces.fit import Bed
-from leadline.surfaces.gridding import grid_bed
+from leadline.surfaces.gridding import grid_bed, natural_cell
 from leadline.surfaces.tiled import TiledBed
 
 
@@ -31,10 +31,13 @@ def write_surface(
     progress(0.95, "writing")
     tags = {"heights": "metres, up", "uncertainty": "one sigma"}
     write_blocks(path, grid, ("elevation", "sigma"), blocks, bed.frame, tags)
-    return (
+    written = (
         f"Wrote {grid.columns:,} × {grid.rows:,} cells of {grid.cell:.4g} m to {path}: "
         f"{blocks.count:,} measured, median sigma {_median_sigma(blocks):.2g} m."
     )
+    if cell is None and not bed.grid and grid.cell > 2 * natural_cell(bed):
+        written += " The survey spreads too widely for a finer cell; map its parts apart for one."
+    return written
 
 
 def _median_sigma(blocks: Blocks) -> float:

@@ -1,6 +1,6 @@
 """The cells of a grid that lie where there are soundings. Empty space costs nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -79,12 +79,15 @@ class Cells:
         index, block = np.unique(squares, return_inverse=True)
         return Cells(grid, index), block
 
+    def averaged(self, bands: Sequence[Array], most: int) -> tuple["Cells", Array]:
+        """Means over squares of cells, on a grid of about `most` squares or fewer."""
+        cells, block = self.blocks(int(np.ceil(np.sqrt(self.grid.size / most))))
+        return cells, np.array([np.bincount(block, band) for band in bands]) / np.bincount(block)
+
     def raster(self, values: Array, most: int) -> tuple[Grid, Array]:
         """Values as an array with NaN between them, averaged to about `most` cells if need be."""
         known = np.isfinite(values)
-        size = int(np.ceil(np.sqrt(self.grid.size / most)))
-        cells, block = Cells(self.grid, self.index[known]).blocks(size)
-        values = np.bincount(block, values[known]) / np.bincount(block)
+        cells, (values,) = Cells(self.grid, self.index[known]).averaged([values[known]], most)
         array = np.full(cells.grid.size, np.nan, np.float32)
         array[cells.index] = values
         return cells.grid, array.reshape(cells.grid.shape)

@@ -71,20 +71,24 @@ def grid_for(bed: Bed | TiledBed, cell: float | None, most: int = MAX_GRID_CELLS
     if cell is None and bed.grid:
         return bed.grid
     if cell is None:
-        cell = default_cell([bed], bed.bounds, natural_cell(bed), most)
-    return aligned_grid(bed.bounds, cell, max(most, MAX_CELLS))
+        # Rounding can make a cell 1.42 times smaller.
+        smallest = np.sqrt(np.ptp(bed.bounds, axis=0).prod() / min(most, MAX_GRID_CELLS / 3))
+        cell = default_cell([bed], bed.bounds, max(natural_cell(bed), smallest))
+    grid, most = aligned_grid(bed.bounds, cell), max(most, MAX_CELLS)
+    if grid.size > most:
+        raise LeadlineError(
+            f"{bed.source}: a cell of {cell:g} m makes a grid of {grid.columns:,} × {grid.rows:,}, "
+            f"past the limit of {most:,} cells; use a larger cell, or map distant sites apart."
+        )
+    return grid
 
 
-def default_cell(
-    beds: list[Bed | TiledBed], bounds: Array, natural: float, most: int = MAX_GRID_CELLS
-) -> float:
-    """A round number near `natural`, unless that would make too many cells."""
+def default_cell(beds: list[Bed | TiledBed], bounds: Array, natural: float) -> float:
+    """A round number near `natural`, unless that would give one tile too many measured cells."""
     area = float(np.ptp(bounds, axis=0).prod())
-    # Rounding can make a cell 1.42 times smaller.
-    smallest = np.sqrt(area / min(most, MAX_GRID_CELLS / 3))
     if area / natural**2 > _USUAL_CELLS:
-        smallest = max(smallest, np.sqrt(min(area, max(map(busiest_area, beds))) / _USUAL_CELLS))
-    return round_cell(max(natural, smallest), beds[0].frame.metres_per_unit)
+        area = min(area, max(map(busiest_area, beds)))
+    return round_cell(max(natural, np.sqrt(area / _USUAL_CELLS)), beds[0].frame.metres_per_unit)
 
 
 def natural_cell(bed: Bed | TiledBed) -> float:
@@ -97,18 +101,13 @@ def round_cell(cell: float, metres_per_unit: float = 1.0) -> float:
     return float(sizes[np.abs(np.log(sizes / cell)).argmin()])
 
 
-def aligned_grid(bounds: Array, cell: float, most: int = MAX_GRID_CELLS) -> Grid:
+def aligned_grid(bounds: Array, cell: float) -> Grid:
     """A grid over a box, with edges on multiples of the cell, so that surveys' grids overlay."""
     low, high = bounds
     if not 0 < cell < np.inf or (high - low).max() / cell > 2**30:
         raise LeadlineError(f"cell: is {cell:g}; give a size in metres that suits the survey.")
     first = np.floor(low / cell + 1e-6)
     columns, rows = np.maximum(np.ceil(high / cell - 1e-6) - first, 1).astype(int).tolist()
-    if rows * columns > most:
-        raise LeadlineError(
-            f"cell: {cell:g} m makes a grid of {columns:,} × {rows:,}, past the limit of "
-            f"{most:,} cells; use a larger cell, or map distant sites apart."
-        )
     return Grid(float(first[0] * cell), float(first[1] * cell), cell, rows, columns)
 
 

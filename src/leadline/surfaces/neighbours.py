@@ -1,16 +1,14 @@
 """Nearest neighbours in plan, and work on them in batches that fit the processor's cache."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from leadline.core.arrays import Array
+from leadline.core.threads import in_threads
 
 _BATCH = 4096
-_MAX_THREADS = 4  # beyond this they wait for the interpreter's lock
 
 
 def plan_tree(points: Array) -> cKDTree:
@@ -29,5 +27,4 @@ def in_batches(work: Callable[[Array], Array], rows: Array) -> Array:
     if len(rows) <= _BATCH:
         return work(rows)
     batches = (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
-        return np.concatenate(list(pool.map(work, batches)))
+    return np.concatenate(list(in_threads(work, batches)))

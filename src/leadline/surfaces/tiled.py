@@ -31,7 +31,7 @@ from leadline.surfaces.zorder import ZOrder, quantum_of, spacing_of
 from leadline.tiles import Job, Shape, Tile, Tiling
 from leadline.tiles.tile import within
 
-WHOLE_POINTS = 4_000_000  # a survey of no more is one tile
+WHOLE_POINTS = 2_000_000  # a survey of no more is one tile
 TILE_POINTS = 1_000_000
 _MARGIN = 40  # spacings
 _SAMPLED = 64  # one point in so many gives the scale of the margin
@@ -143,7 +143,7 @@ def _tiled(points: Stream, job: Job, max_gap: float | None, progress: Progress) 
     bounds = extent_of(without_strays(ends))[:, :2]
     keep = partial(_usable, bounds)
     margin = max(_margin(points, keep, bounds, soundings), 2 * (max_gap or 0))
-    shape = Shape(margin, _ENDLESS, margin, TILE_POINTS, reach=margin)
+    shape = Shape(margin, _ENDLESS, margin, TILE_POINTS, reach=margin, compact=False)
     tiling = job.split(points, shape, keep=keep, progress=part_of(progress, 0.1, 0.3))
     taking = partial(_take_census, bounds, max_gap)
     found = tiling.map(taking, progress=part_of(progress, 0.3, 1), step="screening")
