@@ -51,6 +51,15 @@ def test_every_deliverable_in_one_command(cli, survey_file, tmp_path):
     assert (refused.code, "also an input" in refused.err) == (1, True)
 
 
+def test_a_scheduler_gives_the_same_list(cli, survey_file, scheduler, tmp_path):
+    here, there = (
+        cli("detect", survey_file, "-o", tmp_path / name, "--no-report", "--json", *options)
+        for name, options in (("here", []), ("there", ["--scheduler", scheduler]))
+    )
+    assert len(json.loads(there.out)["targets"]) == len(TIRES)
+    assert json.loads(there.out)["targets"] == json.loads(here.out)["targets"]
+
+
 def test_overlapping_files_list_each_object_once(cli, tmp_path):
     west, east = soundings(TIRES), soundings(TIRES, seed=1)
     files = (
