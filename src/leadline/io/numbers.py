@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from leadline.io.layout import REMARK, SPACES, Layout, is_remark, split, to_numb
 from leadline.io.table import open_text
 
 POLARS_BYTES = 6_000_000  # NumPy reads a smaller file in less time than importing Polars takes
-PART_BYTES = 64_000_000
+PART_BYTES = 8_000_000  # larger parts are slower, as their memory is not reused
 LONGEST_ROW = 1_000_000
 BLOCK_ROWS = 2_000  # one odd row sends only this many down the slow path
 EVEN_ROWS = 10  # this many rows with equal decimals show that a shorter last one was cut
@@ -47,7 +48,7 @@ def read_numbers(
     left_out.cut = _ends_mid_row(path, layout)
     size, line, before = path.stat().st_size, len(layout.preamble), b""
     for text, position in _parts(path, layout):
-        line += before.count(b"\n")
+        line += int(np.count_nonzero(np.frombuffer(before, np.uint8) == ord("\n")))
         before = text
         if left_out.cut:
             text = text[: text.rfind(b"\n") + 1]
@@ -72,14 +73,23 @@ def _parts(path: Path, layout: Layout) -> Iterator[tuple[bytes, int]]:
             file.seek(len(codecs.BOM_UTF8) * (decoded.encoding == "utf-8-sig"))
             for _ in layout.preamble:
                 file.readline()
-            while text := file.read(PART_BYTES):
-                yield text + file.readline(LONGEST_ROW), file.tell()
+            while text := file.read(_through_line(file)):
+                yield text, file.tell()
             return
         decoded.seek(0)
         for _ in layout.preamble:
             decoded.readline()
         while words := decoded.read(PART_BYTES // 4):
             yield (words + decoded.readline(LONGEST_ROW)).encode(), decoded.buffer.tell()
+
+
+def _through_line(file: BinaryIO) -> int:
+    """The bytes in the next part, which ends with a line."""
+    start = file.tell()
+    file.seek(start + PART_BYTES)
+    rest = len(file.readline(LONGEST_ROW))
+    file.seek(start)
+    return PART_BYTES + rest
 
 
 def _ends_mid_row(path: Path, layout: Layout) -> bool:
