@@ -10,7 +10,7 @@ from leadline.surfaces.cells import Cells, coarser
 from leadline.surfaces.fit import Bed
 from leadline.surfaces.tiled import TiledBed
 
-MOST_CELLS = 4_000_000  # with more, squares of cells are merged
+MOST_CELLS = 3_000_000  # with more, squares of cells are merged
 _FEWEST_CELLS = 25
 _INDEPENDENT = 3  # squared spacings: cells further apart than this area's side err separately
 

@@ -93,7 +93,7 @@ def fit_surface(points: PointCloud | ArrayLike, *, max_gap: float | None = None)
     """
     cloud = as_cloud(points)
     xyz = cloud.xyz[not_noise(cloud)] if "classification" in cloud.fields else cloud.xyz
-    notes = cloud.notes + check_count(cloud.source, len(cloud), len(xyz))
+    notes = cloud.notes + check_soundings(cloud.source, len(cloud), len(xyz))
     bed = fit_soundings(xyz, max_gap)
     return replace(bed, frame=cloud.frame, source=cloud.source, notes=notes + bed.notes)
 
@@ -105,7 +105,7 @@ def not_noise(cloud: PointCloud) -> Array:
     return ~np.isin(cloud.fields["classification"], _NOT_BED)
 
 
-def check_count(source: str, total: int, kept: int) -> tuple[str, ...]:
+def check_soundings(source: str, total: int, kept: int) -> tuple[str, ...]:
     """Refuse too few soundings. Gives a sentence on those left out as noise, if any were."""
     if kept < _FEWEST_SOUNDINGS:
         raise LeadlineError(

@@ -21,7 +21,7 @@ from leadline.surfaces.coverage import Coverage, check_reach
 from leadline.surfaces.fit import (
     Bed,
     Whole,
-    check_count,
+    check_soundings,
     fit_soundings,
     not_noise,
 )
@@ -128,7 +128,7 @@ def busiest_area(bed: Bed | TiledBed) -> float:
 def _in_one_tile(points: Stream, job: Job, max_gap: float | None, progress: Progress) -> Bed:
     shape = Shape(lattice=_ENDLESS, side=4 * _ENDLESS, margin=0, most=len(points))
     tiling = job.split(points, shape, keep=not_noise)
-    notes = points.notes + check_count(points.source, len(points), tiling.counts.sum())
+    notes = points.notes + check_soundings(points.source, len(points), tiling.counts.sum())
     (bed,) = tiling.map(partial(_fit_all, max_gap), progress=progress, step="fitting the bed")
     return replace(bed, frame=points.frame, source=points.source, notes=notes + bed.notes)
 
@@ -148,7 +148,7 @@ def _tiled(points: Stream, job: Job, max_gap: float | None, progress: Progress) 
     taking = partial(_take_census, bounds, max_gap)
     found = tiling.map(taking, progress=part_of(progress, 0.3, 1), step="screening")
     bed, structure, occupied, outlines, areas = zip(*filter(None, found), strict=True)
-    notes = check_count(points.source, len(points), soundings)
+    notes = check_soundings(points.source, len(points), soundings)
     notes += set_aside(soundings, tiling.counts.sum(), sum(structure), sum(bed))
     return TiledBed(
         tiling,
