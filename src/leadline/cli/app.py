@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -31,6 +32,9 @@ COMMANDS = (
 )
 
 
+_MALLOC = {-1: 2**29, -3: 2**27, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         print(f"leadline {leadline.__version__}")
@@ -47,10 +51,9 @@ def _root(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command, turning a failure that the user can mend into one line on stderr."""
-    if arguments is None:  # a process of our own, where searching modules for garbage is wasted
+    if arguments is None:
         arguments = sys.argv[1:]
-        gc.set_threshold(20_000)
-        atexit.register(gc.freeze)
+        _tune_process(*arguments[:1])
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,
@@ -71,6 +74,20 @@ def main(arguments: list[str] | None = None) -> None:
         )
     except MemoryError:
         _fail("memory: the job needs more than this machine has free; split or thin the input.")
+
+
+def _tune_process(command: str = "") -> None:
+    """Settings for the whole process, which only a command may choose and a library may not."""
+    gc.set_threshold(20_000)  # searching modules for garbage is wasted time
+    atexit.register(gc.freeze)
+    if command == "detect":  # its matrices are small, and idle BLAS threads spin
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if command in COMMANDS and sys.platform == "linux":
+        import ctypes
+
+        # Keep freed arrays for the next ones: fetching fresh pages took a fifth of detect's time.
+        for option, value in _MALLOC.items():
+            getattr(ctypes.CDLL(None), "mallopt", lambda *_: 0)(option, value)  # musl has none
 
 
 def _fail(message: str) -> None:

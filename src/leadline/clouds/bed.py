@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from leadline.clouds.layers import COLUMN, Layers, find_layers
+from leadline.clouds.layers import COLUMN, Columns, Layers, find_layers
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid, box_mean
 
@@ -41,7 +41,8 @@ class Bed:
 
     def height(self, xyz: Array) -> Array:
         """Of points above the bed."""
-        return xyz[:, 2] - self.grid.sample(self.z, xyz)
+        ground = self.grid.sample(self.z, xyz)
+        return np.subtract(xyz[:, 2], ground, out=ground)
 
     def at(self, x: float, y: float) -> tuple[float, float]:
         """Its z and thickness in the cell that holds one position."""
@@ -57,15 +58,15 @@ class Bed:
         return self.z - box_mean(self.z, 15)
 
 
-def fit_bed(xyz: Array) -> Bed:
+def fit_bed(points: Array | Columns) -> Bed:
     """Start low and stiff, then bend to the soundings at ever finer scales.
 
     Each pass adds a smoothed mean of the residuals, ignoring layers that stand too far from the
     surface for that scale and for the bed's local thickness. Where soundings are sparse, hidden
     or all ignored, a pass adds nothing, so the coarser surface carries the bed across.
     """
-    grid = Grid.anchored(xyz, COLUMN)
-    layers = find_layers(xyz, grid)
+    columns = points if isinstance(points, Columns) else Columns.of(points)
+    grid, layers = columns.grid, find_layers(columns)
     support = np.sqrt(np.minimum(layers.count, 9)) / (1 + (layers.extent / 0.6) ** 4)
     centres = grid.index(layers.xy)
     blocks = {scale: _Blocks(grid, layers.xy, scale) for scale in {FIRST_SCALE, *SCALES}}

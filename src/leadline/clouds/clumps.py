@@ -67,7 +67,8 @@ def under(cover: Array, xy: Array, cell: float) -> Array:
         return np.zeros(len(xy), dtype=bool)
     grid = Grid.anchored(cover, cell, margin=3 * cell)
     covered = np.zeros(grid.size, dtype=bool)
-    covered[grid.index(cover)[:, None] + (0, 1, -1, grid.columns, -grid.columns)] = True
+    for step in (0, 1, -1, grid.columns, -grid.columns):
+        covered[grid.index(cover) + step] = True
     return covered[grid.index(xy)]
 
 

@@ -4,11 +4,12 @@ A column can hold the bed, a fish above it and a ghost below it, each as its own
 not depend on the order of the points, and there are about as many under a tripod as far from it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from leadline.core.arrays import Array
+from leadline.core.arrays import Array, chunks
 from leadline.core.grid import Grid
 
 COLUMN = 0.1
@@ -27,11 +28,34 @@ class Layers:
     count: Array
 
 
-def find_layers(xyz: Array, grid: Grid) -> Layers:
-    floor = np.floor(xyz[:, 2].min())
-    steps = np.rint((xyz[:, 2] - floor) / _Z_STEP).clip(0, 2 ** (_Z_BITS - 1)).astype(np.int64)
-    keys = np.sort(grid.index(xyz) << _Z_BITS | steps)
-    first = np.flatnonzero(np.diff(keys, prepend=-(2**_Z_BITS)) > GAP / _Z_STEP)
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Each point's column of a grid and its z above a floor, as one key that sorts by both."""
+
+    grid: Grid
+    floor: float
+    keys: Array
+
+    @classmethod
+    def of(cls, xyz: Array) -> Self:
+        grid, floor = Grid.anchored(xyz, COLUMN), float(np.floor(xyz[:, 2].min()))
+        keys = grid.index(xyz)
+        for part in chunks(len(keys)):
+            steps = np.rint((xyz[part, 2] - floor) / _Z_STEP).clip(0, 2 ** (_Z_BITS - 1))
+            keys[part] = keys[part] << _Z_BITS | steps.astype(np.int64)
+        return cls(grid, floor, keys)
+
+    @property
+    def index(self) -> Array:
+        return self.keys >> _Z_BITS
+
+    def only(self, chosen: Array) -> Self:
+        return replace(self, keys=self.keys[chosen])
+
+
+def find_layers(columns: Columns) -> Layers:
+    grid, floor, keys = columns.grid, columns.floor, np.sort(columns.keys)
+    first = np.append(0, 1 + np.flatnonzero(np.diff(keys) > round(GAP / _Z_STEP)))
     count = np.diff(first, append=len(keys))
 
     def quantile(share: float) -> Array:

@@ -29,7 +29,7 @@ class Footprint:
         """The rectangle of least area round the points, less a share `trim` at each side."""
         xy = xy[:, :2]
         if len(xy) > MOST_POINTS:  # chosen by position, so that their order cannot matter
-            xy = xy[np.lexsort(xy.T)[:: len(xy) // MOST_POINTS + 1]]
+            xy = xy[np.argsort(xy[:, 1] + 1e-6 * xy[:, 0])[:: len(xy) // MOST_POINTS + 1]]
         best, cut = 0.0, int(trim * len(xy))
         for turns in _TURNS:
             angles = np.concatenate([best + turns, best + turns + np.pi / 2])

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leadline.core.arrays import Array
+from leadline.core.arrays import Array, chunks
 
-_CHUNK = 16_384  # points at a time, so that the working arrays stay in the cache
 ASIDE = 0.00025  # so that no position in whole millimetres lies on a cell's edge
 
 
@@ -77,19 +76,19 @@ class Grid:
     def index(self, xy: Array) -> Array:
         """The flat index of each point's cell. A point outside goes to the nearest cell."""
         index = np.empty(len(xy), dtype=np.intp)
-        for first in range(0, len(xy), _CHUNK):
-            x, y = xy[first : first + _CHUNK, :2].T
+        for part in chunks(len(xy)):
+            x, y = xy[part, :2].T
             column = ((x - self.west) / self.cell).astype(np.intp).clip(0, self.columns - 1)
             row = ((y - self.south) / self.cell).astype(np.intp).clip(0, self.rows - 1)
-            index[first : first + _CHUNK] = row * self.columns + column
+            index[part] = row * self.columns + column
         return index
 
     def sample(self, values: Array, xy: Array) -> Array:
         """Interpolate `values` bilinearly at points, holding the edge value outside."""
         padded = np.pad(values, ((0, 1), (0, 1)), mode="edge").ravel()
         sampled = np.empty(len(xy))
-        for first in range(0, len(xy), _CHUNK):
-            sampled[first : first + _CHUNK] = self._blend(padded, xy[first : first + _CHUNK])
+        for part in chunks(len(xy)):
+            sampled[part] = self._blend(padded, xy[part])
         return sampled
 
     def _blend(self, padded: Array, xy: Array) -> Array:

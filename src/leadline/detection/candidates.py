@@ -38,18 +38,18 @@ def claim_points(
 
     A doubtful proposal whose points mostly lie in surer ones' boxes is a second sight of those.
     """
-    rows = rows[np.argsort(xy[rows, 0], kind="stable")]
+    rows = rows[np.argsort(xy[:, 0][rows])]
     points = xy[rows, :2]
     kept: list[Candidate] = []
     owner, nearest = np.full(len(rows), -1), np.full(len(rows), np.inf)
-    east = np.ascontiguousarray(points[:, 0])
+    east, north = np.ascontiguousarray(points.T)
     for proposal in proposals:
         box, margin = proposal.box, MARGIN + proposal.error
         span = (box.length + box.width) / 2 + 2 * margin
         first, last = np.searchsorted(east, (box.x - span, box.x + span))
-        near = first + np.flatnonzero(np.abs(points[first:last, 1] - box.y) < span)
+        near = first + np.flatnonzero(np.abs(north[first:last] - box.y) < span)
         scaled = box.local(points[near]) / (box.length / 2 + margin, box.width / 2 + margin)
-        reach = np.sum(np.square(np.square(scaled)), axis=1) ** 0.25
+        reach = np.sqrt(np.sqrt(np.add(*np.square(np.square(scaled)).T)))
         near, reach = near[reach < 1.1], reach[reach < 1.1]
         rivals, label = owner[near[nearest[near] < 0.95]], labels[proposal.odds.argmax()]
         if len(near) < FEWEST_POINTS or len(rivals) > (0.3 + proposal.presence) * len(near):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leadline.core.arrays import Array
+from leadline.core.arrays import Array, chunks
 
 PIXEL = 0.04
 BANDS = (-0.45, -0.12, -0.04, 0.03, 0.09, 0.16, 0.25, 0.37, 0.55, 0.8, 1.15, 1.6, 2.4)
@@ -56,13 +56,16 @@ def encode(
     hit = np.flatnonzero(total)
     total, places = total[hit], total
     places[hit] = np.arange(len(hit))
-    place = places[pixel]
-    key = band_of(height) * len(hit) + place
-    counts = np.bincount(key, minlength=BAND_COUNT * len(hit))
+    key, sums = np.empty_like(pixel), np.zeros(len(hit))
     top = np.full(len(hit), BANDS[0], dtype=height.dtype)
-    np.maximum.at(top, place, height)
-    # Sums of whole millimetres are exact, so the order of the points cannot matter.
-    mean = np.bincount(place, np.rint(height * 1000), len(hit)) / (1000 * total)
+    for part in chunks(len(pixel)):
+        place = places[pixel[part]]
+        key[part] = band_of(height[part]) * len(hit) + place
+        np.maximum.at(top, place, height[part])
+        # Sums of whole millimetres are exact, so the order of the points cannot matter.
+        np.add.at(sums, place, np.rint(height[part] * 1000, dtype=float))
+    counts = np.bincount(key, minlength=BAND_COUNT * len(hit))
+    mean = sums / (1000 * total)
 
     image, filled = np.zeros((CHANNELS, size), dtype=np.float32), np.flatnonzero(counts > 0)
     bands, places = np.divmod(filled, max(len(hit), 1))

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from leadline.clouds.bed import Bed
-from leadline.core.arrays import Array
+from leadline.core.arrays import Array, chunks
 from leadline.core.footprint import Footprint
 from leadline.core.grid import ASIDE, Grid
 from leadline.detection import encoding, layout
@@ -81,19 +81,22 @@ def _look_twice(model: Model, picture: encoding.Picture) -> tuple[Array, Array]:
 
 
 def _windows(xy: Array, drawn: Array) -> Iterator[tuple[Grid, Array, Array, Array]]:
-    """Each window, the rows and pixels of its `drawn` points, and the pixels that it answers for."""
+    """Each window, the rows and pixels of its `drawn` points, and the pixels that it owns."""
     row, column = _pixels(xy[:, 1]), _pixels(xy[:, 0])
     for strip, south, own_rows in _spans(row, drawn):
         down, across = row[strip] - south, column[strip]
         for part, west, own_columns in _spans(across, True):
             edges = np.array([west, south]) * encoding.PIXEL - ASIDE
             window = Grid(edges[0], edges[1], encoding.PIXEL, len(own_rows), len(own_columns))
-            pixel = (down[part] * window.columns + (across[part] - west)).astype(np.intp)
+            pixel = np.add(down[part] * window.columns - west, across[part], dtype=np.intp)
             yield window, strip[part], pixel, np.outer(own_rows, own_columns)
 
 
 def _pixels(metres: Array) -> Array:
-    return np.floor((metres + ASIDE) / encoding.PIXEL).astype(np.int32)
+    pixels = np.empty(len(metres), dtype=np.int32)
+    for part in chunks(len(metres)):
+        pixels[part] = np.floor((metres[part] + ASIDE) / encoding.PIXEL)
+    return pixels
 
 
 def _spans(pixels: Array, among: Array | bool) -> Iterator[tuple[Array, int, Array]]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from leadline.clouds import clumps
 from leadline.clouds.bed import PLANE_BAND, Bed, fit_bed, plane_bed
+from leadline.clouds.layers import Columns
 from leadline.clouds.voxels import Voxels, voxelise
 from leadline.core.arrays import Array
 from leadline.core.grid import box_mean
@@ -46,7 +47,8 @@ def sight(
     xyz: Array, model: Model, plane: Array | None = None
 ) -> tuple[list[Sighting], Array, Array]:
     """Sightings, then each point's class were there no objects, and its height above the bed."""
-    bed = fit_bed(xyz) if plane is None else plane_bed(xyz, plane)
+    columns = Columns.of(xyz)
+    bed = fit_bed(columns) if plane is None else plane_bed(xyz, plane)
     height = bed.height(xyz)
     if model.architecture == "default":
         proposals, on_object = propose(model, xyz, height, bed)
@@ -54,7 +56,7 @@ def sight(
         proposals, on_object = propose_boxes(model, xyz, height)
     if plane is not None:
         on_object[height < model.encoder.get("band", PLANE_BAND)] = NEVER
-    classes, proud, voxels = _classes(xyz, height, bed)
+    classes, proud, voxels = _classes(xyz, height, bed, columns)
 
     on_objects = np.flatnonzero(on_object > ON_OBJECT_FROM)
     candidates = claim_points(proposals, model.labels, xyz, on_objects)
@@ -68,28 +70,28 @@ def sight(
     )
     candidates = join_large(join_pipes(add_clumps(candidates, loose, xyz), xyz), bodies, xyz)
 
-    if plane is None:
-        bed = _bed_without(xyz, (classes == PointClass.BED) & ~_held(candidates, len(xyz)), bed)
+    on_bed = (classes == np.uint8(PointClass.BED)) & ~_held(candidates, len(xyz))
+    if plane is None and np.count_nonzero(on_bed) > 0.05 * len(xyz):
+        bed = fit_bed(columns.only(on_bed))  # again, now that low objects cannot lift it
         height = bed.height(xyz)
     return [_sighting(each, xyz, bed, on_object) for each in candidates], classes, height
 
 
-def _classes(xyz: Array, height: Array, bed: Bed) -> tuple[Array, Array, Voxels]:
+def _classes(xyz: Array, height: Array, bed: Bed, columns: Columns) -> tuple[Array, Array, Voxels]:
     """Each point as bed, structure or noise; and the rows and voxels of those clear of the bed."""
-    cell = bed.grid.index(xyz)
-    band = bed.band.ravel()[cell]
+    cell = columns.index if bed.grid == columns.grid else bed.grid.index(xyz)
+    band = bed.band.ravel().take(cell)
     classes = np.full(len(xyz), PointClass.BED, dtype=np.uint8)
-    classes[height < -band] = PointClass.LOW_NOISE
-    proud = np.flatnonzero(height > band)
+    clear = np.flatnonzero(np.abs(height) > band)
+    classes[clear], proud = PointClass.LOW_NOISE, clear[height[clear] > 0]
     voxels = voxelise(xyz, height, proud, np.bincount(cell, minlength=bed.grid.size), bed.grid)
     classes[proud] = PointClass.HIGH_NOISE
     structure = proud[clumps.find_structure(voxels, xyz[proud, 2])]
     if len(structure):
         classes[structure] = PointClass.STRUCTURE
         lowest = xyz[structure[height[structure] < band[structure] + FOOT_HEIGHT], :2]
-        near = np.zeros(bed.grid.size)
-        near[bed.grid.index(lowest)] = 1
-        near = np.flatnonzero((box_mean(near.reshape(bed.grid.shape), 7).ravel() > 0.01)[cell])
+        covered = np.bincount(bed.grid.index(lowest), minlength=bed.grid.size)
+        near = np.flatnonzero((box_mean(covered.reshape(bed.grid.shape), 7).ravel() > 0.01)[cell])
         near = near[height[near] <= band[near]]
         for share, reach in FEET:
             low = near[height[near] > share * bed.ceiling.ravel()[cell[near]]]
@@ -115,8 +117,3 @@ def _part_of_structure(candidate: Candidate, classes: Array) -> bool:
     """A tire can lean on a wall, so only a doubtful proposal gives way to one."""
     on_structure = np.mean(classes[candidate.rows] == PointClass.STRUCTURE)
     return bool(candidate.sureness < 0.7 and on_structure > 0.5)
-
-
-def _bed_without(xyz: Array, on_bed: Array, first: Bed) -> Bed:
-    """The bed again, now that low objects cannot lift it."""
-    return fit_bed(xyz.compress(on_bed, axis=0)) if on_bed.mean() > 0.05 else first

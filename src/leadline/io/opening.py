@@ -16,7 +16,7 @@ import numpy as np
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
-from leadline.core.stream import MAX_POINTS, Part, Stream, as_stream
+from leadline.core.stream import MAX_POINTS, Part, Stream, ahead, as_stream
 from leadline.io.georeference import Told, to_stream
 from leadline.io.pinglog import is_ping_log, read_echoes
 from leadline.io.recorded import (
@@ -69,7 +69,7 @@ class Opener:
         if kind == "formats.text" and is_ping_log(path):
             return as_stream(_read_ping_log(path, self.told))
         validity, held, spilt = Validity(), list[Part](), list[int]()
-        for recorded in self._decode(path, kind, progress):
+        for recorded in ahead(self._decode(path, kind, progress)):
             validity.add(recorded.xyz)
             check_count(validity.rows, path, self._most_points)
             held.append((recorded.xyz, recorded.fields))

@@ -8,6 +8,7 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.errors import needing_room
+from leadline.core.stream import ahead
 from leadline.tiles.tile import Tile, cells_of, within
 
 
@@ -115,12 +116,16 @@ def _index(
 ) -> Runs:
     """Group each chunk by cell, and hand it to `keep` with the order that does so."""
 
-    def runs() -> Iterator[Array]:
-        yield np.empty((0, 3), np.int64)
-        for xyz, rows in chunks:
+    def ordered() -> Iterator[tuple[Array, ...]]:
+        for xyz, rows in ahead(chunks):
             east, north = (cells_of(xyz[:, axis], lattice) for axis in (0, 1))
             # Sixteen bits sort in linear time. Cells that they confuse only make more runs.
             order = np.lexsort((north.astype(np.uint16), east.astype(np.uint16)))
+            yield xyz, rows, east, north, order
+
+    def runs() -> Iterator[Array]:
+        yield np.empty((0, 3), np.int64)
+        for xyz, rows, east, north, order in ahead(ordered()):
             keep(xyz, rows, order)
             east, north = east.take(order), north.take(order)
             new = np.ones(len(order), bool)
