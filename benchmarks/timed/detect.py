@@ -111,7 +111,6 @@ def run(bench):
         work = f"`leadline detect {what}`, 1.5M points, text"
         bench.compare(work, cli("detect", station, "-o", "out", *options))
     bench.compare("`deliver()`, 1.5M points, 2,000 targets", Call(deliver, station, setup=crowded))
-    bench.compare("`leadline demo`", cli("demo"))
     sentences, ten = [], None
     if bench.large:
         harbour = bench.input("harbour-15M.xyz", write_harbour, station, block(5, 2))
