@@ -78,7 +78,7 @@ def test_trains_matches_pytorch_and_detects(arch, cli, scan_folder, tmp_path, ex
 
 @pytest.mark.parametrize("arch", ["yolov3", "faster-rcnn"])
 def test_box_detectors_learn_to_place_what_they_are_shown(arch, scans, tmp_path):
-    choices = {"epochs": 40, "width": 0.04, "only": ("tire",)}
+    choices = {"epochs": 60, "width": 0.04, "only": ("tire",)}
     train.train(tmp_path / "m.onnx", scans, architecture=needing(arch), **choices)
     assert trials.evaluate(scans, tmp_path / "m.onnx").scores["tire"].ap > 0.3
 
