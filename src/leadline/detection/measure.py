@@ -61,7 +61,7 @@ def _completed(lit: Footprint, proposed: Footprint, points: Array, label: str) -
     low, high = np.transpose([_quantiles(way, TRIM, 1 - TRIM) for way in frame.local(points).T])
     size = np.array([proposed.length, proposed.width])
     trust = 0.5 * np.clip(((high - low) / size - 0.8) / 0.15, 0, 1)
-    if label == "pipe" and high[0] - low[0] > 0.7 * size[0]:
+    if label == "pipe" and high[0] - low[0] > min(0.7 * size[0], 2.5):
         trust[0] = 1  # a pipe can be any length, so only its points can tell
     x, y = (frame.x, frame.y) + (trust * (low + high) / 2) @ frame.axes
     length, width = map(float, size + trust * (high - low - size))

@@ -15,7 +15,7 @@ from leadline.core.targets import Target
 from leadline.detection.candidates import Candidate
 from leadline.detection.proposals import sigmoid
 
-NAMED_FROM = 0.4
+NAMED_FROM = 0.45
 BOULDER_FROM = 0.3  # lower, since this name sends no diver and packed rocks have no sure outline
 PRESENT_FROM = 0.5
 FAINT_FROM = 0.75  # for what is no taller than the noise, of which a long-range scan has a lot
