@@ -21,6 +21,7 @@ from leadline.detection.evaluation import score, tabulate
 from leadline.simulation import tires
 from leadline.simulation.backgrounds import lay_into
 from leadline.simulation.scene import Stock
+from leadline.simulation.solids import rotation
 
 FIRST_SEED = 900_000
 SPLITS = {
@@ -62,7 +63,7 @@ def draw(xyz, targets, path):
 
 
 def laid(xyz, stock, scenes, model):
-    """Scores of what is laid into a bed, and of man-made targets where nothing was."""
+    """What is found and what is true, for each laying of objects into a bed."""
     bed = LabelledScan(leadline.PointCloud(xyz), Targets(()))
     lists = []
     for seed in range(FIRST_SEED, FIRST_SEED + scenes):
@@ -75,9 +76,14 @@ def report(name, xyz, model):
     area = len(np.unique(xyz[:, :2] // 0.25, axis=0)) / 16
     found = Counter(target.label for target in leadline.detect(xyz, model=model))
     print(f"\n{name}, {area:.0f} m², as measured: {dict(found)}")
+    turned = (xyz @ rotation(turn * np.pi / 6) for turn in range(12))
+    labels = (target.label for each in turned for target in leadline.detect(each, model=model))
+    print(f"Turned 12 ways, in all: {dict(Counter(labels))}")
     scenes = round(2400 / area) // (1 + 2 * (name == "Reef"))
     trucks = score(laid(xyz, Stock(truck_tire, mix={"tire": 1}), scenes, model), 0)["tire"]
-    print(f"Of {trucks.truths} truck tires: recall {trucks.recall:.3f}, {trucks.precision=:.3f}")
+    print(
+        f"Of {trucks.truths} truck tires: recall {trucks.recall:.3f}, precision {trucks.precision:.3f}"
+    )
     mixed = score(laid(xyz, Stock(), scenes, model))
     print(tabulate({label: each for label, each in mixed.items() if label != "boulder"}))
 

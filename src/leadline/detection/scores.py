@@ -16,7 +16,11 @@ from leadline.detection.candidates import Candidate
 from leadline.detection.proposals import sigmoid
 
 NAMED_FROM = 0.45
-BOULDER_FROM = 0.3  # lower, since this name sends no diver and packed rocks have no sure outline
+NAMED_FROM_BY_LABEL = {
+    "boulder": 0.3,  # this name sends no diver, and packed rocks have no sure outline
+    "block": 0.6,  # real rocks pass for these two more often than simulated ones do
+    "drum": 0.6,
+}
 PRESENT_FROM = 0.5
 FAINT_FROM = 0.75  # for what is no taller than the noise, of which a long-range scan has a lot
 # So much is listed whatever the network thinks of it.
@@ -77,7 +81,7 @@ def judge(
         float(sigmoid(facts @ np.array(weights[kind])))
         for kind in ("named", "present" if proposed else "clump")
     )
-    least = BOULDER_FROM if target.label == "boulder" else NAMED_FROM
+    least = NAMED_FROM_BY_LABEL.get(target.label, NAMED_FROM)
     if target.label != "unknown" and named >= least and target.points >= NAMING_POINTS:
         return replace(target, score=named)
     known = Evidence(*facts)

@@ -101,7 +101,9 @@ def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) ->
             example, focus = novel[rng.integers(len(novel))]
             return draw_crop(rng, example, labels, focus)
         pool = own if chance < OWN_SHARE else simulated
-        return draw_crop(rng, pool[rng.integers(len(pool))], labels)
+        example = pool[rng.integers(len(pool))]
+        scrap = example.boxes[example.labels == "unknown"]  # what a new label would take first
+        return draw_crop(rng, example, labels, scrap if novel and chance > 0.7 else None)
 
     network = Detector(len(labels))
     load_weights(network, path)
