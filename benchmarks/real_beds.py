@@ -81,9 +81,7 @@ def report(name, xyz, model):
     print(f"Turned 12 ways, in all: {dict(Counter(labels))}")
     scenes = round(2400 / area) // (1 + 2 * (name == "Reef"))
     trucks = score(laid(xyz, Stock(truck_tire, mix={"tire": 1}), scenes, model), 0)["tire"]
-    print(
-        f"Of {trucks.truths} truck tires: recall {trucks.recall:.3f}, precision {trucks.precision:.3f}"
-    )
+    print(tabulate({"truck tire": trucks}))
     mixed = score(laid(xyz, Stock(), scenes, model))
     print(tabulate({label: each for label, each in mixed.items() if label != "boulder"}))
 
