@@ -29,6 +29,15 @@ def test_a_pile_is_told_from_a_thick_bed(diameter, top, count, layers):
     assert all(target.label in NOT_MAN_MADE for target in findings.targets)
 
 
+def test_a_pile_that_holds_most_of_a_sparse_crop_does_not_lift_the_bed():
+    xyz, is_pile = pile_crop(np.random.default_rng(1), 1.8, 7, (0,), 3200)
+    kept = is_pile | (np.arange(len(xyz)) % 7 == 0)
+    findings, is_pile = leadline.examine(xyz[kept]), is_pile[kept]
+    assert abs(np.median(findings.height[~is_pile])) < 0.05
+    assert np.mean(findings.classes[~is_pile] == PointClass.BED) > 0.93
+    assert np.mean(findings.classes[is_pile] == PointClass.STRUCTURE) > 0.93
+
+
 def mound(spacing, noise, seed=0):
     """A thing with no name in the middle of a level bed."""
     rng = np.random.default_rng(seed)

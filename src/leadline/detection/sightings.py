@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leadline.clouds import clumps
-from leadline.clouds.bed import PLANE_BAND, Bed, fit_bed, plane_bed
+from leadline.clouds.bed import CLEAR_SIGMAS, PLANE_BAND, Bed, fit_bed, plane_bed
 from leadline.clouds.layers import Columns
 from leadline.clouds.voxels import Voxels, voxelise
 from leadline.core.arrays import Array
@@ -29,6 +29,7 @@ from leadline.detection.scores import evidence
 LATTICE = 9.6
 """Metres that every grid here divides: a part of a survey, moved by a multiple, looks the same."""
 ON_OBJECT_FROM = -0.85  # a logit
+CROWDING = 0.2  # the share of the points that structures must hold to drag the bed up
 FOOT_HEIGHT = 0.6  # of a structure, above the bed's noise: it goes on down below this much
 FEET = ((0.0, 0.05), (0.8, 0.15))
 """A point above a share of the bed's ceiling, and within some metres of a structure, is on it."""
@@ -50,13 +51,17 @@ def sight(
     columns = Columns.of(xyz)
     bed = fit_bed(columns) if plane is None else plane_bed(xyz, plane)
     height = bed.height(xyz)
+    classes, proud, voxels = _classes(xyz, height, bed, columns)
+    if plane is None and (beside := _beside_structures(xyz, height, classes)) is not None:
+        bed = fit_bed(columns.only(beside))
+        height = bed.height(xyz)
+        classes, proud, voxels = _classes(xyz, height, bed, columns)
     if model.architecture == "default":
         proposals, on_object = propose(model, xyz, height, bed)
     else:
         proposals, on_object = propose_boxes(model, xyz, height)
     if plane is not None:
         on_object[height < model.encoder.get("band", PLANE_BAND)] = NEVER
-    classes, proud, voxels = _classes(xyz, height, bed, columns)
 
     on_objects = np.flatnonzero(on_object > ON_OBJECT_FROM)
     candidates = claim_points(proposals, model.labels, xyz, on_objects)
@@ -83,7 +88,8 @@ def _classes(xyz: Array, height: Array, bed: Bed, columns: Columns) -> tuple[Arr
     band = bed.band.ravel().take(cell)
     classes = np.full(len(xyz), PointClass.BED, dtype=np.uint8)
     clear = np.flatnonzero(np.abs(height) > band)
-    classes[clear], proud = PointClass.LOW_NOISE, clear[height[clear] > 0]
+    deep = height[clear] < -CLEAR_SIGMAS * bed.thickness.ravel()[cell[clear]]
+    classes[clear[deep]], proud = PointClass.LOW_NOISE, clear[height[clear] > 0]
     voxels = voxelise(xyz, height, proud, np.bincount(cell, minlength=bed.grid.size), bed.grid)
     classes[proud] = PointClass.HIGH_NOISE
     structure = proud[clumps.find_structure(voxels, xyz[proud, 2])]
@@ -98,6 +104,16 @@ def _classes(xyz: Array, height: Array, bed: Bed, columns: Columns) -> tuple[Arr
             feet = clumps.under(lowest, xyz[low, :2], reach)
             classes[low[feet]] = PointClass.STRUCTURE
     return classes, proud, voxels
+
+
+def _beside_structures(xyz: Array, height: Array, classes: Array) -> Array | None:
+    """The points to fit the bed to again, if structures crowd the cloud."""
+    structure = classes == np.uint8(PointClass.STRUCTURE)
+    if np.count_nonzero(structure) < CROWDING * len(xyz):
+        return None
+    lower = structure & (height < np.quantile(height[structure], 0.3))
+    beside = ~structure & ~clumps.under(xyz[lower, :2], xyz, 0.15)
+    return beside if np.count_nonzero(beside) > 0.03 * len(xyz) else None
 
 
 def _sighting(candidate: Candidate, xyz: Array, bed: Bed, on_object: Array) -> Sighting:
