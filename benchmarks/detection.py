@@ -10,7 +10,6 @@ import numpy as np
 import leadline
 from leadline.detection.evaluation import COUNTED_POINTS, match, score, tabulate
 from leadline.simulation.surveys import simulate
-from leadline.simulation.varied import simulate_varied
 
 FIRST_SEED = 900_000
 
@@ -47,7 +46,7 @@ def tire_errors(lists):
 def report(sensor, scenes, model):
     lists, listed, false = [], [], 0
     for seed in range(FIRST_SEED, FIRST_SEED + scenes):
-        scan = simulate_varied(seed) if sensor == "varied" else simulate(seed, sensor)
+        scan = simulate(seed, sensor)
         findings, truth = leadline.examine(scan.cloud, model=model), scan.cloud.fields["target"]
         lists.append((findings.targets, scan.targets))
         taken = np.bincount(truth[findings.owner >= 0], minlength=len(scan.targets) + 1)[1:]

@@ -16,6 +16,7 @@ from leadline.simulation import sensors, surveys, tires
 from leadline.simulation.echoes import Acoustics
 from leadline.simulation.geometries import at_density
 from leadline.simulation.scene import Item, Stock, lay, make_scene
+from leadline.simulation.sounding import label
 
 FIRST_SEED = 900_000
 
@@ -57,7 +58,7 @@ def by_density(rng, model):
         for _ in range(scenes):
             scene = make_scene(rng, objects=side**2 // 6, side=side, stock=Stock(mix={"tire": 1}))
             heard = at_density(rng, scene, surveys.MULTIBEAM, density)
-            for _, outcome in outcomes(surveys.label(scene, *heard, np.zeros(3)), model):
+            for _, outcome in outcomes(label(scene, *heard, np.zeros(3)), model):
                 yield density, *outcome
 
 

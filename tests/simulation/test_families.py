@@ -9,6 +9,7 @@ from leadline.simulation.backgrounds import lay_into
 from leadline.simulation.families import FAMILIES, Setting, draw_setting
 from leadline.simulation.piles import simulate_pile
 from leadline.simulation.scene import Stock
+from leadline.simulation.surveys import simulate
 from leadline.simulation.varied import simulate_varied
 
 
@@ -32,6 +33,11 @@ def test_every_family_gives_points_that_lie_on_their_targets(number):
         ]
     )
     assert inside.mean() > 0.97
+
+
+@pytest.mark.parametrize(("sensor", "make"), [("varied", simulate_varied), ("pile", simulate_pile)])
+def test_simulate_takes_every_sensor_that_the_command_does(sensor, make):
+    assert np.array_equal(simulate(3, sensor).cloud.xyz, make(3).cloud.xyz)
 
 
 def test_a_pile_crop_is_small_and_has_a_pile_and_no_targets():

@@ -1,13 +1,11 @@
 """`leadline simulate`."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from leadline.cli import options
 from leadline.cli.terminal import progress_bar
-from leadline.core.errors import LeadlineError
 
 
 def simulate(
@@ -30,18 +28,11 @@ def simulate(
     """Write simulated sonar scans, with a label for every point and object."""
     from leadline.io.labelled import write_labelled
     from leadline.io.staging import staged_folder
-    from leadline.simulation import piles, surveys, varied
-
-    special: dict[str, Callable] = {"varied": varied.simulate_varied, "pile": piles.simulate_pile}
-    if sensor not in (known := (*surveys.SENSORS, *special)):
-        raise LeadlineError(f"sensor: {sensor!r} is not known; choose {', '.join(known)}.")
+    from leadline.simulation import surveys
 
     with staged_folder(output) as scratch, progress_bar() as progress:
         for number in range(seed, seed + scenes):
             progress((number - seed) / scenes, "simulating")
-            if sensor in special:
-                scan = special[sensor](number)
-            else:
-                scan = surveys.simulate(number, sensor, bed, objects)
+            scan = surveys.simulate(number, sensor, bed, objects)
             write_labelled(scan, scratch, f"scene-{number:04}")
     print(f"Wrote {scenes} simulated scan(s) to {output}, each as a .laz and a .targets.csv.")

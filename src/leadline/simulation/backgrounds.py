@@ -16,7 +16,7 @@ from leadline.simulation.beds import Terrain
 from leadline.simulation.geometries import from_above
 from leadline.simulation.rays import cast_towards
 from leadline.simulation.scene import Scene, Stock, strew
-from leadline.simulation.surveys import label
+from leadline.simulation.sounding import label
 
 CELL = 0.08
 NEIGHBOURS = 8  # whose mean is the bed at a place
@@ -31,19 +31,20 @@ def lay_into(rng: Rng, bed: LabelledScan, per_m2: float, stock: Stock) -> Labell
     its height above its neighbours.
     """
     middle = np.append(np.mean(bed.cloud.xyz[:, :2], axis=0), 0)
-    xyz, tree = bed.cloud.xyz - middle, KDTree((bed.cloud.xyz - middle)[:, :2])
-    grid = Grid.covering(xyz, CELL)
-    distance, near = tree.query(grid.centres(), NEIGHBOURS)
+    xyz = bed.cloud.xyz - middle
+    tree, grid = KDTree(xyz[:, :2]), Grid.covering(xyz, CELL)
+    centres = grid.centres()
+    distance, near = tree.query(centres, NEIGHBOURS)
     sounded = (distance[:, 0] < max(np.quantile(distance[:, -1], 0.1), CELL)).reshape(grid.shape)
     roomy = ndimage.binary_erosion(sounded, iterations=round(ROOM / CELL)).ravel()
     for target in bed.targets:
-        roomy &= Footprint.of(target).reach(grid.centres() + middle[:2], margin=2 * ROOM) > 1
+        roomy &= Footprint.of(target).reach(centres + middle[:2], margin=2 * ROOM) > 1
     if not roomy.any():
         raise LeadlineError(f"{bed.cloud.source}: has no patch of open bed; give a denser survey.")
     terrain = Terrain(grid, xyz[near.clip(max=len(xyz) - 1), 2].mean(axis=1).reshape(grid.shape))
     scene = Scene(terrain, (), side=2 * float(np.abs(xyz[:, :2]).max()) + 4)
     count = max(round(per_m2 * roomy.sum() * CELL**2), 1)
-    scene = strew(rng, scene, count, stock, places=grid.centres()[roomy])
+    scene = strew(rng, scene, count, stock, places=centres[roomy])
 
     beams = np.broadcast_to(from_above(rng, 1, SLANT), xyz.shape)
     stopped, met = cast_towards(scene, xyz, beams)

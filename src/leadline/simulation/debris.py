@@ -49,7 +49,7 @@ def boulder(rng: Rng) -> Solid:
     return rock(rng, log_uniform(rng, 0.3, 2.0))
 
 
-def _chain(points: Array) -> Array:
+def chain(points: Array) -> Array:
     return np.stack([points[:-1], points[1:]], axis=1)
 
 
@@ -60,7 +60,7 @@ def anchor(rng: Rng) -> Solid:
     across = np.linspace(-1, 1, 7)
     crown = sweep * np.abs(across) ** rng.uniform(1, 2.5) - shank / 2
     arms = np.stack([crown, span * across, 0 * across], axis=1)
-    bars = [np.array([[(-shank / 2, 0, 0), (shank / 2, 0, 0)]]), _chain(arms)]
+    bars = [np.array([[(-shank / 2, 0, 0), (shank / 2, 0, 0)]]), chain(arms)]
     if rng.random() < 0.7:
         twist = rng.choice([0, 0, rng.uniform(0, np.pi / 2)])
         end = span * rng.uniform(0.6, 1.1) * np.array([0, np.cos(twist), np.sin(twist)])
@@ -109,7 +109,7 @@ def odd_shape(rng: Rng) -> Solid:
         return Rods(corners[np.array(edges)], rng.uniform(0.015, 0.04))
     if kind == 2:
         bends = np.cumsum(rng.normal(0, (0.4, 0.4, 0.15), (rng.integers(4, 7), 3)), axis=0)
-        return Rods(_chain((bends - bends.mean(axis=0)) * size * 0.7), rng.uniform(0.03, 0.1))
+        return Rods(chain((bends - bends.mean(axis=0)) * size * 0.7), rng.uniform(0.03, 0.1))
     if kind == 3:
         sheet = Box((size, size * rng.uniform(0.4, 1), 0.04))
         return Placed(sheet, turn=rotation(roll=rng.uniform(0.35, 1.2)))
@@ -148,7 +148,7 @@ def other_ring(rng: Rng) -> Solid:
     along = np.linspace(0, 1, 30)
     turns, out = along * rng.uniform(12, 20), radius * (1.3 - along) * rng.uniform(0.85, 1.15, 30)
     coil = np.stack([out * np.cos(turns), out * np.sin(turns), rng.uniform(0, 0.14, 30)], axis=1)
-    return Rods(_chain(coil), rng.uniform(0.02, 0.035))
+    return Rods(chain(coil), rng.uniform(0.02, 0.035))
 
 
 def wreckage(rng: Rng) -> Solid:

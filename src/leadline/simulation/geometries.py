@@ -11,7 +11,7 @@ from leadline.simulation.debris import log_uniform
 from leadline.simulation.echoes import FALSE_ECHO, Acoustics
 from leadline.simulation.rays import Fans, cast_towards
 from leadline.simulation.scene import Scene
-from leadline.simulation.surveys import head_above, hear
+from leadline.simulation.sounding import head_above, hear
 
 Heard = tuple[Array, Array]
 """Echo positions, and what made each."""

@@ -13,7 +13,7 @@ from leadline.simulation.debris import log_uniform
 from leadline.simulation.echoes import Acoustics
 from leadline.simulation.scene import Item, Scene
 from leadline.simulation.solids import Box, Placed, Ring, rotation
-from leadline.simulation.surveys import hear, label
+from leadline.simulation.sounding import hear, label
 
 LEAN_DEG = 18.0
 

@@ -196,7 +196,7 @@ def _clutter(rng: Rng, terrain: Terrain, side: float) -> list[Item]:
     solids = [lay(rng, terrain, debris.rock(rng, rng.uniform(0.08, 0.18)), s, 0.3) for s in spots]
     if rng.random() < 0.2:
         knots = _meander(rng, terrain, side, 10)
-        solids.append(Placed(Rods(np.stack([knots[:-1], knots[1:]], axis=1), 0.015)))
+        solids.append(Placed(Rods(debris.chain(knots), 0.015)))
     return [Item(solid, PointClass.BED) for solid in solids]
 
 
@@ -208,7 +208,7 @@ def with_ropes(rng: Rng, scene: Scene) -> Scene:
         rising = rng.random() < 0.35
         if rising:
             knots = knots[0] + np.linspace(0, 1, 8)[:, None] ** (1, 1, 2) * rng.uniform(1, 4, 3)
-        rope = Placed(Rods(np.stack([knots[:-1], knots[1:]], axis=1), rng.uniform(0.01, 0.03)))
+        rope = Placed(Rods(debris.chain(knots), rng.uniform(0.01, 0.03)))
         items.append(Item(rope, PointClass.HIGH_NOISE if rising else PointClass.BED))
     return replace(scene, items=tuple(items))
 

@@ -15,7 +15,7 @@ from leadline.simulation.families import LOW_HEADS, Setting, draw_setting
 from leadline.simulation.geometries import GEOMETRIES, Heard
 from leadline.simulation.rays import BED
 from leadline.simulation.scene import Scene, Stock, make_scene, with_ropes
-from leadline.simulation.surveys import label
+from leadline.simulation.sounding import label
 
 FEWEST_ECHOES = 500
 
