@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from leadline.clouds.voxels import groups, voxelise
+from leadline.clouds.voxels import voxelise
+from leadline.core.arrays import groups
 from leadline.core.grid import Grid, box_mean
 
 

@@ -39,11 +39,11 @@ def change(
     from leadline.core.progress import part_of
     from leadline.io.points import refuse_overwriting
     from leadline.reporting.change import OUTPUTS, summary, write_change
-    from leadline.tiles import Job
+    from leadline.tiles import WORK, Job
 
     for name in OUTPUTS:
         refuse_overwriting(output / name, [before, after])
-    with Job(output / ".leadline-work", scheduler) as job, progress_bar() as progress:
+    with Job(output / WORK, scheduler) as job, progress_bar() as progress:
         first, second = (
             open_survey(
                 [path],

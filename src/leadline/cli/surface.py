@@ -42,11 +42,11 @@ def surface(
     from leadline.reporting.surface import check_name, write_surface
     from leadline.surfaces.fit import Bed
     from leadline.surfaces.tiled import fit_survey
-    from leadline.tiles import Job
+    from leadline.tiles import WORK, Job
 
     check_name(output)
     refuse_overwriting(output, files)
-    work = output.with_name(f".{output.name}.leadline-work")
+    work = output.with_name(f".{output.name}{WORK}")
     with Job(work, scheduler) as job, progress_bar() as progress:
         survey = open_survey(
             files,

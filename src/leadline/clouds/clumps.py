@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from leadline.clouds.voxels import LAYER, Voxels, groups
-from leadline.core.arrays import Array
+from leadline.clouds.voxels import LAYER, Voxels
+from leadline.core.arrays import Array, groups
 from leadline.core.grid import Grid
 
 FEWEST_POINTS = 5
@@ -66,9 +66,9 @@ def under(cover: Array, xy: Array, cell: float) -> Array:
     if not len(cover):
         return np.zeros(len(xy), dtype=bool)
     grid = Grid.anchored(cover, cell, margin=3 * cell)
-    covered = np.zeros(grid.size, dtype=bool)
+    covered, cells = np.zeros(grid.size, dtype=bool), grid.index(cover)
     for step in (0, 1, -1, grid.columns, -grid.columns):
-        covered[grid.index(cover) + step] = True
+        covered[cells + step] = True
     return covered[grid.index(xy)]
 
 

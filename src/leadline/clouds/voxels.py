@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from leadline.core.arrays import Array
+from leadline.core.arrays import Array, roots
 from leadline.core.grid import Grid, box_mean
 
 CELLS = np.array([0.2, 0.3, 0.4, 0.6])
@@ -91,30 +91,9 @@ def voxelise(xyz: Array, height: Array, proud: Array, density: Array, fine: Grid
     )
 
 
-def groups(piece: Array) -> list[Array]:
-    """The rows of each number in `piece` but -1."""
-    rows = np.flatnonzero(piece >= 0)
-    rows = rows[np.argsort(piece[rows], kind="stable")]
-    return np.split(rows, np.flatnonzero(np.diff(piece[rows])) + 1) if len(rows) else []
-
-
 def _coarsened(counts: Array, fine: Grid, cell: float) -> tuple[Grid, Array]:
     """A grid with an empty border, and the sum of the counts in each of its cells."""
     grid = Grid.anchored(fine.corners, cell, margin=cell)
     rows, columns = ((fine.y - grid.south) // cell, (fine.x - grid.west) // cell)
     index = (rows[:, None] * grid.columns + columns).astype(np.intp)
     return grid, np.bincount(index.ravel(), counts, grid.size)
-
-
-def roots(count: int, links: Array) -> Array:
-    """The least node that each can reach by the (2, n) links.
-
-    SciPy does this too, but importing it takes longer than examining a million points.
-    """
-    root = np.arange(count)
-    while (links := links[:, links[0] != links[1]]).size:
-        np.minimum.at(root, links.max(axis=0), links.min(axis=0))
-        while (root != (above := root[root])).any():
-            root = above
-        links = root[links]
-    return root

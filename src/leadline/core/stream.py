@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from itertools import islice
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,8 +20,6 @@ Part: TypeAlias = tuple[Array, Mapping[str, Array]]
 """Some points' (n, 3) positions, and their fields."""
 
 _SCRAMBLERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,13 +154,3 @@ def _scrambled(xyz: Array) -> Array:
     mixed = np.rint(xyz * 1000).astype(np.int64).view(np.uint64) @ _SCRAMBLERS
     mixed ^= mixed >> np.uint64(32)
     return mixed * _SCRAMBLERS[0]
-
-
-def ahead(items: Iterable[Item]) -> Iterator[Item]:
-    """The same items, each made on another thread while the one before it is used."""
-    rest = iter(items)
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(list, islice(rest, 1))
-        while made := coming.result():
-            coming = pool.submit(list, islice(rest, 1))
-            yield made.pop()

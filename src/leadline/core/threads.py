@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 THREADS = min(os.cpu_count() or 1, 8)  # each holds its own work in memory
@@ -15,3 +16,13 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
     """As `map`, for a function that spends its time in NumPy or SciPy."""
     with ThreadPoolExecutor(THREADS) as pool:
         yield from pool.map(function, items)
+
+
+def ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """The same items, each made on another thread while the one before it is used."""
+    rest = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(list, islice(rest, 1))
+        while made := coming.result():
+            coming = pool.submit(list, islice(rest, 1))
+            yield made.pop()

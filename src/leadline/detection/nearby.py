@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from leadline.clouds.voxels import groups, roots
-from leadline.core.arrays import Array
+from leadline.core.arrays import Array, groups, roots
 from leadline.core.grid import Grid
 
 SMALLEST_CELL = 0.5  # metres

@@ -13,6 +13,7 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.targets import Target
 from leadline.detection.candidates import Candidate
+from leadline.detection.coverage import NOISIEST_BED
 from leadline.detection.proposals import sigmoid
 
 NAMED_FROM = 0.45
@@ -27,7 +28,7 @@ FAINT_FROM = 0.75  # for what is no taller than the noise, of which a long-range
 PROUD_HEIGHT, PROUD_SIGMAS, PROUD_POINTS = 0.18, 6, 40
 NAMING_POINTS = 12  # fewer show no shape, however sure the network is
 SPARSE_POINTS, SPARSE_DENSITY = 50, 100  # on a target, and in a square metre of its footprint
-NOISY_THICKNESS, NOISY_SIGMAS = 0.08, 4
+NOISY_SIGMAS = 4
 
 
 class Evidence(NamedTuple):
@@ -97,7 +98,7 @@ def _remark(target: Target, known: Evidence) -> str:
     if target.points < max(SPARSE_POINTS, SPARSE_DENSITY * target.length * target.width):
         return "too sparse to name"
     sigmas = PROUD_SIGMAS * np.exp(known.prominence)
-    noisy = sigmas < NOISY_SIGMAS or target.height / sigmas > NOISY_THICKNESS
+    noisy = sigmas < NOISY_SIGMAS or target.height / sigmas > NOISIEST_BED
     return "too noisy to name" if noisy else ""
 
 

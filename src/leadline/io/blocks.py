@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from leadline.core.arrays import Array
+from leadline.core.arrays import Array, groups
 from leadline.core.grid import Grid
 from leadline.core.stream import Part
 from leadline.io.spill import Spill
@@ -37,8 +37,7 @@ class Blocks:
             self._parts = Spill(self._scratch, self._parts)
         row, column = np.divmod(index, self.grid.columns)
         key = (self.grid.rows - 1 - row) // BLOCK * self.grid.columns + column // BLOCK
-        order = np.argsort(key, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(key[order])) + 1) if len(key) else ():
+        for rows in groups(key):
             self._numbers.setdefault(int(key[rows[0]]), []).append(len(self._parts))
             self._parts.append((index[rows], {"values": values.take(rows, axis=1)}))
 

@@ -16,7 +16,8 @@ import numpy as np
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
-from leadline.core.stream import MAX_POINTS, Part, Stream, ahead, as_stream
+from leadline.core.stream import MAX_POINTS, Part, Stream, as_stream
+from leadline.core.threads import ahead
 from leadline.io.georeference import Told, to_stream
 from leadline.io.pinglog import is_ping_log, read_echoes
 from leadline.io.recorded import (

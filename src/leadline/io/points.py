@@ -13,9 +13,7 @@ from leadline.core.stream import Stream, as_stream
 from leadline.io.crs import crs_label, crs_to_store, stored_scale
 from leadline.io.georeference import Told
 from leadline.io.opening import IN_PARTS, Opener, format_of, module_of, sidecar_for, sidecars_of
-from leadline.io.recorded import (
-    Recorded,
-)
+from leadline.io.recorded import Recorded
 from leadline.io.staging import staged_file
 from leadline.io.units import unit_name
 

@@ -24,9 +24,8 @@ from leadline.io.points import open_files, refuse_overwriting, write
 from leadline.io.staging import staged_folder
 from leadline.io.targets import Reference, write_targets
 from leadline.reporting import exports
-from leadline.tiles import Job
+from leadline.tiles import WORK, Job
 
-WORK = ".leadline-work"
 PREVIOUS = "previous"
 LAST_REVIEW = "targets-reviewed.csv"
 # What one run may write and the next may not.

@@ -8,5 +8,6 @@ with Job(folder) as job:
 from leadline.tiles.job import Job, Tiling
 from leadline.tiles.plan import Shape
 from leadline.tiles.tile import Tile
+from leadline.tiles.workfolder import WORK
 
-__all__ = ["Job", "Shape", "Tile", "Tiling"]
+__all__ = ["WORK", "Job", "Shape", "Tile", "Tiling"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.errors import needing_room
-from leadline.core.stream import ahead
+from leadline.core.threads import ahead
 from leadline.tiles.tile import Tile, cells_of, within
 
 

@@ -18,6 +18,7 @@ from typing import Any
 from leadline.core.errors import LeadlineError, needing_room
 from leadline.tiles.tile import Tile
 
+WORK = ".leadline-work"  # what commands call the folder
 # Only files with these endings are ever deleted. The first kind outlives a job that fails.
 _FINISHED, _SCRATCH = ".leadline-tile", ".leadline-scratch"
 _KEY = "key" + _FINISHED

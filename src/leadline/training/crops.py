@@ -103,6 +103,5 @@ def _voxel_lessons(rng: Rng, picture: encoding.Picture, target: Array) -> tuple[
         return np.zeros(VOXEL_SAMPLES, dtype=np.intp), np.zeros(VOXEL_SAMPLES, dtype=np.float32)
     rows = rng.integers(len(target), size=VOXEL_SAMPLES)
     voxel = picture.voxel[rows]
-    return picture.bands[voxel] * PIXELS**2 + picture.pixels[voxel], (target[rows] > 0).astype(
-        np.float32
-    )
+    index = picture.bands[voxel] * PIXELS**2 + picture.pixels[voxel]
+    return index, (target[rows] > 0).astype(np.float32)
