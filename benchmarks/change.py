@@ -13,7 +13,7 @@ from unittest.mock import patch
 import numpy as np
 
 from leadline import measure_change
-from leadline.change import overlap
+from leadline.change.differences import overlap
 from leadline.surfaces import tiled
 
 FIRST_SEED = 100  # lower ones were for tuning

@@ -16,9 +16,9 @@ import leadline
 from leadline.core.footprint import Footprint
 from leadline.detection import pipeline
 from leadline.detection.coverage import Sight
-from leadline.detection.pairing import pair_up
-from leadline.detection.resurvey import compare_surveys
 from leadline.detection.search import Search
+from leadline.review.pairing import pair_up
+from leadline.review.resurvey import compare_surveys
 from leadline.simulation import sensors, surveys
 from leadline.simulation.echoes import Acoustics
 from leadline.simulation.scene import make_scene

@@ -26,9 +26,9 @@ from leadline.simulation import sensors, surveys
 from leadline.simulation.echoes import Acoustics
 from leadline.simulation.scene import Item, lay, make_scene
 from leadline.simulation.solids import Box, Placed, Rods, Union, rotation
+from leadline.training.evaluation import evaluate
 from leadline.training.examples import cut_out, make_example, simulated_example
 from leadline.training.sources import Sources
-from leadline.training.trials import evaluate
 
 TRAIN_SEED, TEST_SEED, TUNING_SEED = 3_000_000, 3_100_000, 3_200_000
 TRAIN_SCANS, TEST_SCANS = 100, 44  # each is four images of 7.5 m: the paper's 400 and 176

@@ -19,8 +19,8 @@ from leadline.devices.emulators.head import Head
 from leadline.devices.emulators.rig import SERVOS, SOUNDERS, EmulatedRig, write_rig_file
 from leadline.devices.geometry import Geometry
 from leadline.devices.rig import Rig, open_rig, open_sounder
-from leadline.io.pinglog import ScanSettings
-from leadline.io.rigfile import read_rig
+from leadline.devices.rigfile import read_rig
+from leadline.io.pinglogs.reading import ScanSettings
 from leadline.scanning.acquire import ScanOptions, acquire
 from leadline.scanning.calibration import FLOOR_PINGS, scan_floor
 from leadline.scanning.disc import sunflower

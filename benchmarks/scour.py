@@ -9,12 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from leadline import Planner, measure_scour
-from leadline.change.survey import scanned_bed
-from leadline.io.site import Site
+from leadline.io.pinglogs.site import Site
 from leadline.scanning.replay import ScannedBed
 from leadline.simulation.holes import KnownHole
 from leadline.simulation.rig import SimulatedRig
 from leadline.simulation.tank import TANK_DEPTH, TANK_RADIUS, Bed
+from leadline.workflows._surveys import scanned_bed
 
 FIRST_SEEDS = {"dense": 2000, "pings": 3000}  # lower ones were seen in tuning
 

@@ -66,7 +66,8 @@ def trained(fold, steps, work):
 
         import torch
 
-        from leadline.training import courses, examples, loop, train
+        from leadline.training import configuration as courses
+        from leadline.training import examples, loop, train
         from leadline.training.recipe import Recipe
 
         def simulate(scenes):

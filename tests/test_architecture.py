@@ -11,9 +11,12 @@ SOURCE = Path(leadline.__file__).parent
 LEVELS = [
     {"core", "__version__"},
     {"io", "devices", "tiles"},
-    {"surfaces", "clouds", "simulation"},
+    {"clouds"},
+    {"surfaces", "simulation"},
     {"scanning", "change", "detection"},
-    {"training", "reporting"},
+    {"review", "training"},
+    {"reporting"},
+    {"workflows"},
     {"cli", "__main__"},
 ]
 LEVEL = {package: level for level, packages in enumerate(LEVELS) for package in packages}

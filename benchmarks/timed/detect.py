@@ -51,7 +51,7 @@ def block(columns, rows):
 
 
 def write_list(path, source):
-    from leadline.io.targets import write_targets
+    from leadline.io.targets.lists import write_targets
 
     write_targets(leadline.detect(leadline.read(source)), path)
 

@@ -3,7 +3,7 @@ import pytest
 from pyproj import CRS, Transformer
 
 from leadline import Frame, LeadlineError, PointCloud, fit_surface, measure_change
-from leadline.change.errors import Errors
+from leadline.change.differences.errors import Errors
 
 ERODED, DEPOSITED = 0.5 * 2 * np.pi, 0.3 * 2 * np.pi * 0.8**2
 
@@ -98,7 +98,7 @@ def test_surveys_that_do_not_overlap_are_refused(before):
 def test_merged_cells_keep_the_volumes_and_the_fine_grid(before, monkeypatch):
     after = fit_surface(survey(1, pit_and_mound))
     fine = measure_change(before, after, cell=0.08)
-    monkeypatch.setattr("leadline.change.overlap.MOST_CELLS", 4000)
+    monkeypatch.setattr("leadline.change.differences.overlap.MOST_CELLS", 4000)
     merged = measure_change(before, after, cell=0.08)
     assert merged.overlap.merged == 3 and "squares of 0.24 m" in merged.notes[-2]
     assert merged.erosion.holds(ERODED) and merged.deposition.holds(DEPOSITED)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import leadline
-from leadline.io.targets import read_targets
+from leadline.io.targets.lists import read_targets
 
 ORIGIN = np.array([222_400, 2_501_600, -8])
 TIRES = np.array([(2.0, 2.5), (4.0, 4.0)])

@@ -9,8 +9,8 @@ import pytest
 from leadline.devices.emulators.head import Head, Shaft
 from leadline.devices.emulators.rig import EmulatedRig, write_rig_file
 from leadline.devices.link import retries
+from leadline.devices.rigfile import read_rig
 from leadline.devices.sounders import s500
-from leadline.io.rigfile import read_rig
 from leadline.simulation.rig import SimulatedRig
 from leadline.simulation.tank import load_bed
 

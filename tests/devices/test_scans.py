@@ -10,8 +10,8 @@ import pytest
 import rasterio
 
 from leadline import LeadlineError
-from leadline.io.pinglog import read_log
-from leadline.io.rigfile import read_rig
+from leadline.devices.rigfile import read_rig
+from leadline.io.pinglogs.reading import read_log
 from leadline.scanning.acquire import ScanOptions, acquire_rig, acquire_simulated
 from leadline.scanning.disc import sunflower
 from leadline.scanning.replay import surface_from_log

@@ -7,9 +7,9 @@ import pytest
 
 from leadline import LeadlineError
 from leadline.core.ping import Ping, Reading
-from leadline.io.pinglog import ScanSettings, is_ping_log, read_echoes, read_log
-from leadline.io.pingwriter import open_log
-from leadline.io.site import Site
+from leadline.io.pinglogs.reading import ScanSettings, is_ping_log, read_echoes, read_log
+from leadline.io.pinglogs.site import Site
+from leadline.io.pinglogs.writing import open_log
 
 SETTINGS = ScanSettings(
     "s500 on maestro", 0.4, 5, site=Site(500_000.25, 5_572_094.155, -1.5, 0, "EPSG:32630")

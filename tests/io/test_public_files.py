@@ -10,7 +10,7 @@ from GSFU.gsfu import gsf
 from wlsonar import range_image_protocol
 
 import leadline
-from leadline.io.points import convert
+from leadline.io.points.files import convert
 
 FOOT, US_FOOT = 0.3048, 1200 / 3937
 FILES = {  # points, and extent in metres

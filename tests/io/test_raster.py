@@ -6,9 +6,9 @@ import rasterio
 import leadline
 from leadline import Frame, LeadlineError
 from leadline.core.grid import Grid
-from leadline.io.blocks import Blocks
-from leadline.io.geotiff import write_blocks, write_geotiff
-from leadline.io.raster import read_grid
+from leadline.io.rasters.blocks import Blocks
+from leadline.io.rasters.geotiff import write_blocks, write_geotiff
+from leadline.io.rasters.reading import read_grid
 
 
 def write_tiff(path, values, transform, crs="EPSG:32631", nodata=None, **tags):
@@ -75,7 +75,7 @@ def test_a_truncated_grid_is_refused(tmp_path):
 
 
 def test_a_long_diagonal_is_written_and_read_by_its_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr("leadline.io.blocks.HELD_CELLS", 1000)
+    monkeypatch.setattr("leadline.io.rasters.blocks.HELD_CELLS", 1000)
     grid, steps = Grid(0, 0, 1, 30_000, 30_000), np.random.default_rng(0).permutation(30_000)
     blocks = Blocks(grid, tmp_path)
     for part in np.array_split(steps, 7):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from leadline import LeadlineError
-from leadline.io.rigfile import read_rig
+from leadline.devices.rigfile import read_rig
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "rigs"
 TANK = (EXAMPLES / "s500-maestro.toml").read_text()

@@ -16,7 +16,8 @@ from leadline import LeadlineError, PointCloud, Stream
 from leadline.clouds.frames import join
 from leadline.core import stream
 from leadline.core.errors import needing_room
-from leadline.io import numbers, points
+from leadline.io.points import files as points
+from leadline.io.text import numbers
 from leadline.tiles import Job, Shape, job
 
 COUNT = 900

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from leadline import LeadlineError
-from leadline.io.table import read_table
+from leadline.io.text.table import read_table
 
 EXPECTED = ("file", "x", "heading")
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.targets import Review, Target, Targets
-from leadline.io.targets import read_targets, write_targets
+from leadline.io.targets.lists import read_targets, write_targets
 
 TIRE = Target("T001", "tire", 0.91, 222400.125, 2501600.5, -7.8, -8, 0.7, 0.65, 0.2, 30, 120, 0.02)
 LIST = Targets(

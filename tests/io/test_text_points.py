@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import leadline
-from leadline.io import numbers
+from leadline.io.text import numbers
 
 POINTS = [[1.5, 2.5, -3.2], [4.25, 5.0, -6.125], [7.0, 8.75, -9.5]]
 PLAIN = "1.5 2.5 -3.2\n4.25 5 -6.125\n7 8.75 -9.5\n"

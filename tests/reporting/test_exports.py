@@ -11,7 +11,7 @@ import pytest
 import rasterio
 
 from leadline.core.cloud import Frame
-from leadline.reporting.deliverables import deliver
+from leadline.workflows._detect import deliver
 
 HOSTILE = "<script>alert(1)</script>&%%d\x07é"
 KML = {"": "http://www.opengis.net/kml/2.2"}

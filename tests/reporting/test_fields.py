@@ -13,9 +13,9 @@ from matplotlib.path import Path as Polygon
 
 from leadline.core.cloud import Frame
 from leadline.core.targets import Target, Targets
-from leadline.detection.boulders import BoulderField, mark_fields
-from leadline.io.targets import read_targets
-from leadline.reporting.deliverables import deliver
+from leadline.io.targets.lists import read_targets
+from leadline.review.boulder_fields import BoulderField, mark_fields
+from leadline.workflows._detect import deliver
 
 ROCKS = [(1 + 1.2 * i, 1 + 1.2 * j) for i in range(5) for j in range(4)]
 KML = {"": "http://www.opengis.net/kml/2.2"}

@@ -11,7 +11,7 @@ import rasterio
 import leadline
 from leadline.detection import pipeline, search
 from leadline.detection.coverage import Sight
-from leadline.reporting.deliverables import WORK, deliver, detect_files
+from leadline.workflows._detect import WORK, deliver, detect_files
 
 ORIGIN = np.array([222_393.6, 2_501_596.8, -8])  # on the lattice, so that tires lie on edges
 TIRES = np.array([(9.6, 3.0), (9.5, 9.7), (14.0, 9.6), (19.3, 5.0), (3.0, 11.0)])
@@ -48,7 +48,7 @@ def small_tiles():
 @pytest.fixture
 def on_disk(monkeypatch):
     monkeypatch.setattr("leadline.tiles.job.HELD_POINTS", 0)
-    monkeypatch.setattr("leadline.io.points.HELD_POINTS", 0)
+    monkeypatch.setattr("leadline.io.points.files.HELD_POINTS", 0)
     monkeypatch.setattr("leadline.core.stream.CHUNK_POINTS", 30_000)
 
 

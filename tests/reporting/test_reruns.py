@@ -7,8 +7,8 @@ import pytest
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.targets import PointClass
-from leadline.io.labelled import find_labelled, read_labelled
-from leadline.reporting import deliverables
+from leadline.io.targets.labelled import find_labelled, read_labelled
+from leadline.workflows import _detect as deliverables
 
 TIRES = [(2, 2), (5, 3), (8, 8), (3, 9)]
 UTM = Frame(pyproj.CRS(32651))

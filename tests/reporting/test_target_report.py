@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from leadline.core.targets import Findings
-from leadline.io.targets import read_targets
-from leadline.reporting.deliverables import deliver
+from leadline.io.targets.lists import read_targets
+from leadline.workflows._detect import deliver
 
 TIRES = [(2, 2), (5, 3), (8, 8), (3, 9)]
 PICTURE = "canvas => canvas.toDataURL()"

@@ -5,8 +5,8 @@ import pytest
 import rasterio
 
 from leadline import LeadlineError
-from leadline.io.pinglog import read_log
-from leadline.io.pingwriter import open_log
+from leadline.io.pinglogs.reading import read_log
+from leadline.io.pinglogs.writing import open_log
 from leadline.scanning.acquire import ScanOptions, acquire_simulated
 from leadline.scanning.replay import surface_from_log
 from leadline.simulation.rig import SimulatedRig

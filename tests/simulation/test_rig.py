@@ -4,7 +4,7 @@ import pytest
 from leadline import Frame, LeadlineError
 from leadline.core.grid import Grid
 from leadline.core.ping import Reach
-from leadline.io.geotiff import write_geotiff
+from leadline.io.rasters.geotiff import write_geotiff
 from leadline.simulation.rig import SimulatedRig
 from leadline.simulation.tank import Bed, load_bed
 

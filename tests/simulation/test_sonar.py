@@ -4,7 +4,7 @@ import pytest
 from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
 from leadline.core.targets import LABELS, PointClass
-from leadline.io.labelled import find_labelled, read_labelled
+from leadline.io.targets.labelled import find_labelled, read_labelled
 from leadline.simulation import sensors, surveys
 from leadline.simulation.beds import Terrain
 from leadline.simulation.echoes import Acoustics

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from leadline.io.labelled import write_labelled
+from leadline.io.targets.labelled import write_labelled
 from leadline.simulation import sensors, surveys
 from leadline.simulation.scene import make_scene
 

@@ -18,8 +18,8 @@ from leadline.core.footprint import Footprint
 from leadline.core.labelled import LabelledScan
 from leadline.detection.boxes import FlatEncoder
 from leadline.detection.evaluation import overlaps
-from leadline.io.shapes import Shape
-from leadline.training import trials
+from leadline.io.points.shapes import Shape
+from leadline.training import evaluation as trials
 from leadline.training.examples import make_example, shapes_in
 from leadline.training.sources import Sources
 from leadline.training.turns import flat_image, rotation, without_bed

@@ -15,9 +15,10 @@ from leadline.core.targets import LABELS
 from leadline.detection import layout
 from leadline.detection.model import ARCHITECTURES, CLASSIFIERS, SHIPPED, load_model
 from leadline.detection.samples import classify
-from leadline.io.shapes import Shape
-from leadline.io.targets import read_targets
-from leadline.training import loop, train, trials
+from leadline.io.points.shapes import Shape
+from leadline.io.targets.lists import read_targets
+from leadline.training import evaluation as trials
+from leadline.training import loop, train
 from leadline.training.crops import draw_crop
 from leadline.training.examples import make_example
 from leadline.training.export import load_weights
@@ -98,7 +99,7 @@ def test_classifiers_name_objects_of_40_points_or_40000(arch, solids, tmp_path):
 
     script = (
         "import sys, numpy; from leadline.training import datasets, trials;"
-        "from leadline.io.shapes import Shape;"
+        "from leadline.io.points.shapes import Shape;"
         "trials.evaluate([Shape(numpy.eye(3), 'ring')], sys.argv[1]);"
         "assert not {'torch', 'onnx', 'h5py'} & {*sys.modules}"
     )

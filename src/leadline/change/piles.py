@@ -11,7 +11,7 @@ from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
-from leadline.io.table import read_table
+from leadline.io.text.table import read_table
 from leadline.surfaces.cells import Cells
 from leadline.surfaces.fit import Bed
 from leadline.surfaces.planes import robust_sigma

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 import leadline
+from leadline.cli.terminal import say
 from leadline.core.errors import LeadlineError
 
 # Each is a function of the same name in its own module of this package.
@@ -91,5 +92,5 @@ def _tune_process(command: str = "") -> None:
 
 
 def _fail(message: str) -> None:
-    print(f"leadline: {message}", file=sys.stderr)
+    say(f"leadline: {message}")
     sys.exit(1)

@@ -46,8 +46,8 @@ def calibrate(
 
 
 def _feedback(rig: Path) -> None:
+    from leadline.devices.rigfile import read_rig
     from leadline.devices.servos.feedback import measure_feedback
-    from leadline.io.rigfile import read_rig
 
     with watched(STOPPED) as progress:
         ends = measure_feedback(read_rig(rig, needs_feedback=False).config, progress)

@@ -1,15 +1,16 @@
 """`leadline change`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from leadline.cli.options import Columns, Crs, OutputFolder, Scheduler, Units, ZDown
+from leadline.cli.options import OutputFolder, Scheduler, reads_points
 from leadline.cli.surface import Cell, Rig
 from leadline.cli.terminal import progress_bar, say
 
 
+@reads_points
 def change(
     before: Annotated[Path, typer.Argument(help="The earlier point file or ping log.")],
     after: Annotated[Path, typer.Argument(help="The later one.")],
@@ -27,19 +28,16 @@ def change(
         bool, typer.Option("--remove-offset", help="Subtract the offset seen on stable ground.")
     ] = False,
     rig: Rig = None,
-    z_down: ZDown = None,
-    units: Units = None,
-    crs: Crs = None,
-    columns: Columns = None,
     scheduler: Scheduler = None,
+    **reading: Any,
 ) -> None:
     """Compare two surveys: change.csv, change.tif and report.html."""
-    from leadline.change.difference import measure_change
-    from leadline.change.survey import open_survey
+    from leadline.change.differences.measure import measure_change
     from leadline.core.progress import part_of
-    from leadline.io.points import refuse_overwriting
+    from leadline.io.points.files import refuse_overwriting
     from leadline.reporting.change import OUTPUTS, summary, write_change
     from leadline.tiles import WORK, Job
+    from leadline.workflows._surveys import open_survey
 
     for name in OUTPUTS:
         refuse_overwriting(output / name, [before, after])
@@ -50,10 +48,7 @@ def change(
                 rig=rig,
                 scratch=output,
                 progress=part_of(progress, start, start + 0.05),
-                z_down=z_down,
-                units=units,
-                crs=crs,
-                columns=columns,
+                **reading,
             )
             for path, start in ((before, 0.0), (after, 0.05))
         )

@@ -1,13 +1,15 @@
 """`leadline dataset`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from leadline.cli import labelling, options
+from leadline.cli.options import reads_points
 from leadline.cli.terminal import progress_bar, say
 
 
+@reads_points
 def dataset(
     folders: labelling.Folders,
     output: options.OutputFolder,
@@ -24,18 +26,13 @@ def dataset(
     only: labelling.Only = None,
     field: labelling.Field = None,
     names: labelling.Names = None,
-    z_down: options.ZDown = None,
-    units: options.Units = None,
-    crs: options.Crs = None,
-    columns: options.Columns = None,
+    **reading: Any,
 ) -> None:
     """Write labelled data as a training set for other tools."""
     from leadline.training.datasets import write_dataset
     from leadline.training.recipe import Recipe
 
-    sources = labelling.sources(
-        folders, field, names, z_down=z_down, units=units, crs=crs, columns=columns
-    )
+    sources = labelling.sources(folders, field, names, **reading)
     with progress_bar() as progress:
         sizes = write_dataset(
             sources,

@@ -14,7 +14,7 @@ def demo(
     ),
 ) -> None:
     """Run every main job on simulated scenes, each with its report."""
-    from leadline.reporting.demo import run_demo
+    from leadline.workflows._demo import run_demo
 
     with progress_bar() as progress:
         summaries = run_demo(output, progress)

@@ -3,15 +3,17 @@
 import json
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from leadline.cli import options
+from leadline.cli.options import reads_points
 from leadline.cli.terminal import progress_bar, say
 from leadline.core.errors import LeadlineError
 
 
+@reads_points
 def detect(
     files: Annotated[list[Path], typer.Argument(help="Point files of one survey, in one frame.")],
     output: options.OutputFolder,
@@ -45,25 +47,22 @@ def detect(
         Path | None, typer.Option(help="A PointNet or PointConv to name what is found.")
     ] = None,
     scheduler: options.Scheduler = None,
-    z_down: options.ZDown = None,
-    units: options.Units = None,
-    crs: options.Crs = None,
-    columns: options.Columns = None,
     as_json: options.Json = False,
+    **reading: Any,
 ) -> None:
     """List what lies on the bed, with a report to review it by."""
     if water_level is not None and not math.isfinite(water_level):
         raise LeadlineError(f"--water-level: is {water_level}; give a z in metres.")
     place = _numbers("--mark", mark, (2,), "x,y")
     region = _numbers("--roi", roi, (1, 4, 6), "one side, or xmin,ymin,xmax,ymax[,zmin,zmax]")
-    from leadline.io.targets import describe, typed
-    from leadline.reporting.deliverables import detect_files
+    from leadline.io.targets.lists import describe, typed
+    from leadline.workflows._detect import detect_files
 
     with progress_bar() as progress:
         delivery = detect_files(
             files,
             output,
-            reading={"z_down": z_down, "units": units, "crs": crs, "columns": columns},
+            reading=reading,
             seabed=seabed,
             roi=region,
             model=model,

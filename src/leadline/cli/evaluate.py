@@ -2,14 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from leadline.cli import labelling, options
+from leadline.cli.options import reads_points
 from leadline.cli.terminal import progress_bar, say
 
 
+@reads_points
 def evaluate(
     folders: labelling.Folders,
     output: options.OutputFolder = Path("leadline-evaluation"),
@@ -25,20 +27,15 @@ def evaluate(
     only: labelling.Only = None,
     field: labelling.Field = None,
     names: labelling.Names = None,
-    z_down: options.ZDown = None,
-    units: options.Units = None,
-    crs: options.Crs = None,
-    columns: options.Columns = None,
     as_json: options.Json = False,
+    **reading: Any,
 ) -> None:
     """Score a model on labelled data, and plot its curves and confusion matrix."""
     from leadline.detection.evaluation import tabulate
     from leadline.reporting.evaluation import summarise, write_evaluation
-    from leadline.training import trials
+    from leadline.training import evaluation as trials
 
-    sources = labelling.sources(
-        folders, field, names, z_down=z_down, units=units, crs=crs, columns=columns
-    )
+    sources = labelling.sources(folders, field, names, **reading)
     with progress_bar() as progress:
         result = trials.evaluate(
             sources.read("test", progress),

@@ -2,29 +2,25 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from leadline.cli.options import Columns, Crs, Json, Units, ZDown
+from leadline.cli.options import Json, reads_points
 from leadline.cli.terminal import progress_bar
 
 
+@reads_points
 def info(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A point file, grid or ping log.")],
     as_json: Json = False,
-    z_down: ZDown = None,
-    units: Units = None,
-    crs: Crs = None,
-    columns: Columns = None,
+    **reading: Any,
 ) -> None:
     """Show what a file holds, and what was assumed in reading it."""
-    from leadline.io.points import describe, open_points
+    from leadline.io.points.files import describe, open_points
 
     with progress_bar() as progress:
-        points = open_points(
-            file, progress=progress, z_down=z_down, units=units, crs=crs, columns=columns
-        )
+        points = open_points(file, progress=progress, **reading)
         facts = describe(points)
     if as_json:
         print(json.dumps(facts, indent=2))

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated
 
@@ -25,3 +27,17 @@ Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run the tiles on the Dask cluster at this address."),
 ]
+
+_READING = {"z_down": ZDown, "units": Units, "crs": Crs, "columns": Columns}
+
+
+def reads_points(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `leadline.read`, in place of its `**reading`."""
+    *own, _ = signature(command).parameters.values()
+    shared = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        for name, option in _READING.items()
+    ]
+    command.__signature__ = signature(command).replace(parameters=own + shared)  # type: ignore[attr-defined]
+    command.__annotations__ |= _READING
+    return command

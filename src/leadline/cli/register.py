@@ -5,17 +5,18 @@ from __future__ import annotations
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from leadline.cli.options import Columns, Crs, Json, OutputFile, Units, ZDown
+from leadline.cli.options import Json, OutputFile, reads_points
 from leadline.cli.terminal import progress_bar, say
 
 if TYPE_CHECKING:
     from leadline.clouds.registration import Placement
 
 
+@reads_points
 def register(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="A scan a station.")],
     output: OutputFile,
@@ -35,23 +36,19 @@ def register(
     reach: Annotated[float, typer.Option(help="How many metres from its place to search.")] = 2.5,
     reach_deg: Annotated[float, typer.Option(help="How far from its heading to search.")] = 14.0,
     as_json: Json = False,
-    z_down: ZDown = None,
-    units: Units = None,
-    crs: Crs = None,
-    columns: Columns = None,
+    **reading: Any,
 ) -> None:
     """Align the scans of several stations, and merge them into one file."""
     from leadline.clouds import registration
-    from leadline.io import points
-    from leadline.io.stations import read_stations
+    from leadline.io.points import files as points
+    from leadline.io.points.stations import read_stations
 
     points.writer_for(output)
     points.refuse_overwriting(output, [*files, stations] if stations else files)
+    crs, units = reading.pop("crs"), reading["units"]
     places, notes = read_stations(stations, files, crs=crs, units=units) if stations else (None, [])
     own_crs = None if stations else crs
-    clouds = [
-        points.read(f, z_down=z_down, units=units, crs=own_crs, columns=columns) for f in files
-    ]
+    clouds = [points.read(f, crs=own_crs, **reading) for f in files]
     with progress_bar() as progress:
         result = registration.register(
             clouds,

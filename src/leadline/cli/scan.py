@@ -62,9 +62,9 @@ def scan(
         option = next(iter(given)).replace("_", "-")
         raise LeadlineError(f"--{option}: is for --simulate; describe a real rig in its rig file.")
 
-    from leadline.reporting import scanfolder
     from leadline.simulation.rig import SimulatedRig
     from leadline.simulation.tank import load_bed
+    from leadline.workflows import _scan as scanfolder
 
     if simulate and Path(simulate).resolve() == (output / scanfolder.SURFACE).resolve():
         raise LeadlineError(f"{simulate}: would be overwritten by the result; name another folder.")

@@ -1,11 +1,11 @@
 """`leadline scour`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from leadline.cli.options import Columns, Crs, OutputFolder, Units, ZDown
+from leadline.cli.options import OutputFolder, reads_points
 from leadline.cli.surface import Rig
 from leadline.cli.terminal import progress_bar, say
 from leadline.core.errors import LeadlineError
@@ -15,6 +15,7 @@ def _level(name: str) -> typer.models.OptionInfo:
     return typer.Option(metavar="Z", help=f"The {name} level: an elevation in metres, z up.")
 
 
+@reads_points
 def scour(
     file: Annotated[Path, typer.Argument(help="A point file or a ping log.")],
     output: OutputFolder,
@@ -31,27 +32,22 @@ def scour(
     footing: Annotated[float | None, _level("footing")] = None,
     trigger: Annotated[float | None, _level("trigger")] = None,
     rig: Rig = None,
-    z_down: ZDown = None,
-    units: Units = None,
-    crs: Crs = None,
-    columns: Columns = None,
+    **reading: Any,
 ) -> None:
     """Find and measure scour holes: scour.csv, pile-checks.csv and report.html."""
     if (pile is not None) + (piles is not None) + no_pile > 1:
         raise LeadlineError("piles: are given twice; use one of --pile, --piles and --no-pile.")
 
     from leadline.change.piles import Pile, read_piles
-    from leadline.change.scour import measure_scour
-    from leadline.change.survey import open_survey
-    from leadline.io.points import refuse_overwriting
+    from leadline.change.scour.measure import measure_scour
+    from leadline.io.points.files import refuse_overwriting
     from leadline.reporting.scour import OUTPUTS, summary, write_scour
+    from leadline.workflows._surveys import open_survey
 
     for name in OUTPUTS:
         refuse_overwriting(output / name, [file, piles or file])
     with progress_bar() as progress:
-        survey = open_survey(
-            [file], rig=rig, scratch=output, z_down=z_down, units=units, crs=crs, columns=columns
-        )
+        survey = open_survey([file], rig=rig, scratch=output, **reading)
         given = read_piles(piles, survey.frame) if piles else [] if no_pile else None
         if pile:
             unit = survey.frame.metres_per_unit

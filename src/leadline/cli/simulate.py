@@ -26,8 +26,8 @@ def simulate(
     seed: options.Seed = 0,
 ) -> None:
     """Write simulated sonar scans, with a label for every point and object."""
-    from leadline.io.labelled import write_labelled
     from leadline.io.staging import staged_folder
+    from leadline.io.targets.labelled import write_labelled
     from leadline.simulation import surveys
 
     with staged_folder(output) as scratch, progress_bar() as progress:

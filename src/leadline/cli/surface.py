@@ -1,11 +1,11 @@
 """`leadline surface`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from leadline.cli.options import Columns, Crs, OutputFile, Scheduler, Units, ZDown
+from leadline.cli.options import OutputFile, Scheduler, reads_points
 from leadline.cli.terminal import progress_bar, say
 
 Rig = Annotated[
@@ -17,6 +17,7 @@ Cell = Annotated[
 ]
 
 
+@reads_points
 def surface(
     files: Annotated[list[Path], typer.Argument(help="Point files, or one ping log.")],
     output: OutputFile,
@@ -29,20 +30,17 @@ def surface(
         ),
     ] = None,
     rig: Rig = None,
-    z_down: ZDown = None,
-    units: Units = None,
-    crs: Crs = None,
-    columns: Columns = None,
     scheduler: Scheduler = None,
+    **reading: Any,
 ) -> None:
     """Grid the bed as a GeoTIFF: band 1 is elevation, band 2 is sigma."""
-    from leadline.change.survey import open_survey
     from leadline.core.progress import part_of
-    from leadline.io.points import refuse_overwriting
+    from leadline.io.points.files import refuse_overwriting
     from leadline.reporting.surface import check_name, write_surface
     from leadline.surfaces.fit import Bed
     from leadline.surfaces.tiled import fit_survey
     from leadline.tiles import WORK, Job
+    from leadline.workflows._surveys import open_survey
 
     check_name(output)
     refuse_overwriting(output, files)
@@ -54,10 +52,7 @@ def surface(
             max_gap=max_gap,
             scratch=work,
             progress=part_of(progress, 0, 0.1),
-            z_down=z_down,
-            units=units,
-            crs=crs,
-            columns=columns,
+            **reading,
         )
         bed = (
             survey

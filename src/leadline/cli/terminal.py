@@ -1,5 +1,7 @@
 """Messages and progress bars, on stderr."""
 
+import re
+import shlex
 import sys
 import time
 from collections.abc import Iterator
@@ -16,7 +18,19 @@ INTERRUPTED = 130  # the shell's code for Ctrl-C
 
 def say(*lines: str) -> None:
     for line in lines:
-        print(line, file=sys.stderr)
+        print(as_flags(line), file=sys.stderr)
+
+
+def as_flags(text: str) -> str:
+    """Reword the library's arguments, such as `max_gap=2` or `crs=`, as a command's options."""
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match[1].replace("_", "-"), match[2].strip("\"'")
+        if value == "False":
+            return "--z-up" if name == "z-down" else f"--no-{name}"
+        return f"--{name}" if value in ("", "True") else f"--{name} {shlex.quote(value)}"
+
+    return re.sub(r"`([a-z_]+)=([^`]*)`", flag, text)
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """`leadline train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from leadline.cli import labelling, options
+from leadline.cli.options import reads_points
 from leadline.cli.terminal import progress_bar, say
 from leadline.core.errors import require
 
 
+@reads_points
 def train(
     output: options.OutputFile,
     folders: Annotated[
@@ -48,21 +50,16 @@ def train(
     only: labelling.Only = None,
     field: labelling.Field = None,
     names: labelling.Names = None,
-    z_down: options.ZDown = None,
-    units: options.Units = None,
-    crs: options.Crs = None,
-    columns: options.Columns = None,
+    **reading: Any,
 ) -> None:
     """Train a detector or a classifier. Run it again to go on after an interruption."""
     from leadline.detection.model import CLASSIFIERS
-    from leadline.io.points import read
+    from leadline.io.points.files import read
 
-    sources = labelling.sources(
-        folders or [], field, names, z_down=z_down, units=units, crs=crs, columns=columns
-    )
+    sources = labelling.sources(folders or [], field, names, **reading)
     bed = None
     if background:
-        bed = read(background, z_down=z_down, units=units, crs=crs, columns=columns)
+        bed = read(background, **reading)
         say(*bed.notes)
     with progress_bar() as progress:
         data = sources.read("train", progress) if folders else None

@@ -10,12 +10,13 @@ from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
 
 LABELS = ("tire", "drum", "pipe", "block", "boulder", "anchor", "bicycle", "unknown")
+GEOMETRIC_LABELS = ("obstruction", "structure")  # given by size and shape, not by the network
 NOT_MAN_MADE = ("boulder", "unknown")
 
 
 def label_rank(label: str) -> int:
-    """Lists give man-made things first, then unknown ones, then boulders."""
-    return {"unknown": 1, "boulder": 2}.get(label, 0)
+    """Lists give obstructions first, then other debris, unknown things, boulders and structures."""
+    return {"obstruction": -1, "unknown": 1, "boulder": 2, "structure": 3}.get(label, 0)
 
 
 class PointClass(IntEnum):
@@ -52,8 +53,12 @@ class Target:
     """One object on the bed, in metres, z up.
 
     Attributes:
-        score: the probability that the label is right; for `unknown`, that something is there.
+        score: the probability that the label is right; for `unknown`, `obstruction` and
+            `structure`, that something is there.
         x, y: the object's centre, not the centroid of its lit side.
+        z_top: the elevation of its shoalest accepted sounding.
+        top_x, top_y: where that sounding lies, or None in a list from before they were recorded.
+        height: the best estimate of its size above the bed, which noise does not inflate.
         heading_deg: of the long axis, clockwise from +y (grid north), from 0 to 180.
         points: how many soundings lie on it.
         position_sigma: one standard deviation of x and of y within the cloud's own frame.
@@ -88,6 +93,8 @@ class Target:
     run: str = ""
     extras: Mapping[str, str] = field(default_factory=dict, hash=False)
     boulder_field: str = ""
+    top_x: float | None = None
+    top_y: float | None = None
 
     @property
     def stands(self) -> bool:

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from plotly.colors import diverging, sequential
 
-from leadline.change.difference import BANDS, Change
+from leadline.change.differences.measure import BANDS, Change
 from leadline.core.arrays import Array
-from leadline.io.blocks import MAX_GRID_CELLS, Blocks
-from leadline.io.geotiff import write_blocks
+from leadline.io.rasters.blocks import MAX_GRID_CELLS, Blocks
+from leadline.io.rasters.geotiff import write_blocks
 from leadline.io.staging import staged_folder
 from leadline.reporting import survey
 from leadline.reporting.drawing import picture

@@ -16,9 +16,9 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
 from leadline.core.targets import Target, Targets
-from leadline.detection.boulders import BoulderField, fold
-from leadline.io.target_frames import longitude_latitude
-from leadline.io.targets import Reference, describe, typed
+from leadline.io.targets.frames import longitude_latitude
+from leadline.io.targets.lists import Reference, describe, typed
+from leadline.review.boulder_fields import BoulderField, fold
 
 Row: TypeAlias = Mapping[str, str]
 Tags: TypeAlias = list[tuple[int, object]]

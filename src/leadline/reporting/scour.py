@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from plotly.colors import sequential
 
-from leadline.change.hole import Hole
 from leadline.change.piles import Pile, distance_to_piles
-from leadline.change.scour import Scour
+from leadline.change.scour.hole import Hole
+from leadline.change.scour.measure import Scour
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.io.staging import staged_folder
-from leadline.io.targets import FORMULA
+from leadline.io.targets.lists import FORMULA
 from leadline.reporting import survey
 from leadline.reporting.drawing import Box, Panel, picture
 from leadline.reporting.figures import surface_3d

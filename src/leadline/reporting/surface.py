@@ -6,8 +6,8 @@ import numpy as np
 
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, part_of, silent
-from leadline.io.blocks import Blocks
-from leadline.io.geotiff import write_blocks
+from leadline.io.rasters.blocks import Blocks
+from leadline.io.rasters.geotiff import write_blocks
 from leadline.surfaces.fit import Bed
 from leadline.surfaces.gridding import grid_bed, natural_cell
 from leadline.surfaces.tiled import TiledBed

@@ -11,14 +11,14 @@ from leadline.core.cloud import Frame
 from leadline.core.progress import Progress, silent
 from leadline.core.targets import LABELS, Targets
 from leadline.detection.areas import Area, square_metres
-from leadline.detection.boulders import BoulderField, fold
 from leadline.detection.coverage import SOUNDINGS_ON_A_TIRE, Sight
 from leadline.detection.search import Search
-from leadline.io.target_frames import describe_frame
-from leadline.io.targets import FORMULA, Reference, describe, tabulate
+from leadline.io.targets.frames import describe_frame
+from leadline.io.targets.lists import FORMULA, Reference, describe, tabulate
 from leadline.reporting.page import write_page
 from leadline.reporting.pictures import draw_pictures
 from leadline.reporting.relief import DEEP_TO_SHALLOW, OBJECT_COLOUR, STRUCTURE_COLOUR
+from leadline.review.boulder_fields import BoulderField, fold
 
 
 def write_target_report(

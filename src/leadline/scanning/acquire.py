@@ -14,9 +14,9 @@ from leadline.core.errors import LeadlineError
 from leadline.core.ping import Scanner
 from leadline.core.progress import Progress, silent
 from leadline.devices.interrupts import stop_signals_interrupt
-from leadline.io.pinglog import DECIMALS, Entry, ScanSettings, echo_positions
-from leadline.io.pingwriter import LogWriter, open_log
-from leadline.io.rigfile import MAX_RADIUS_M, RigFile
+from leadline.devices.rigfile import MAX_RADIUS_M, RigFile
+from leadline.io.pinglogs.reading import DECIMALS, Entry, ScanSettings, echo_positions
+from leadline.io.pinglogs.writing import LogWriter, open_log
 from leadline.scanning.planner import Planner
 from leadline.scanning.replay import ScannedBed, planner_of
 from leadline.simulation.rig import SimulatedRig

@@ -16,13 +16,13 @@ from leadline.core.errors import LeadlineError
 from leadline.core.ping import Ping
 from leadline.core.progress import Progress, silent
 from leadline.core.surface import Z95
+from leadline.devices.corrections import corrections_path, numbered, write_corrections
 from leadline.devices.geometry import Geometry
 from leadline.devices.interrupts import stop_signals_interrupt
 from leadline.devices.rig import Rig, open_rig
-from leadline.io.corrections import corrections_path, numbered, write_corrections
-from leadline.io.pinglog import read_log
-from leadline.io.pingwriter import open_log
-from leadline.io.rigfile import RigFile, read_rig
+from leadline.devices.rigfile import RigFile, read_rig
+from leadline.io.pinglogs.reading import read_log
+from leadline.io.pinglogs.writing import open_log
 from leadline.scanning.acquire import MAX_PINGS, rig_subject
 from leadline.scanning.floorfit import LEAST_ECHOES, FloorFit, fit_floor
 

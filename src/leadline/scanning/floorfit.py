@@ -17,8 +17,8 @@ from scipy.spatial import KDTree
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.ping import Reading
+from leadline.devices.corrections import Corrections
 from leadline.devices.geometry import Geometry
-from leadline.io.corrections import Corrections
 from leadline.surfaces.planes import MAD_TO_SIGMA
 
 LEAST_ECHOES = 30

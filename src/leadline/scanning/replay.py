@@ -15,9 +15,9 @@ from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
 from leadline.core.ping import Ping, Reach
 from leadline.core.surface import Surface
-from leadline.io.pinglog import PingLog, ScanSettings, read_log
-from leadline.io.rigfile import RigFile, read_rig
-from leadline.io.site import Site
+from leadline.devices.rigfile import RigFile, read_rig
+from leadline.io.pinglogs.reading import PingLog, ScanSettings, read_log
+from leadline.io.pinglogs.site import Site
 from leadline.scanning.planner import Planner
 
 CELLS_ACROSS = 200

@@ -61,7 +61,7 @@ def load_bed(name: str | Path) -> Bed:
     path = Path(name)
     if not path.is_file():
         raise LeadlineError(f"{name}: is no file or target; name flat, hole, wave or a GeoTIFF.")
-    from leadline.io.raster import read_grid
+    from leadline.io.rasters.reading import read_grid
 
     grid, elevation, _ = read_grid(path)
     return bed_from_grid(path.name, grid, elevation)

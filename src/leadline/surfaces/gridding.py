@@ -11,7 +11,7 @@ from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
 from leadline.core.progress import Progress, silent
-from leadline.io.blocks import MAX_GRID_CELLS, Blocks
+from leadline.io.rasters.blocks import MAX_GRID_CELLS, Blocks
 from leadline.surfaces.cells import MAX_CELLS, Cells, check_area
 from leadline.surfaces.fit import Bed
 from leadline.surfaces.tiled import Box, TiledBed, busiest_area, each_tile

@@ -15,9 +15,9 @@ from leadline.core.errors import LeadlineError, require
 from leadline.core.progress import Progress, silent
 from leadline.detection.boxes import FlatEncoder
 from leadline.detection.samples import SampleEncoder
-from leadline.io.labelled import Entry
-from leadline.io.shapes import NAMES_FILE, write_hdf5
+from leadline.io.points.shapes import NAMES_FILE, write_hdf5
 from leadline.io.staging import staged_folder
+from leadline.io.targets.labelled import Entry
 from leadline.training.examples import Example, listed_examples, shapes_in
 from leadline.training.sources import Labelled, Sources, only_scans
 from leadline.training.turns import TURNS, flat_image, rotation, turned, without_bed

@@ -17,7 +17,7 @@ from leadline.core.labelled import LabelledScan
 from leadline.core.targets import Target, Targets
 from leadline.detection import encoding
 from leadline.detection.pipeline import examine, level_plane
-from leadline.io.shapes import Shape
+from leadline.io.points.shapes import Shape
 from leadline.io.staging import staged_file
 from leadline.simulation.backgrounds import lay_into
 from leadline.simulation.families import draw_setting

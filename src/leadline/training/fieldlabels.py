@@ -13,7 +13,7 @@ from leadline.core.errors import LeadlineError
 from leadline.core.footprint import Footprint
 from leadline.core.labelled import LabelledScan
 from leadline.core.targets import Target, Targets
-from leadline.io.recorded import field_name
+from leadline.io.points.recorded import field_name
 
 CELL = 0.05
 GAP = 0.35  # points of one class nearer than this are one object; a tire's own shadow is as wide

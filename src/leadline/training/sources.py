@@ -14,9 +14,9 @@ from leadline.core.labelled import LabelledScan
 from leadline.core.progress import Progress, silent
 from leadline.core.targets import Targets
 from leadline.detection.pipeline import examine
-from leadline.io.labelled import Entry, find_entries, read_labelled
-from leadline.io.points import read
-from leadline.io.shapes import ARRAY_SUFFIXES, Shape, class_names, read_arrays, read_mesh
+from leadline.io.points.files import read
+from leadline.io.points.shapes import ARRAY_SUFFIXES, Shape, class_names, read_arrays, read_mesh
+from leadline.io.targets.labelled import Entry, find_entries, read_labelled
 from leadline.training.fieldlabels import label_by_field
 
 Labelled: TypeAlias = LabelledScan | Shape

@@ -13,12 +13,12 @@ from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.detection.model import BOX_DETECTORS, CLASSIFIERS, describe, load_model
-from leadline.io.points import refuse_overwriting
+from leadline.io.points.files import refuse_overwriting
 from leadline.io.staging import staged_file
 from leadline.simulation.varied import simulate_varied
-from leadline.training import courses
+from leadline.training import configuration as courses
 from leadline.training.calibration import calibrate
-from leadline.training.courses import Course
+from leadline.training.configuration import Course
 from leadline.training.examples import Example, background_examples, simulated_example
 from leadline.training.export import export
 from leadline.training.loop import fit

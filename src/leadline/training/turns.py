@@ -10,7 +10,7 @@ from leadline.core.arrays import Array, Rng
 from leadline.core.footprint import Footprint
 from leadline.detection.boxes import FlatEncoder, flatten
 from leadline.detection.samples import SampleEncoder
-from leadline.io.shapes import Shape
+from leadline.io.points.shapes import Shape
 from leadline.training.crops import PIXELS, VISIBLE, draw_middle
 from leadline.training.examples import FEWEST_SHAPE_POINTS, Example
 

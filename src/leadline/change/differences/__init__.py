@@ -1,0 +1,1 @@
+"""Erosion and deposition between two surveys."""

@@ -1,0 +1,1 @@
+"""Scour holes in one survey."""

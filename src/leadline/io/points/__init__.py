@@ -1,0 +1,1 @@
+"""Point files: reading, checking and writing them."""

@@ -1,0 +1,2 @@
+from .lists import read_targets as read_targets
+from .lists import write_targets as write_targets

@@ -1,0 +1,1 @@
+"""What people decide about targets, kept across reruns and resurveys."""

@@ -1,0 +1,153 @@
+"""Comparing a survey with an earlier survey's target list."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from leadline.core.arrays import Array
+from leadline.core.footprint import Footprint
+from leadline.core.grid import Grid
+from leadline.core.targets import PointClass, Resurvey, Review, Target, Targets
+from leadline.detection.coverage import Sight, assess_coverage
+from leadline.detection.nearby import pairs_within
+from leadline.detection.search import Search, core_near, reaching
+from leadline.io.targets.frames import in_frame
+from leadline.review.pairing import SMALLEST_LENGTH, named_alike, neighbours, pair_up
+from leadline.tiles import Tile
+
+SLACK = 0.5  # metres that a centre may differ between surveys, beyond half the object's length
+LARGEST_SHIFT = 2.0  # metres between two surveys' positions: IHO Special Order's allowance
+SHIFT_AGREEMENT = 0.2  # metres within which targets agree on a shift
+LEAST_AGREEING = 3
+
+SURROUNDINGS = 1.0  # metres of bed, round a missing target, to compare its place with
+LEAST_SOUNDINGS = 8  # on the place, and round it, to say anything of it
+MOST_UNSEEN_SHARE = 0.15
+# How far the place stands above its surroundings, as a share of the object's earlier height.
+GONE_BELOW, THERE_ABOVE = 0.35, 0.55
+MOST_SCATTER = 0.7  # of the soundings there, as such a share; more could hide the object
+LOWEST_HEIGHT = 0.1  # metres
+
+
+def compare_surveys(search: Search, earlier: Targets) -> tuple[Targets, list[str]]:
+    """Mark each target remaining, new, removed or not seen; also give sentences on how it went.
+
+    A remaining target takes over its earlier ID, decisions and added columns, and a new one has
+    no ID yet. One is removed only if its place was seen and nothing stands there.
+    """
+    found = search.targets
+    before = [row for row in in_frame(earlier, found.frame) if row.resurvey != Resurvey.REMOVED]
+    east, north = _common_shift(before, found.rows).tolist()
+    before = [replace(row, x=row.x + east, y=row.y + north) for row in before]
+    pairs = {
+        i: j
+        for i, j in pair_up(found.rows, before, SLACK).items()
+        if before[j].stands or named_alike(found[i], before[j])  # Debris may land on a false alarm.
+    }
+    rows = [
+        _inherit(row, before[pairs[i]])
+        if i in pairs
+        else replace(row, id="", resurvey=Resurvey.NEW)
+        for i, row in enumerate(found)
+    ]
+    paired = set(pairs.values())
+    missing = [row for j, row in enumerate(before) if j not in paired and row.stands]
+    rows += _judge_missing(missing, search)
+
+    notes = []
+    if east or north:
+        notes.append(
+            f"The targets found again lie {east:+.2f} m in x and {north:+.2f} m in y from their "
+            "earlier positions, so the other earlier positions were moved by as much."
+        )
+    if missing and not pairs and found.frame.crs is None:
+        notes.append(
+            "No earlier target was found again, and no CRS ties the two surveys together: "
+            "check that they share one frame before trusting “removed”."
+        )
+    return replace(found, rows=tuple(rows)), notes
+
+
+def _common_shift(before: list[Target], found: tuple[Target, ...]) -> Array:
+    """The offset between the surveys that many targets agree on, or zero."""
+    offsets = np.array(
+        [
+            (found[j].x - before[i].x, found[j].y - before[i].y)
+            for i, j in neighbours(before, found, LARGEST_SHIFT).tolist()
+            if named_alike(before[i], found[j])
+        ]
+    )
+    if len(offsets) < LEAST_AGREEING:
+        return np.zeros(2)
+    agreeing = pairs_within(offsets, offsets, SHIFT_AGREEMENT)
+    support = np.bincount(agreeing[:, 0])
+    unmoved = np.count_nonzero(np.hypot(*offsets.T) <= SHIFT_AGREEMENT)
+    if support.max() < max(LEAST_AGREEING, 1.5 * unmoved, min(len(before), len(found)) / 3):
+        return np.zeros(2)
+    return np.median(offsets[agreeing[agreeing[:, 0] == support.argmax(), 1]], 0)
+
+
+def _inherit(target: Target, earlier: Target) -> Target:
+    decided = earlier.review == Review.ACCEPTED or earlier.label != earlier.detected_label
+    return replace(
+        target,
+        id=earlier.id,
+        label=earlier.label if decided else target.label,
+        review=earlier.review,
+        note=earlier.note,
+        extras=earlier.extras,
+        resurvey=Resurvey.REMAINING,
+    )
+
+
+def _judge_missing(missing: list[Target], search: Search) -> list[Target]:
+    """Look at the bed where each undetected target used to be, as soon as its tiles are in."""
+    centres = Targets(tuple(missing)).xy
+    reaches = np.array([max(row.length, SMALLEST_LENGTH) / 2 + SURROUNDINGS for row in missing])
+
+    def bed_near(_: int, tile: Tile) -> dict[int, Array]:
+        on_bed = search.classes[tile.rows] == PointClass.BED
+        return {n: tile.xyz[near[on_bed[near]]] for n, near in core_near(tile, centres, reaches)}
+
+    reached = [reaching(box, centres, reaches).tolist() for box in search.tiling.boxes]
+    awaited = Counter(number for numbers in reached for number in numbers)
+    places, statuses = defaultdict(list), [Resurvey.NOT_SEEN] * len(missing)
+    for found in search.tiling.visit(bed_near, [n for n, numbers in enumerate(reached) if numbers]):
+        for n, xyz in found.items():
+            places[n].append(xyz)
+            if len(places[n]) == awaited[n]:
+                statuses[n] = _judge(missing[n], np.vstack(places.pop(n)), reaches[n])
+    return [
+        replace(row, detected_label="", resurvey=status)
+        for row, status in zip(missing, statuses, strict=True)
+    ]
+
+
+def _judge(target: Target, xyz: Array, reach: float) -> Resurvey:
+    if not target.length or not target.width:
+        target = replace(target, length=SMALLEST_LENGTH, width=SMALLEST_LENGTH)
+    box = Footprint.of(target)
+    on = box.reach(xyz, margin=0.05) <= 1
+    around = box.reach(xyz, margin=0.2) > 1
+    if min(on.sum(), around.sum()) < LEAST_SOUNDINGS:
+        return Resurvey.NOT_SEEN
+    height = max(target.height, LOWEST_HEIGHT)
+    rise, scatter = _measure_place(xyz - (target.x, target.y, 0), on, around)
+    if rise > THERE_ABOVE * height:
+        return Resurvey.REMAINING
+    if rise > GONE_BELOW * height or scatter > MOST_SCATTER * height:
+        return Resurvey.NOT_SEEN
+    grid = Grid.covering(np.array([[target.x, target.y]]), max(0.05, reach / 100), margin=reach)
+    sight = assess_coverage(xyz, grid).sight.ravel()[box.reach(grid.centres(), grid.cell) <= 1]
+    is_seen = np.mean(sight == Sight.UNSEEN) <= MOST_UNSEEN_SHARE
+    return Resurvey.REMOVED if is_seen else Resurvey.NOT_SEEN
+
+
+def _measure_place(xyz: Array, on: Array, around: Array) -> tuple[float, float]:
+    """How much higher the top tenth of soundings lies on the place than round it, and the spread
+    of the middle eight tenths on it, slope aside."""
+    design = np.column_stack([xyz[:, :2], np.ones(len(xyz))])
+    height = xyz[:, 2] - design @ np.linalg.lstsq(design[around], xyz[around, 2])[0]
+    low, high = np.quantile(height[on], [0.1, 0.9])
+    return float(high - np.quantile(height[around], 0.9)), float(high - low)

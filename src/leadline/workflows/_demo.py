@@ -1,0 +1,70 @@
+"""Every main job on a built-in scene."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from leadline.change.differences.measure import measure_change
+from leadline.change.scour.measure import measure_scour
+from leadline.core.cloud import PointCloud
+from leadline.core.progress import Progress, silent
+from leadline.io.points.files import write
+from leadline.reporting import change, scour
+from leadline.simulation.holes import KnownHole
+from leadline.simulation.rig import SimulatedRig
+from leadline.simulation.surveys import simulate
+from leadline.simulation.tank import load_bed
+from leadline.workflows import _scan as scanfolder
+from leadline.workflows._detect import detect_files
+
+STATION_SEED = 800_000
+PINGS = 80
+HOLE = KnownHole()
+
+
+def run_demo(folder: Path, progress: Progress = silent) -> dict[str, list[str]]:
+    """Write each job's results to its own subfolder, and return a summary of each."""
+    jobs = {"detect": _detect, "scan": _scan, "scour": _scour, "change": _change}
+    summaries = {}
+    for number, (name, job) in enumerate(jobs.items()):
+        progress(number / len(jobs), name)
+        summaries[name] = job(folder / name)
+    return summaries
+
+
+def _detect(folder: Path) -> list[str]:
+    station, scan = folder.with_name("simulated-station.laz"), simulate(STATION_SEED)
+    write(replace(scan.cloud, fields={}), station)
+    tires = sum(target.label == "tire" for target in scan.targets)
+    truth = f"The scene holds {len(scan.targets)} objects, {tires} of them tires."
+    return [detect_files([station], folder).summary(), truth]
+
+
+def _scan(folder: Path) -> list[str]:
+    rig = SimulatedRig(load_bed("hole"), beam_deg=5, seed=0)
+    again = (folder / "pings.csv").exists()  # A log is never overwritten.
+    return [scanfolder.scan(rig, folder, pings=PINGS, resume=again).summary]
+
+
+def _scour(folder: Path) -> list[str]:
+    found = measure_scour(_survey(HOLE, "simulated pier", seed=0))
+    scour.write_scour(found, folder, simulated=True)
+    return [
+        *scour.summary(found),
+        f"The true depth is {HOLE.depth:.2f} m, and the volume {HOLE.volume:.1f} m³.",
+    ]
+
+
+def _change(folder: Path) -> list[str]:
+    earlier = replace(HOLE, depth=1.1, reach=2.2)
+    found = measure_change(_survey(earlier, "before a flood", seed=1), _survey(HOLE, "after it", 0))
+    change.write_change(found, folder, simulated=True)
+    return [
+        *change.summary(found),
+        f"The true net change is {earlier.volume - HOLE.volume:.1f} m³.",
+    ]
+
+
+def _survey(hole: KnownHole, name: str, seed: int) -> PointCloud:
+    return PointCloud(hole.survey(np.random.default_rng(seed), half_width=8), source=name)

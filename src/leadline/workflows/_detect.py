@@ -1,0 +1,225 @@
+"""From survey files to a folder of deliverables, keeping what people did in that folder."""
+
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from leadline.core.cloud import Frame
+from leadline.core.errors import LeadlineError
+from leadline.core.progress import Progress, part_of, silent
+from leadline.core.targets import Findings, Resurvey, Review, Targets, label_rank
+from leadline.detection.areas import Area, survey_areas
+from leadline.detection.pipeline import search
+from leadline.detection.search import Search
+from leadline.detection.stations import join_stations
+from leadline.io.points.files import open_files, refuse_overwriting, write
+from leadline.io.rasters.blocks import Blocks
+from leadline.io.staging import staged_folder
+from leadline.io.targets.lists import Reference, write_targets
+from leadline.reporting import exports
+from leadline.review.boulder_fields import fold
+from leadline.review.history import EARLIER, LEDGER, LIST, read_history, update_list
+from leadline.tiles import WORK, Job
+
+PREVIOUS = "previous"
+LAST_REVIEW = "targets-reviewed.csv"
+# What one run may write and the next may not.
+_OPTIONAL = (
+    "report.html",
+    "classified.laz",
+    "targets.geojson",
+    "targets.kml",
+    "targets.gpx",
+    "coverage.tif",
+    "coverage-[2-9].tif",
+    "coverage-[1-9][0-9].tif",
+)
+_READ, _SEARCHED = 0.2, 0.85  # shares of the progress bar
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The list as written, the files in the folder, and sentences for the user."""
+
+    targets: Targets
+    reference: Reference
+    files: tuple[Path, ...]
+    notes: tuple[str, ...]
+
+    def summary(self) -> str:
+        """Such as "4 targets: 3 tire, 1 unknown. Resurvey: 4 remaining, 2 removed."."""
+        single, fields = fold(self.targets)
+        labels = _tally([target.label for target in single])
+        text = f"{len(single):,} target{'s' * (len(single) != 1)}{labels and ': '}{labels}."
+        if remarks := _tally([target.why_unnamed for target in single if target.why_unnamed]):
+            text += f" Of the unknown: {remarks}."
+        if fields:
+            rocks, plural = sum(len(field.rocks) for field in fields), "s" * (len(fields) > 1)
+            text += f" {rocks:,} more lie in {len(fields):,} boulder field{plural}."
+        if rejected := sum(target.review == Review.REJECTED for target in self.targets):
+            text += f" Rejected: {rejected:,}."
+        statuses = [t.resurvey for t in self.targets if t.resurvey != Resurvey.NOT_COMPARED]
+        return f"{text} Resurvey: {_tally(statuses)}." if statuses else text
+
+
+def detect_files(
+    files: Sequence[Path | str],
+    folder: Path | str,
+    *,
+    reading: dict[str, Any] | None = None,
+    seabed: str = "curved",
+    roi: tuple[float, ...] | None = None,
+    model: Path | None = None,
+    classifier: Path | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **delivering: Any,
+) -> Delivery:
+    """Do all that `leadline detect` does, in tiles, so that the survey need not fit in memory.
+
+    `reading` holds the options of `read` and `delivering` those of `deliver`. `scheduler` is the
+    address of a Dask cluster, and the rest are `examine`'s.
+    """
+    folder, paths = Path(folder), [Path(file) for file in files]
+    _protect_inputs(paths, folder)
+    # A faulty list should stop the run before the long part starts.
+    read_history(folder, delivering.get("review"), delivering.get("earlier"))
+    with Job(folder / WORK, scheduler) as job:
+        options = {"fields": None if delivering.get("points") else (), **(reading or {})}
+        streams = open_files(paths, scratch=folder, progress=part_of(progress, 0, _READ), **options)
+        searching = part_of(progress, _READ, _SEARCHED)
+        found = search(join_stations(streams), job, seabed, roi, model, classifier, searching)
+        delivery = deliver(found, folder, progress=part_of(progress, _SEARCHED, 1), **delivering)
+    return replace(delivery, notes=(*found.points.notes, *job.notes, *delivery.notes))
+
+
+def deliver(
+    findings: Findings | Search,
+    folder: Path | str,
+    *,
+    report: bool = True,
+    points: bool = False,
+    review: Path | str | None = None,
+    earlier: Path | str | None = None,
+    water_level: float | None = None,
+    mark: tuple[float, float] | None = None,
+    progress: Progress = silent,
+) -> Delivery:
+    """Write the list, its exports, the coverage and the report, all or none.
+
+    A list already in `folder` passes on its IDs and everything that people did to it.
+
+    Args:
+        points: also write `classified.laz`.
+        review: a list saved from the report, whose decisions to take as well.
+        earlier: an earlier survey's list, to mark what remains, is new and was removed.
+        water_level: the z, in metres, that least depths count from; by default 0.
+        mark: x and y, in the file's units, from which to give ranges and bearings.
+    """
+    folder = Path(folder)
+    progress(0.0, "writing")
+    found = Search.of(findings) if isinstance(findings, Findings) else findings
+    frame = found.targets.frame
+    unit = frame.metres_per_unit
+    reference = Reference(water_level, mark and (mark[0] * unit, mark[1] * unit))
+    refuse_overwriting(
+        folder / PREVIOUS / LAST_REVIEW, [Path(file) for file in (review, earlier) if file]
+    )
+    update = update_list(found, read_history(folder, review, earlier, frame))
+    areas = survey_areas(found.panels)
+    with staged_folder(folder) as scratch:
+        _write_lists(scratch, update.targets, reference, found.points.source)
+        _write_coverage(scratch, areas, frame)
+        if report:
+            from leadline.reporting.targets import write_target_report
+
+            page, drawing = scratch / "report.html", part_of(progress, 0, 0.5 if points else 1)
+            write_target_report(
+                page, found, update.targets, areas, reference, update.notes, drawing
+            )
+        if points:
+            classified = found.points.with_fields(classification=found.classes)
+            write(classified, scratch / "classified.laz", part_of(progress, 0.5, 1))
+        names = sorted(file.name for file in scratch.iterdir())
+        write_targets(update.ledger, scratch / LEDGER)
+        if update.earlier is not None:
+            write_targets(update.earlier, scratch / EARLIER)
+        stale = _set_aside(folder, scratch, names, keep_list=update.had_review)
+    for file in stale:
+        file.unlink()
+    if update.earlier is None:
+        (folder / EARLIER).unlink(missing_ok=True)
+
+    notes = list(update.notes)
+    if stale:
+        moved = ", ".join(file.name for file in stale)
+        notes.append(f"Moved {moved}, left by the last run, to {folder / PREVIOUS}.")
+    if not areas:
+        notes.append("No bed was seen, so nothing was searched.")
+    if frame.crs is None:
+        notes.append("No GeoJSON, KML or GPX: the survey has no CRS. If it is known, give --crs.")
+    return Delivery(update.targets, reference, tuple(folder / name for name in names), tuple(notes))
+
+
+def _tally(words: Sequence[str]) -> str:
+    """The commonest first, but unknown things and boulders last."""
+    counts = Counter(sorted(words)).most_common()
+    counts.sort(key=lambda pair: label_rank(pair[0]))
+    return ", ".join(f"{count:,} {word}" for word, count in counts)
+
+
+def _optional_files(folder: Path) -> list[Path]:
+    return [file for pattern in _OPTIONAL for file in folder.glob(pattern) if file.is_file()]
+
+
+def _protect_inputs(paths: Sequence[Path], folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise LeadlineError(f"{folder}: is a file; name a folder for the output.")
+    for file in (folder / LIST, *_optional_files(folder), *_optional_files(folder / PREVIOUS)):
+        refuse_overwriting(file, paths)
+
+
+def _write_lists(folder: Path, targets: Targets, reference: Reference, source: str) -> None:
+    """The full list and, for the diver, exports of what may still be there."""
+    write_targets(targets, folder / LIST, reference)
+    exports.write_dxf(folder / "targets.dxf", targets)
+    if targets.frame.crs:
+        exports.write_geojson(folder / "targets.geojson", targets, reference)
+        exports.write_kml(folder / "targets.kml", targets, reference, f"Targets in {source}")
+        exports.write_gpx(folder / "targets.gpx", targets, reference)
+
+
+def _write_coverage(folder: Path, areas: list[Area], frame: Frame) -> None:
+    from leadline.io.rasters.geotiff import write_blocks
+
+    names = ["coverage", "soundings per square metre"]
+    tags = {"coverage": "0 unseen, 1 too sparse or noisy for a tire to be found, 2 searched"}
+    for number, area in enumerate(areas, start=1):
+        blocks = Blocks(grid := area.grid, scratch=folder)
+        for coverage in (panel.coverage for panel in area.panels.values()):
+            rows, columns = np.nonzero(coverage.sight)
+            cells = grid.index(coverage.grid.corners)[0] + rows * grid.columns + columns
+            bands = coverage.sight[rows, columns], np.rint(coverage.density[rows, columns])
+            blocks.add(cells, np.array(bands))
+        path = folder / ("coverage.tif" if number == 1 else f"coverage-{number}.tif")
+        write_blocks(path, grid, names, blocks, frame, tags, nodata=None)
+
+
+def _set_aside(folder: Path, scratch: Path, written: list[str], keep_list: bool) -> list[Path]:
+    """Stage copies of the last run's files that this one does not replace, and name those files.
+
+    They may disagree with the new list, so they must not stay beside it.
+    """
+    is_rerun = (folder / LEDGER).exists()
+    stale = [file for file in _optional_files(folder) if is_rerun and file.name not in written]
+    (scratch / PREVIOUS).mkdir()
+    for file in stale:
+        shutil.copy2(file, scratch / PREVIOUS)
+    if keep_list:
+        shutil.copy2(folder / LIST, scratch / PREVIOUS / LAST_REVIEW)
+    return stale
