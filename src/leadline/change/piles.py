@@ -13,7 +13,7 @@ from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
 from leadline.io.text.table import read_table
 from leadline.surfaces.cells import Cells
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.planes import robust_sigma
 from leadline.surfaces.polygons import convex_outline, signed_distance
 
@@ -114,7 +114,7 @@ def read_piles(path: Path, frame: Frame) -> list[Pile]:
     return piles
 
 
-def piles_from_points(bed: Bed) -> list[Pile]:
+def piles_from_points(bed: FittedBed) -> list[Pile]:
     """An outline for each group of structure points that is a cylinder or displaces the bed."""
     if len(bed.structure) < _FEWEST_POINTS:
         return []
@@ -132,7 +132,7 @@ def piles_from_points(bed: Bed) -> list[Pile]:
     ]
 
 
-def _outline_of(points: Array, bed: Bed) -> Pile:
+def _outline_of(points: Array, bed: FittedBed) -> Pile:
     """A circle at the foot of a cylinder, which may lean and be seen from one side; else a hull."""
     origin = np.r_[points[:, :2].mean(axis=0), points[:, 2].min()]
     local = (points - origin)[:: len(points) // 3000 + 1]
@@ -175,7 +175,7 @@ def arc_share(offsets: Array, widest_step: float) -> float:
     return float(arcs.max() / (2 * np.pi))
 
 
-def _displaces_bed(pile: Pile, bed: Bed) -> bool:
+def _displaces_bed(pile: Pile, bed: FittedBed) -> bool:
     """False of a deck, a shoal of fish, or the corner between two walls."""
     near = bed.soundings[(np.abs(bed.soundings[:, :2] - pile.centre) < pile.reach).all(axis=1)]
     beneath = np.count_nonzero(pile.distance(near) < -bed.spacing)

@@ -37,7 +37,7 @@ def surface(
     from leadline.core.progress import part_of
     from leadline.io.points.files import refuse_overwriting
     from leadline.reporting.surface import check_name, write_surface
-    from leadline.surfaces.fit import Bed
+    from leadline.surfaces.fit import FittedBed
     from leadline.surfaces.tiled import fit_survey
     from leadline.tiles import WORK, Job
     from leadline.workflows._surveys import open_survey
@@ -56,7 +56,7 @@ def surface(
         )
         bed = (
             survey
-            if isinstance(survey, Bed)
+            if isinstance(survey, FittedBed)
             else fit_survey(survey, job, max_gap=max_gap, progress=part_of(progress, 0.1, 0.3))
         )
         written = write_surface(bed, output, cell, part_of(progress, 0.3, 1))

@@ -8,7 +8,7 @@ from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, part_of, silent
 from leadline.io.rasters.blocks import Blocks
 from leadline.io.rasters.geotiff import write_blocks
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.gridding import grid_bed, natural_cell
 from leadline.surfaces.tiled import TiledBed
 
@@ -19,7 +19,10 @@ def check_name(path: Path) -> None:
 
 
 def write_surface(
-    bed: Bed | TiledBed, path: Path | str, cell: float | None = None, progress: Progress = silent
+    bed: FittedBed | TiledBed,
+    path: Path | str,
+    cell: float | None = None,
+    progress: Progress = silent,
 ) -> str:
     """Write elevation and sigma, in metres. Returns a sentence on what was written."""
     path = Path(path)

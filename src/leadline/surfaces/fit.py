@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from leadline.core.arrays import Array
+from leadline.clouds.classification import classify
+from leadline.core.arrays import Array, groups
 from leadline.core.cloud import Frame, PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
@@ -18,7 +19,7 @@ from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.gp import fit_gp
 from leadline.surfaces.local import LocalSurface
 from leadline.surfaces.polygons import convex_outline
-from leadline.surfaces.screening import screen
+from leadline.surfaces.screening import screen, without_strays
 from leadline.surfaces.zorder import ZOrder, run_means
 
 EXACT_LIMIT = 300  # positions; from here on there are enough to learn roughness locally
@@ -36,7 +37,7 @@ class Whole:
 
 
 @dataclass(frozen=True, eq=False)
-class Bed:
+class FittedBed:
     """A `Surface` with the evidence for it.
 
     Attributes:
@@ -60,6 +61,7 @@ class Bed:
     scatter: float = 0.0
     scanned: bool = False
     grid: Grid | None = None
+    objects: tuple[Array, ...] = ()
 
     def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
         """Height and sigma of the bed or, with `noise`, of a new sounding of it."""
@@ -84,7 +86,9 @@ class Bed:
         return convex_outline(self.soundings[:, :2])
 
 
-def fit_surface(points: PointCloud | ArrayLike, *, max_gap: float | None = None) -> Bed:
+def fit_surface(
+    points: PointCloud | ArrayLike, *, max_gap: float | None = None, bare: bool = False
+) -> FittedBed:
     """Fit the bed to a cloud or an (n, 3) array, leaving out fliers and structures.
 
     Args:
@@ -94,7 +98,7 @@ def fit_surface(points: PointCloud | ArrayLike, *, max_gap: float | None = None)
     cloud = as_cloud(points)
     xyz = cloud.xyz[not_noise(cloud)] if "classification" in cloud.fields else cloud.xyz
     notes = cloud.notes + check_soundings(cloud.source, len(cloud), len(xyz))
-    bed = fit_soundings(xyz, max_gap)
+    bed = fit_soundings(xyz, max_gap, bare=bare)
     return replace(bed, frame=cloud.frame, source=cloud.source, notes=notes + bed.notes)
 
 
@@ -116,12 +120,24 @@ def check_soundings(source: str, total: int, kept: int) -> tuple[str, ...]:
 
 
 @threadpool_limits.wrap(limits=1)  # the matrices are small, and rounding must not vary
-def fit_soundings(xyz: Array, max_gap: float | None, whole: Whole | None = None) -> Bed:
+def fit_soundings(
+    xyz: Array, max_gap: float | None, whole: Whole | None = None, bare: bool = False
+) -> FittedBed:
     """Screen and fit a survey or, given what it shares with the `whole`, a part of one."""
     screened = screen(xyz, whole.bounds if whole else None)
+    objects: tuple[Array, ...] = ()
+    if bare:
+        xyz = without_strays(xyz)
+        found = classify(xyz)
+        screened = replace(
+            screened,
+            bed=ZOrder.of(xyz[found.classes == PointClass.BED], whole.bounds if whole else None),
+            structure=xyz[found.classes == PointClass.STRUCTURE],
+        )
+        objects = tuple(xyz[rows] for rows in groups(found.solid))
     points, spacing = screened.bed, whole.spacing if whole else screened.bed.spacing()
     coverage = Coverage(points.xyz, spacing, max_gap)
-    return Bed(
+    return FittedBed(
         interpolate(points, screened.scatter, whole.count if whole else None),
         points.xyz,
         spacing,
@@ -129,6 +145,7 @@ def fit_soundings(xyz: Array, max_gap: float | None, whole: Whole | None = None)
         screened.structure,
         notes=screened.notes,
         scatter=screened.scatter,
+        objects=objects,
     )
 
 

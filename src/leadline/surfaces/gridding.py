@@ -13,7 +13,7 @@ from leadline.core.grid import Grid
 from leadline.core.progress import Progress, silent
 from leadline.io.rasters.blocks import MAX_GRID_CELLS, Blocks
 from leadline.surfaces.cells import MAX_CELLS, Cells, check_area
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.tiled import Box, TiledBed, busiest_area, each_tile
 
 _USUAL_CELLS = 8_000_000  # in one tile or array; past about this, the default cell grows
@@ -30,7 +30,7 @@ class BedMap:
     sigma: Array
 
 
-def map_bed(bed: Bed, cell: float | None = None) -> BedMap:
+def map_bed(bed: FittedBed, cell: float | None = None) -> BedMap:
     """Grid the measured bed. By default the cell is a round number near the sounding spacing."""
     grid = grid_for(bed, cell, _USUAL_CELLS if cell is None else MAX_CELLS)
     bands = np.full((2, grid.size), np.nan)
@@ -40,7 +40,7 @@ def map_bed(bed: Bed, cell: float | None = None) -> BedMap:
 
 
 def grid_bed(
-    bed: Bed | TiledBed,
+    bed: FittedBed | TiledBed,
     cell: float | None = None,
     scratch: Path | None = None,
     progress: Progress = silent,
@@ -51,9 +51,9 @@ def grid_bed(
 
 
 def gather(
-    bed: Bed | TiledBed,
+    bed: FittedBed | TiledBed,
     grid: Grid,
-    work: Callable[[Bed, Box], tuple[Array, Array]],
+    work: Callable[[FittedBed, Box], tuple[Array, Array]],
     scratch: Path | None,
     progress: Progress,
 ) -> Blocks:
@@ -66,7 +66,7 @@ def gather(
     return blocks
 
 
-def grid_for(bed: Bed | TiledBed, cell: float | None, most: int = MAX_GRID_CELLS) -> Grid:
+def grid_for(bed: FittedBed | TiledBed, cell: float | None, most: int = MAX_GRID_CELLS) -> Grid:
     """The grid of a bed's map. The default cell keeps it to about `most` cells, if need be."""
     if cell is None and bed.grid:
         return bed.grid
@@ -83,7 +83,7 @@ def grid_for(bed: Bed | TiledBed, cell: float | None, most: int = MAX_GRID_CELLS
     return grid
 
 
-def default_cell(beds: list[Bed | TiledBed], bounds: Array, natural: float) -> float:
+def default_cell(beds: list[FittedBed | TiledBed], bounds: Array, natural: float) -> float:
     """A round number near `natural`, unless that would give one tile too many measured cells."""
     area = float(np.ptp(bounds, axis=0).prod())
     if area / natural**2 > _USUAL_CELLS:
@@ -91,7 +91,7 @@ def default_cell(beds: list[Bed | TiledBed], bounds: Array, natural: float) -> f
     return round_cell(max(natural, np.sqrt(area / _USUAL_CELLS)), beds[0].frame.metres_per_unit)
 
 
-def natural_cell(bed: Bed | TiledBed) -> float:
+def natural_cell(bed: FittedBed | TiledBed) -> float:
     return bed.spacing * min(1.0, float(np.sqrt(bed.count / _FEWEST_CELLS)))
 
 
@@ -111,13 +111,13 @@ def aligned_grid(bounds: Array, cell: float) -> Grid:
     return Grid(float(first[0] * cell), float(first[1] * cell), cell, rows, columns)
 
 
-def _heights(grid: Grid, bed: Bed, box: Box) -> tuple[Array, Array]:
+def _heights(grid: Grid, bed: FittedBed, box: Box) -> tuple[Array, Array]:
     # Extra reach, so that a large cell with soundings in it is not left empty.
     overhang = max(0.0, 0.7 * grid.cell - bed.measured.reach)
     cells = Cells.where(grid, box.limit(lambda xy, slack: bed.measured(xy, slack + overhang)))
     return cells.index, np.array(bed.predict(cells.xy))
 
 
-def _stored_heights(grid: Grid, bed: Bed, box: Box) -> tuple[Array, Array]:
+def _stored_heights(grid: Grid, bed: FittedBed, box: Box) -> tuple[Array, Array]:
     index, values = _heights(grid, bed, box)
     return index, values.astype(np.float32)

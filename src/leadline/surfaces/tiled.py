@@ -19,7 +19,7 @@ from leadline.core.stream import Stream, extent_of
 from leadline.surfaces.cells import Reaches, area_where
 from leadline.surfaces.coverage import Coverage, check_reach
 from leadline.surfaces.fit import (
-    Bed,
+    FittedBed,
     Whole,
     check_soundings,
     fit_soundings,
@@ -66,7 +66,7 @@ class Box:
 
 @dataclass(frozen=True, eq=False)
 class TiledBed:
-    """A survey that is fitted a tile at a time, while its job is open. Attributes are as a `Bed`'s.
+    """A survey fitted a tile at a time, while its job is open. Attributes are as a `FittedBed`'s.
 
     `busiest` is the measured area, in m², of the tile that has most.
     """
@@ -79,6 +79,7 @@ class TiledBed:
     frame: Frame
     source: str
     notes: tuple[str, ...]
+    bare: bool
     grid: None = None
 
     @property
@@ -95,51 +96,63 @@ class TiledBed:
 
 
 def fit_survey(
-    points: Stream, job: Job, *, max_gap: float | None = None, progress: Progress = silent
-) -> Bed | TiledBed:
+    points: Stream,
+    job: Job,
+    *,
+    max_gap: float | None = None,
+    bare: bool = False,
+    progress: Progress = silent,
+) -> FittedBed | TiledBed:
     """What `fit_surface` gives or, for a large survey, its tiles, ready for `each_tile`."""
     check_reach(max_gap)
     if len(points) > WHOLE_POINTS:
-        return _tiled(points, job, max_gap, progress)
-    return _in_one_tile(points, job, max_gap, progress)
+        return _tiled(points, job, max_gap, bare, progress)
+    return _in_one_tile(points, job, max_gap, bare, progress)
 
 
 def each_tile(
-    bed: Bed | TiledBed, grid: Grid, work: Callable[[Bed, Box], Result], progress: Progress
+    bed: FittedBed | TiledBed,
+    grid: Grid,
+    work: Callable[[FittedBed, Box], Result],
+    progress: Progress,
 ) -> Iterator[Result]:
     """Yield `work` of each tile that reaches a grid. It and its results must pickle."""
     step = f"gridding {bed.source}"
-    if isinstance(bed, Bed):
+    if isinstance(bed, FittedBed):
         progress(0.0, step)
         yield work(bed, Box())
         return
-    fitting = partial(_fit_and_work, bed.whole, bed.max_gap, grid, work)
+    fitting = partial(_fit_and_work, bed.whole, bed.max_gap, bed.bare, grid, work)
     for results in bed.tiling.map(fitting, progress=progress, step=step):
         yield from results
 
 
-def busiest_area(bed: Bed | TiledBed) -> float:
+def busiest_area(bed: FittedBed | TiledBed) -> float:
     """About how many square metres are measured in the tile that has most."""
     if isinstance(bed, TiledBed):
         return bed.busiest
     return area_where(Grid.covering(bed.bounds, bed.spacing), bed.measured)
 
 
-def _in_one_tile(points: Stream, job: Job, max_gap: float | None, progress: Progress) -> Bed:
+def _in_one_tile(
+    points: Stream, job: Job, max_gap: float | None, bare: bool, progress: Progress
+) -> FittedBed:
     shape = Shape(lattice=_ENDLESS, side=4 * _ENDLESS, margin=0, most=len(points))
     tiling = job.split(points, shape, keep=not_noise)
     notes = points.notes + check_soundings(points.source, len(points), tiling.counts.sum())
-    (bed,) = tiling.map(partial(_fit_all, max_gap), progress=progress, step="fitting the bed")
+    (bed,) = tiling.map(partial(_fit_all, max_gap, bare), progress=progress, step="fitting the bed")
     return replace(bed, frame=points.frame, source=points.source, notes=notes + bed.notes)
 
 
-def _tiled(points: Stream, job: Job, max_gap: float | None, progress: Progress) -> Bed | TiledBed:
+def _tiled(
+    points: Stream, job: Job, max_gap: float | None, bare: bool, progress: Progress
+) -> FittedBed | TiledBed:
     soundings, ends = 0, np.empty((0, 3))
     for chunk in points.reporting(part_of(progress, 0, 0.1), "finding the extent"):
         xyz = chunk.xyz.compress(not_noise(chunk), axis=0)
         soundings, ends = soundings + len(xyz), outermost(np.r_[ends, outermost(xyz)])
     if soundings <= TILE_POINTS:
-        return _in_one_tile(points, job, max_gap, progress)
+        return _in_one_tile(points, job, max_gap, bare, progress)
     bounds = extent_of(without_strays(ends))[:, :2]
     keep = partial(_usable, bounds)
     margin = max(_margin(points, keep, bounds, soundings), 2 * (max_gap or 0))
@@ -159,6 +172,7 @@ def _tiled(points: Stream, job: Job, max_gap: float | None, progress: Progress) 
         points.frame,
         points.source,
         points.notes + notes,
+        bare,
     )
 
 
@@ -205,12 +219,17 @@ def _take_census(bounds: Array, max_gap: float | None, tile: Tile) -> _Census | 
     )
 
 
-def _fit_all(max_gap: float | None, tile: Tile) -> Bed:
-    return fit_soundings(tile.xyz, max_gap)
+def _fit_all(max_gap: float | None, bare: bool, tile: Tile) -> FittedBed:
+    return fit_soundings(tile.xyz, max_gap, bare=bare)
 
 
 def _fit_and_work(
-    whole: Whole, max_gap: float | None, grid: Grid, work: Callable[[Bed, Box], Result], tile: Tile
+    whole: Whole,
+    max_gap: float | None,
+    bare: bool,
+    grid: Grid,
+    work: Callable[[FittedBed, Box], Result],
+    tile: Tile,
 ) -> list[Result]:
     """No result comes from a tile that is off the grid, or has too few soundings to fit."""
     low = np.array([grid.west, grid.south])
@@ -218,4 +237,4 @@ def _fit_and_work(
     if len(tile.xyz) < _FEWEST or (tile.high < low).any() or (tile.low > high).any():
         return []
     with threadpool_limits(1):
-        return [work(fit_soundings(tile.xyz, max_gap, whole), Box(tile))]
+        return [work(fit_soundings(tile.xyz, max_gap, whole, bare), Box(tile))]

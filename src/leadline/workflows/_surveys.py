@@ -15,7 +15,7 @@ from leadline.io.pinglogs.reading import is_ping_log
 from leadline.io.points.files import open_files
 from leadline.io.points.opening import OPTIONS_UNUSED
 from leadline.surfaces.coverage import Coverage
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 
 if TYPE_CHECKING:
     from leadline.scanning.replay import ScannedBed
@@ -31,7 +31,7 @@ def open_survey(
     scratch: Path | None = None,
     progress: Progress = silent,
     **options: Any,
-) -> Bed | Stream:
+) -> FittedBed | Stream:
     """The files' points together or, for a lone ping log, the scanner's own surface.
 
     Args:
@@ -56,13 +56,13 @@ def open_survey(
 
 def scanned_bed(
     scan: "ScannedBed", source: str, notes: tuple[str, ...] = (), max_gap: float | None = None
-) -> Bed:
-    """A scan as a `Bed`, measured over the parts of its disc that gave echoes."""
+) -> FittedBed:
+    """A scan as a `FittedBed`, measured over the parts of its disc that gave echoes."""
     if len(scan.echoes) < 3:
         raise LeadlineError(f"{source}: has {len(scan.echoes)} usable echoes; scan for longer.")
     spacing = float(scan.radius * np.sqrt(np.pi / len(scan.echoes)))
     reach = _PING_REACH * spacing if max_gap is None else max_gap
-    return Bed(
+    return FittedBed(
         scan.surface,
         scan.echoes,
         spacing,

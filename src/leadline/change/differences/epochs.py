@@ -18,7 +18,7 @@ from leadline.core.progress import Progress, part_of
 from leadline.core.stream import Stream, as_stream
 from leadline.io.rasters.blocks import Blocks
 from leadline.surfaces.cells import Cells
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.gridding import aligned_grid, default_cell, gather, natural_cell
 from leadline.surfaces.local import LocalSurface
 from leadline.surfaces.polygons import inside_convex
@@ -30,7 +30,7 @@ _REPOSE = 0.8  # rise over run
 _CELL_SPACINGS = 1.6  # finer cells repeat each other
 _FEWEST_ACROSS = 40  # default cells along the overlap
 
-Survey: TypeAlias = Bed | Stream | PointCloud | ArrayLike
+Survey: TypeAlias = FittedBed | Stream | PointCloud | ArrayLike
 
 
 class Pairs(NamedTuple):
@@ -60,8 +60,8 @@ class Pairs(NamedTuple):
 class Epochs:
     """The beds before and after, and their gridded values. Iterating gives a block at a time."""
 
-    before: Bed | TiledBed
-    after: Bed | TiledBed
+    before: FittedBed | TiledBed
+    after: FittedBed | TiledBed
     gridded: tuple[Blocks, Blocks]
 
     @property
@@ -87,7 +87,7 @@ def grid_both(
     progress: Progress,
 ) -> Epochs:
     beds = [
-        survey if isinstance(survey, Bed) else fit_survey(survey, job, progress=step)
+        survey if isinstance(survey, FittedBed) else fit_survey(survey, job, progress=step)
         for survey, step in zip(
             _in_one_frame(before, after), _halves(progress, 0, 0.2), strict=True
         )
@@ -101,7 +101,9 @@ def grid_both(
     return Epochs(beds[0], beds[1], (first, second))
 
 
-def too_little(before: Bed | TiledBed, after: Bed | TiledBed, finding: str) -> LeadlineError:
+def too_little(
+    before: FittedBed | TiledBed, after: FittedBed | TiledBed, finding: str
+) -> LeadlineError:
     return LeadlineError(
         f"{before.source} and {after.source}: do not overlap ({finding}); "
         "check that both cover the same bed, in the same CRS and units."
@@ -113,21 +115,21 @@ def _halves(progress: Progress, start: float, end: float) -> tuple[Progress, Pro
     return part_of(progress, start, middle), part_of(progress, middle, end)
 
 
-def _in_one_frame(before: Survey, after: Survey) -> list[Bed | Stream]:
+def _in_one_frame(before: Survey, after: Survey) -> list[FittedBed | Stream]:
     """That of a bed already fitted, or else the earlier survey's."""
-    surveys = [s if isinstance(s, Bed) else as_stream(s) for s in (before, after)]
-    frame = next((s for s in surveys if isinstance(s, Bed)), surveys[0]).frame
-    for bed in (s for s in surveys if isinstance(s, Bed)):
+    surveys = [s if isinstance(s, FittedBed) else as_stream(s) for s in (before, after)]
+    frame = next((s for s in surveys if isinstance(s, FittedBed)), surveys[0]).frame
+    for bed in (s for s in surveys if isinstance(s, FittedBed)):
         moved = to_frame(PointCloud(bed.soundings[:1], bed.frame, source=bed.source), frame)
         if not np.allclose(moved.xyz, bed.soundings[:1], rtol=0, atol=1e-4):
             raise LeadlineError(
                 f"{bed.source}: is in another CRS than the other scan; "
                 "record both in one, or convert one to points first."
             )
-    return [s if isinstance(s, Bed) else to_frame(s, frame) for s in surveys]
+    return [s if isinstance(s, FittedBed) else to_frame(s, frame) for s in surveys]
 
 
-def _common_grid(beds: list[Bed | TiledBed], cell: float | None) -> Grid:
+def _common_grid(beds: list[FittedBed | TiledBed], cell: float | None) -> Grid:
     before, after = beds
     low = np.maximum(before.bounds[0], after.bounds[0])
     high = np.minimum(before.bounds[1], after.bounds[1])
@@ -143,7 +145,7 @@ def _common_grid(beds: list[Bed | TiledBed], cell: float | None) -> Grid:
     return aligned_grid(bounds, cell)
 
 
-def _assess(grid: Grid, outlines: list[Array], bed: Bed, box: Box) -> tuple[Array, Array]:
+def _assess(grid: Grid, outlines: list[Array], bed: FittedBed, box: Box) -> tuple[Array, Array]:
     """One survey's part of `Pairs`, on the cells that are within both outlines and near it."""
 
     def near(xy: Array, slack: float) -> Array:

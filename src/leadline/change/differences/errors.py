@@ -8,7 +8,7 @@ import numpy as np
 from leadline.change.differences.overlap import Overlap
 from leadline.change.estimate import Estimate
 from leadline.core.arrays import Array
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.local import LocalSurface
 
 _DRAWS = 200
@@ -55,12 +55,12 @@ class Errors:
         """Each cell's place and the draws there, for a bed whose errors have no simple form."""
         return [
             self._draw(bed, seed)
-            if isinstance(bed, Bed) and not isinstance(bed.surface, LocalSurface)
+            if isinstance(bed, FittedBed) and not isinstance(bed.surface, LocalSurface)
             else None
             for seed, bed in enumerate((self.overlap.before, self.overlap.after), start=1)
         ]
 
-    def _draw(self, bed: Bed, seed: int) -> tuple[Array, Array]:
+    def _draw(self, bed: FittedBed, seed: int) -> tuple[Array, Array]:
         cells = self.overlap.cells
         _, place = cells.blocks(int(np.ceil(np.sqrt(len(cells) / _MOST_DRAWN))))
         xy = np.array([np.bincount(place, values) for values in cells.xy.T]) / np.bincount(place)

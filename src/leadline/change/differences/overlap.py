@@ -7,7 +7,7 @@ import numpy as np
 from leadline.change.differences.epochs import Epochs, Pairs, too_little
 from leadline.core.arrays import Array
 from leadline.surfaces.cells import Cells, coarser
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.tiled import TiledBed
 
 MOST_CELLS = 3_000_000  # with more, squares of cells are merged
@@ -43,11 +43,11 @@ class Overlap:
     alike: Array
 
     @property
-    def before(self) -> Bed | TiledBed:
+    def before(self) -> FittedBed | TiledBed:
         return self.epochs.before
 
     @property
-    def after(self) -> Bed | TiledBed:
+    def after(self) -> FittedBed | TiledBed:
         return self.epochs.after
 
     @property

@@ -9,7 +9,7 @@ from leadline.change.scour.tracing import Trace
 from leadline.change.scour.trend import curvatures
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.gp import GaussianProcess, fit_gp
 from leadline.surfaces.kernels import Kernel
 from leadline.surfaces.neighbours import plan_tree
@@ -47,7 +47,7 @@ class Ambient:
         ripple: the sigma of bed forms too small to carry across the hole.
     """
 
-    def __init__(self, bed: Bed, trace: Trace) -> None:
+    def __init__(self, bed: FittedBed, trace: Trace) -> None:
         self._origin = trace.middle
         soundings = _surrounding_soundings(bed, trace) - np.r_[self._origin, 0]
         side = trace.window.grid.cell * np.sqrt(trace.surroundings.sum() / _BLOCKS)
@@ -81,7 +81,7 @@ class Ambient:
         return self._trend(xy) + plane_heights(self._plane, xy - self._origin)
 
 
-def _surrounding_soundings(bed: Bed, trace: Trace) -> Array:
+def _surrounding_soundings(bed: FittedBed, trace: Trace) -> Array:
     """Those on the surrounding bed or, if too few are, the nearest to it."""
     on_it = trace.holds(trace.surroundings, bed.soundings)
     if on_it.sum() >= _FEWEST_SOUNDINGS:

@@ -6,7 +6,7 @@ from leadline.change.estimate import Estimate
 from leadline.change.scour.ambient import Ambient
 from leadline.core.arrays import Array
 from leadline.core.surface import Z95, Surface
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 
 _DRAWS = 300
 _MOST_CONTENDERS = 800  # places that may be the deepest
@@ -20,7 +20,7 @@ _RESOLUTION = 0.002  # of the depth, for the spacing of the places tried
 
 
 def measure_depth(
-    bed: Bed, surface: Surface, ambient: Ambient, places: Array, pointed: bool
+    bed: FittedBed, surface: Surface, ambient: Ambient, places: Array, pointed: bool
 ) -> tuple[tuple[float, float, float], Estimate]:
     """The deepest of some places, and its depth. A hole with no pile may be `pointed`."""
     z, sigma = surface.predict(places)

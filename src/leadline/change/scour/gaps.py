@@ -11,7 +11,7 @@ from leadline.change.piles import Pile, arc_share, fit_circle
 from leadline.change.scour.tracing import Trace
 from leadline.change.scour.window import grid_across
 from leadline.core.arrays import Array
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.neighbours import plan_tree
 from leadline.surfaces.polygons import convex_outline, signed_distance
 
@@ -21,7 +21,7 @@ _CURVED = 0.5  # the least share of a turn that they touch
 _MOST_TRIED = 1500
 
 
-def piles_from_gaps(bed: Bed, trace: Trace) -> list[Pile]:
+def piles_from_gaps(bed: FittedBed, trace: Trace) -> list[Pile]:
     """Outlines of the gaps that the deepest part of a hole leans on."""
     deep = trace.window.xy[trace.core & (trace.below > trace.depth / 2)]
     margin = 0.3 * trace.radius

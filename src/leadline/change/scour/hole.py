@@ -17,7 +17,7 @@ from leadline.change.scour.window import blur, grid_across, piles_on
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 from leadline.core.surface import Surface
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 
 _DRAWS = 300
 _FEWEST_REFITTED = 100  # soundings in a hole
@@ -74,7 +74,7 @@ class Hole:
         return self.depth.value / self.pile.diameter if self.pile else None
 
 
-def measure_hole(bed: Bed, trace: Trace, piles: list[Pile]) -> Hole:
+def measure_hole(bed: FittedBed, trace: Trace, piles: list[Pile]) -> Hole:
     piles = [pile for pile in piles_on(trace.window.grid, piles) if trace.touches(pile)]
     ambient, surface = Ambient(bed, trace), _bed_inside(bed, trace, piles)
     across = np.clip(3 * trace.radius / bed.spacing, _FEWEST_CELLS, _MOST_CELLS)
@@ -118,7 +118,7 @@ def measure_hole(bed: Bed, trace: Trace, piles: list[Pile]) -> Hole:
     )
 
 
-def _bed_inside(bed: Bed, trace: Trace, piles: list[Pile]) -> Surface:
+def _bed_inside(bed: FittedBed, trace: Trace, piles: list[Pile]) -> Surface:
     wider = ndimage.binary_dilation(trace.footprint, iterations=3)
     soundings = bed.soundings[trace.holds(wider, bed.soundings)]
     for pile in piles:  # echoes from a pile's face scatter to either side of its outline

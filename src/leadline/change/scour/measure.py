@@ -22,7 +22,7 @@ from leadline.core.progress import Progress, silent
 from leadline.core.stream import Stream, as_stream
 from leadline.io.points.recorded import check_count
 from leadline.surfaces.cells import Cells
-from leadline.surfaces.fit import Bed, fit_surface
+from leadline.surfaces.fit import FittedBed, fit_surface
 from leadline.surfaces.gridding import aligned_grid, natural_cell
 
 _FEWEST_SOUNDINGS = 20
@@ -50,7 +50,7 @@ class Scour:
 
     holes: tuple[Hole, ...]
     piles: tuple[PileCheck, ...]
-    bed: Bed
+    bed: FittedBed
     cells: Cells
     elevation: Array
     warnings: tuple[str, ...]
@@ -58,7 +58,7 @@ class Scour:
 
 @threadpool_limits.wrap(limits=1)  # the matrices are small, and rounding must not vary
 def measure_scour(
-    survey: Bed | Stream | PointCloud | ArrayLike,
+    survey: FittedBed | Stream | PointCloud | ArrayLike,
     *,
     piles: Sequence[Pile] | None = None,
     footing: float | None = None,
@@ -72,7 +72,7 @@ def measure_scour(
         footing, trigger: elevations in metres, for piles that have none of their own.
     """
     progress(0.0, "fitting the bed")
-    bed = survey if isinstance(survey, Bed) else _fit_outside(as_stream(survey), piles or [])
+    bed = survey if isinstance(survey, FittedBed) else _fit_outside(as_stream(survey), piles or [])
     _check(bed, piles or [], footing, trigger)
     progress(0.3, "looking for holes")
     cells = Cells.where(aligned_grid(bed.bounds, 2 * natural_cell(bed)), bed.measured)
@@ -95,7 +95,7 @@ def _stands(hole: Hole) -> bool:
     return bool(hole.piles) or not hole.truncated or hole.depth.low > hole.depth.value / 2
 
 
-def _fit_outside(points: Stream, piles: Sequence[Pile]) -> Bed:
+def _fit_outside(points: Stream, piles: Sequence[Pile]) -> FittedBed:
     check_count(len(points), Path(points.source))
     cloud = points.whole()
     return fit_surface(
@@ -103,7 +103,9 @@ def _fit_outside(points: Stream, piles: Sequence[Pile]) -> Bed:
     )
 
 
-def _check(bed: Bed, piles: Sequence[Pile], footing: float | None, trigger: float | None) -> None:
+def _check(
+    bed: FittedBed, piles: Sequence[Pile], footing: float | None, trigger: float | None
+) -> None:
     xy = bed.soundings[:, :2]
     least_variance = np.linalg.eigvalsh(np.cov(xy.T))[0]
     if len(xy) < _FEWEST_SOUNDINGS or least_variance < (bed.spacing / 2) ** 2:
@@ -123,7 +125,7 @@ def _check(bed: Bed, piles: Sequence[Pile], footing: float | None, trigger: floa
             )
 
 
-def _with_obvious_seeds(bed: Bed, hollows: list[Seed], piles: list[Pile]) -> list[Seed]:
+def _with_obvious_seeds(bed: FittedBed, hollows: list[Seed], piles: list[Pile]) -> list[Seed]:
     """Add the piles, and the whole survey, which one hole may fill."""
     low, high = bed.bounds
     at_piles = [Seed(pile.centre, pile.reach + 4 * pile.diameter, 0.0) for pile in piles]
@@ -131,7 +133,7 @@ def _with_obvious_seeds(bed: Bed, hollows: list[Seed], piles: list[Pile]) -> lis
 
 
 def _trace_all(
-    bed: Bed, seeds: list[Seed], piles: list[Pile], look_in_gaps: bool
+    bed: FittedBed, seeds: list[Seed], piles: list[Pile], look_in_gaps: bool
 ) -> tuple[list[Trace], list[Pile]]:
     """Trace each seed that no earlier hollow explains. Also gives the piles, with any in gaps."""
     holes: list[Trace] = []
@@ -176,7 +178,7 @@ def _labelled(piles: list[Pile], footing: float | None, trigger: float | None) -
     ]
 
 
-def _check_pile(bed: Bed, pile: Pile, holes: list[Hole]) -> PileCheck:
+def _check_pile(bed: FittedBed, pile: Pile, holes: list[Hole]) -> PileCheck:
     surface = next((hole.bed for hole in holes if pile in hole.piles), bed)
     face = pile.outline()
     z, sigma = surface.predict(face)

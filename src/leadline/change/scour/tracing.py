@@ -15,7 +15,7 @@ from leadline.change.scour.seeds import Seed
 from leadline.change.scour.trend import Trend
 from leadline.change.scour.window import Window, blur, cells_from, grid_across
 from leadline.core.arrays import Array
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 
 _CELLS = 72
 _ROUNDS = 10
@@ -83,7 +83,7 @@ class Trace:
         return bool((self.window.clearance[deep] < 3 * self.window.grid.cell).any())
 
 
-def trace_hole(bed: Bed, seed: Seed, piles: list[Pile], known: list[Trace]) -> Trace | None:
+def trace_hole(bed: FittedBed, seed: Seed, piles: list[Pile], known: list[Trace]) -> Trace | None:
     """The hollow at a seed, or None if there is none. `known` holes keep their ground."""
     middle, radius, trace, bounds = seed.xy, seed.radius, None, bed.bounds
     for round_ in range(_ROUNDS):

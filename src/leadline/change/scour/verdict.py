@@ -8,7 +8,7 @@ from leadline.change.scour.tracing import Trace
 from leadline.change.scour.trend import Trend
 from leadline.change.scour.window import Window, blur, grid_across
 from leadline.core.arrays import Array
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.planes import robust_sigma
 
 # A hole is deeper than either multiple of the bed forms' crests, or of their sigma.
@@ -20,7 +20,7 @@ _SHALLOWEST = 0.01  # depth over width; anything flatter is the lie of the land
 _CONTEXT = 9  # radii: far enough to hold dozens of bed forms of the hollow's size
 
 
-def is_scour(trace: Trace, bed: Bed, piles: list[Pile], at_pile: bool) -> bool:
+def is_scour(trace: Trace, bed: FittedBed, piles: list[Pile], at_pile: bool) -> bool:
     """Whether a hollow is closed, and deeper than ripples, dunes and noise can explain."""
     places, share = openings(trace)
     if trace.radius < bed.spacing or not (share < 0.6 if at_pile else places <= 1 and share < 0.4):
@@ -54,7 +54,7 @@ def _natural_depth(relief: Array) -> float:
     return float(min(_CRESTS * np.quantile(relief, 0.99), _SIGMAS * robust_sigma(relief)))
 
 
-def _wider_relief(trace: Trace, bed: Bed, piles: list[Pile]) -> Array:
+def _wider_relief(trace: Trace, bed: FittedBed, piles: list[Pile]) -> Array:
     """Heights of the bed well beyond a hollow, less all that is much broader than it."""
     reach = _CONTEXT * trace.radius
     window = Window.over(bed, grid_across(trace.middle - reach, trace.middle + reach, 64), piles)

@@ -9,7 +9,7 @@ from scipy import ndimage
 from leadline.change.piles import Pile, distance_to_piles
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
-from leadline.surfaces.fit import Bed
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.polygons import convex_outline, signed_distance
 
 
@@ -31,7 +31,7 @@ class Window:
     clearance: Array
 
     @classmethod
-    def over(cls, bed: Bed, grid: Grid, piles: list[Pile]) -> "Window":
+    def over(cls, bed: FittedBed, grid: Grid, piles: list[Pile]) -> "Window":
         xy = grid.centres()
         clearance = distance_to_piles(piles_on(grid, piles), xy)
         seen = bed.measured(xy) & (clearance > 0)
