@@ -10,8 +10,8 @@ import leadline
 SOURCE = Path(leadline.__file__).parent
 LEVELS = [
     {"core", "__version__"},
-    {"io", "devices", "tiles"},
-    {"clouds"},
+    {"io", "tiles"},
+    {"devices", "clouds"},
     {"surfaces", "simulation"},
     {"scanning", "change", "detection"},
     {"review", "training"},

@@ -6,11 +6,10 @@ import math
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from itertools import count
 from pathlib import Path
 
 from leadline.devices.geometry import Geometry
-from leadline.io.staging import staged_file
+from leadline.io.staging import numbered, staged_file
 from leadline.io.text.tomltable import Table
 
 FORMAT = 1
@@ -77,9 +76,3 @@ def write_corrections(path: Path, corrections: Corrections, remarks: Sequence[st
         scratch.write_text("\n".join(lines) + "\n", "utf-8")
         if path.exists():
             shutil.copy2(path, numbered(path, "old"))
-
-
-def numbered(path: Path, word: str) -> Path:
-    """The first unused name like `NAME.word-1.SUFFIX`."""
-    names = (path.with_name(f"{path.stem}.{word}-{n}{path.suffix}") for n in count(1))
-    return next(name for name in names if not name.exists())

@@ -17,8 +17,8 @@ from typing import BinaryIO
 
 from leadline.core.errors import LeadlineError
 from leadline.core.ping import Ping
-from leadline.devices.corrections import numbered
 from leadline.io.pinglogs.reading import COLUMNS, Entry, ScanSettings, as_logged, cells, read_log
+from leadline.io.staging import numbered
 
 SYNC_EVERY_S = 0.1  # every ping of a real rig reaches the disk, without slowing a simulated one
 

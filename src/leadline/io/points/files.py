@@ -21,7 +21,7 @@ from leadline.io.points.opening import (
     sidecars_of,
 )
 from leadline.io.points.recorded import Recorded
-from leadline.io.staging import staged_file
+from leadline.io.staging import refuse_overwriting, staged_file
 from leadline.io.units import unit_name
 
 if TYPE_CHECKING:
@@ -181,8 +181,3 @@ def writer_for(path: Path) -> str:
             f"use one of {' '.join(_WRITERS)}, or `leadline surface` for a grid."
         )
     return _WRITERS[path.suffix.lower()]
-
-
-def refuse_overwriting(target: Path, sources: Sequence[Path]) -> None:
-    if target.exists() and any(source.exists() and target.samefile(source) for source in sources):
-        raise LeadlineError(f"{target}: is also an input; give the output another name.")
