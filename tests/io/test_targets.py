@@ -15,7 +15,13 @@ from leadline.io.targets.lists import read_targets, write_targets
 TIRE = Target("T001", "tire", 0.91, 222400.125, 2501600.5, -7.8, -8, 0.7, 0.65, 0.2, 30, 120, 0.02)
 LIST = Targets(
     (
-        replace(TIRE, extras={"Diver": "Åsa"}, note="bent, 2.5 m out; rusty"),
+        replace(
+            TIRE,
+            extras={"Diver": "Åsa"},
+            note="bent, 2.5 m out; rusty",
+            top_x=222400.25,
+            top_y=2501600.0,
+        ),
         replace(TIRE, id="T002", label="trolley", review=Review.REJECTED, extras={"Diver": ""}),
     ),
     Frame(pyproj.CRS(32651)),
@@ -74,15 +80,19 @@ def test_any_text_stays_text(tmp_path_factory, text):
 
 def test_feet_and_other_frames(path):
     feet = Frame(None, 0.3048)
-    write_targets(Targets((replace(TIRE, x=3.048, y=0),), feet), path)
+    write_targets(Targets((replace(TIRE, x=3.048, y=0, top_x=0.3048, top_y=0),), feet), path)
     assert ",10.000,0.000,-7.800," in path.read_text()
     assert read_targets(path).frame == feet
     assert read_targets(path, Frame())[0].x == pytest.approx(3.048)
+    assert ",1.000,0.000," in path.read_text()
+    assert read_targets(path, Frame())[0].top_xy == pytest.approx((0.3048, 0))
 
     write_targets(LIST, path)
     moved = read_targets(path, Frame(pyproj.CRS(32650)))[0]
     expected = pyproj.Transformer.from_crs(32651, 32650).transform(TIRE.x, TIRE.y)
     assert (moved.x, moved.y) == pytest.approx(expected, abs=1e-6)
+    top = pyproj.Transformer.from_crs(32651, 32650).transform(*LIST[0].top_xy)
+    assert moved.top_xy == pytest.approx(top, abs=1e-6)
     assert moved.heading_deg == pytest.approx(30 - 6 * 0.384, abs=0.02)  # 6° times sin(latitude)
 
 

@@ -33,6 +33,9 @@ def site(request, survey, revise, tmp_path_factory):
         source="=1+1",
     )
     first = {"label": HOSTILE, "length": 2.0, "heading_deg": 90.0}
+    top = xy + np.array([0.8, -0.2]) / unit
+    top_degrees = pyproj.Transformer.from_crs(crs, 4326).transform(*top)
+    first["top_x"], first["top_y"] = top * unit
     found = revise(found, first, {}, {"review": "rejected"})
     folder = tmp_path_factory.mktemp("site")
     deliver(
@@ -79,12 +82,32 @@ def test_dxf(site):
     drawing = ezdxf.readfile(site.folder / "targets.dxf")
     assert not drawing.audit().has_errors
     space = drawing.modelspace()
-    first, second = space.query("POINT")
+    first, second = space.query("POINT[layer!='LEAST_DEPTH']")
     assert tuple(first.dxf.location) == pytest.approx((*site.xy, -7.6), abs=1e-3)
     assert second.dxf.layer == "TARGET_TIRE"
     assert ezdxf.decode_dxf_unicode(space.query("TEXT")[0].dxf.text) == f"T001 {HOSTILE}"
     corners = np.array(list(space.query("POLYLINE")[0].points()))
     assert np.ptp(corners, axis=0) * site.unit == pytest.approx((2, 0.7, 0), abs=2e-3)
+
+
+def test_every_export_gives_the_least_depth_and_where_it_lies(site, sheet):
+    names = ("least_depth", "top_x", "top_y", "top_latitude", "top_longitude")
+    expected = [8.6, *site.top.round(3), *np.round(site.top_degrees, 8)]
+    features = json.loads((site.folder / "targets.geojson").read_text())["features"]
+    placemark = ET.parse(site.folder / "targets.kml").find(".//Placemark", KML)
+    kml = {d.get("name"): d[0].text for d in placemark.iterfind(".//Data", KML)}
+    for row in (sheet.read(site.folder)["T001"], features[0]["properties"], kml):
+        assert [float(row[name]) for name in names] == expected
+    assert features[1]["properties"]["top_latitude"] is None
+
+    waypoint = gpxpy.parse((site.folder / "targets.gpx").read_text("utf-8")).waypoints[0]
+    assert (
+        "least depth 8.600 m below z = 1 m, at {:.8f}, {:.8f}".format(*site.top_degrees)
+        in waypoint.description
+    )
+    space = ezdxf.readfile(site.folder / "targets.dxf").modelspace()
+    point, text = space.query("*[layer=='LEAST_DEPTH']")[:2]
+    assert (*point.dxf.location, text.dxf.text) == (*site.top.round(3), -7.6, "8.600")
 
 
 def test_coverage_geotiff(site):

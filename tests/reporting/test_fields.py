@@ -63,7 +63,7 @@ def test_a_diver_gets_one_place_and_the_data_keeps_every_rock(bank, sheet, tmp_p
     assert (len(placemarks), inside.tolist()) == (5, [False] * 2 + [True] * 20)
 
     space = ezdxf.readfile(tmp_path / "targets.dxf").modelspace()
-    assert [text.dxf.text for text in space.query("TEXT")][3:] == [
+    assert [text.dxf.text for text in space.query("TEXT[layer!='LEAST_DEPTH']")][3:] == [
         "T004 unknown",
         "F1 boulder field",
     ]

@@ -1,6 +1,6 @@
 """What a detection run finds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 
@@ -102,6 +102,16 @@ class Target:
         return self.review != Review.REJECTED and self.resurvey != Resurvey.REMOVED
 
     @property
+    def top_xy(self) -> tuple[float, float] | None:
+        """Where its least depth lies, if that is recorded."""
+        return None if self.top_x is None or self.top_y is None else (self.top_x, self.top_y)
+
+    def placed(self, centre: Sequence[float], top: Sequence[float]) -> "Target":
+        """With its centre elsewhere, and its least depth too if that has a position."""
+        top_x, top_y = top if self.top_xy else (None, None)
+        return replace(self, x=centre[0], y=centre[1], top_x=top_x, top_y=top_y)
+
+    @property
     def why_unnamed(self) -> str:
         """The detector's remark, unless someone has since named it."""
         return self.remark if self.label == "unknown" else ""
@@ -133,6 +143,16 @@ class Targets:
     def xy(self) -> Array:
         """(n, 2) centres."""
         return np.array([(target.x, target.y) for target in self.rows]).reshape(-1, 2)
+
+    @property
+    def top_xy(self) -> Array:
+        """(n, 2) positions of the least depths. The centre stands in where none is recorded."""
+        return np.array([t.top_xy or (t.x, t.y) for t in self.rows]).reshape(-1, 2)
+
+    def moved(self, move: Callable[[Array], Array]) -> "Targets":
+        """The same targets after a function of (n, 2) positions has moved each place on them."""
+        places = zip(self.rows, move(self.xy).tolist(), move(self.top_xy).tolist(), strict=True)
+        return replace(self, rows=tuple(row.placed(centre, top) for row, centre, top in places))
 
     def standing(self) -> "Targets":
         """Those that a diver should visit, and that a model should learn from."""

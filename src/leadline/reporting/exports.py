@@ -7,6 +7,7 @@ import html
 import json
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 from xml.etree import ElementTree as ET
@@ -15,13 +16,12 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
-from leadline.core.targets import Target, Targets
+from leadline.core.targets import Targets
 from leadline.io.targets.frames import longitude_latitude
 from leadline.io.targets.lists import Reference, describe, typed
 from leadline.review.boulder_fields import BoulderField, fold
 
 Row: TypeAlias = Mapping[str, str]
-Tags: TypeAlias = list[tuple[int, object]]
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LIST_ONLY = ("run", "format")
@@ -82,32 +82,55 @@ def write_gpx(path: Path, targets: Targets, reference: Reference) -> None:
     _write_xml(path, root)
 
 
-def write_dxf(path: Path, targets: Targets) -> None:
+def write_dxf(path: Path, targets: Targets, reference: Reference) -> None:
     """A point, an outline and a name for each target, on a layer for its label, as DXF R12.
 
-    A field has an outline and a name, and its rocks lie nameless on a layer of their own.
+    Least depths have a layer of their own. A field has an outline, a name and its least depth,
+    and its rocks lie nameless on another layer.
     """
+    from ezdxf.addons import r12writer
+
     unit = targets.frame.metres_per_unit
-    tags: Tags = [(0, "SECTION"), (2, "HEADER"), (9, "$ACADVER"), (1, "AC1009")]
-    tags += [(0, "ENDSEC"), (0, "SECTION"), (2, "ENTITIES")]
-    for target in targets.standing():
-        layer = "TARGET_" + re.sub(r"[^A-Z0-9]", "_", target.label.upper())[:24]
-        layer = "FIELD_ROCKS" if target.is_folded else layer
-        tags += [
-            (0, "POINT"),
-            (8, layer),
-            *_dxf_place(target.x / unit, target.y / unit, target.z_top),
-        ]
-        if not target.is_folded:
-            tags += _dxf_name(layer, f"{target.id} {target.label}", target, unit)
-        corners = _CORNERS * (target.length, target.width) @ Footprint.of(target).axes
-        tags += _dxf_ring(layer, (corners + np.array([target.x, target.y])) / unit, target.z_top)
-    for field in fold(targets)[1]:
-        tags += _dxf_name("FIELD", f"{field.name} {FIELD_LABEL}", field.shoalest, unit)
-        for ring in field.outline():
-            tags += _dxf_ring("FIELD", ring[:-1] / unit, field.shoalest.z_top)
-    tags += [(0, "ENDSEC"), (0, "EOF")]
-    path.write_text("".join(f"{code:3}\n{value}\n" for code, value in tags), "cp1252")
+    single, fields = fold(targets)
+
+    def place(x: float, y: float, z: float) -> tuple[float, float, float]:
+        return round(x / unit, 3), round(y / unit, 3), round(z, 3)
+
+    with r12writer(path) as drawing:
+
+        def write(text: str, x: float, y: float, z: float, layer: str) -> None:
+            beside = place(x + DXF_TEXT_HEIGHT / 2, y, z)
+            drawing.add_text(_dxf_text(text), beside, DXF_TEXT_HEIGHT / unit, layer=layer)
+
+        def outline(corners: Array, z: float, layer: str) -> None:
+            drawing.add_polyline([place(x, y, z) for x, y in corners.tolist()], True, layer)
+
+        for t in targets.standing():
+            layer = "TARGET_" + re.sub(r"[^A-Z0-9]", "_", t.label.upper())[:24]
+            layer = "FIELD_ROCKS" if t.is_folded else layer
+            drawing.add_point(place(t.x, t.y, t.z_top), layer)
+            outline(
+                _CORNERS * (t.length, t.width) @ Footprint.of(t).axes + (t.x, t.y), t.z_top, layer
+            )
+            if not t.is_folded:
+                write(f"{t.id} {t.label}", t.x + t.width / 2, t.y + DXF_TEXT_HEIGHT, t.z_top, layer)
+        for field in fields:
+            t = field.shoalest
+            write(
+                f"{field.name} {FIELD_LABEL}",
+                t.x + t.width / 2,
+                t.y + DXF_TEXT_HEIGHT,
+                t.z_top,
+                "FIELD",
+            )
+            for ring in field.outline():
+                outline(ring[:-1], t.z_top, "FIELD")
+        tops = replace(single, rows=(*single, *(field.shoalest for field in fields)))
+        for t, row, (x, y) in zip(
+            tops, describe(tops, reference), tops.top_xy.tolist(), strict=True
+        ):
+            drawing.add_point(place(x, y, t.z_top), "LEAST_DEPTH")
+            write(row["least_depth"] or f"z = {row['z_top']}", x, y, t.z_top, "LEAST_DEPTH")
 
 
 def _places(
@@ -128,17 +151,26 @@ def _properties(row: Row) -> dict[str, str]:
 
 def _summary(row: Row) -> str:
     size = " x ".join(f"{float(row[name]):.2f}" for name in ("length", "width", "height"))
-    depth = row["least_depth"] and f"least depth {row['least_depth']} m below {row['depth_datum']}"
     parts = (
         f"{row['label']}, {size} m",
         row["detector_remark"] * (row["label"] == "unknown"),
-        depth,
+        _least_depth(row),
         f"position within {row['position_uncertainty']} m (95%)",
         row["resurvey"],
         row["review"],
         row["note"],
     )
     return "; ".join(filter(None, parts))
+
+
+def _least_depth(row: Row) -> str:
+    text = f"least depth {row['least_depth']} m below {row['depth_datum']}"
+    if not row["least_depth"]:
+        text = f"top at z = {row['z_top']} m, not below {row['depth_datum']}"
+    if row["top_x"]:
+        text += f", at {row['top_latitude']}, {row['top_longitude']}"
+        text += f" (x {row['top_x']}, y {row['top_y']})"
+    return text
 
 
 def _add(parent: ET.Element, tag: str, text: str = "", /, **attributes: str) -> ET.Element:
@@ -151,22 +183,6 @@ def _write_xml(path: Path, root: ET.Element) -> None:
     ET.indent(root)
     text = _NOT_IN_XML.sub(" ", ET.tostring(root, "unicode"))
     path.write_text(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n', "utf-8")
-
-
-def _dxf_name(layer: str, text: str, beside: Target, unit: float) -> Tags:
-    place = _dxf_place((beside.x + beside.length / 2 + 0.1) / unit, beside.y / unit, beside.z_top)
-    return [(0, "TEXT"), (8, layer), *place, (40, DXF_TEXT_HEIGHT / unit), (1, _dxf_text(text))]
-
-
-def _dxf_ring(layer: str, corners: Array, z: float) -> Tags:
-    tags: Tags = [(0, "POLYLINE"), (8, layer), (66, 1), *_dxf_place(0, 0, z), (70, 1)]
-    for x, y in corners.tolist():
-        tags += [(0, "VERTEX"), (8, layer), *_dxf_place(x, y, z)]
-    return [*tags, (0, "SEQEND"), (8, layer)]
-
-
-def _dxf_place(x: float, y: float, z: float) -> Tags:
-    return [(10, f"{x:.3f}"), (20, f"{y:.3f}"), (30, f"{z:.3f}")]
 
 
 def _dxf_text(text: str) -> str:

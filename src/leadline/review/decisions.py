@@ -49,6 +49,8 @@ class Entry:
             names.append("label")
         if "x" in names or "y" in names:
             names += ["x", "y"]
+        if "z_top" in names:
+            names += ["top_x", "top_y"]
         return {name: after[name] for name in names}
 
     @property
@@ -99,7 +101,7 @@ def bring_to(found: Targets, entries: list[Entry], listed: Targets) -> list[Entr
         return entries
     rows = tuple(row for entry in entries for row in (entry.written, entry.left))
     scale = found.frame.metres_per_unit / listed.frame.metres_per_unit
-    choices = [tuple(replace(row, x=row.x * scale, y=row.y * scale) for row in rows)]
+    choices = [Targets(rows).moved(lambda xy: xy * scale).rows]
     with suppress(LeadlineError):  # A wrong CRS may put the places where the new one has none.
         choices.insert(0, in_frame(Targets(rows, listed.frame), found.frame).rows)
     rows = max(choices, key=lambda moved: len(pair_up(moved[::2], found.rows, RERUN_SLACK)))

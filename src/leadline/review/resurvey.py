@@ -39,7 +39,7 @@ def compare_surveys(search: Search, earlier: Targets) -> tuple[Targets, list[str
     found = search.targets
     before = [row for row in in_frame(earlier, found.frame) if row.resurvey != Resurvey.REMOVED]
     east, north = _common_shift(before, found.rows).tolist()
-    before = [replace(row, x=row.x + east, y=row.y + north) for row in before]
+    before = list(Targets(tuple(before)).moved(lambda xy: np.add(xy, (east, north))))
     pairs = {
         i: j
         for i, j in pair_up(found.rows, before, SLACK).items()

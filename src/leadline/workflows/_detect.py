@@ -187,7 +187,7 @@ def _protect_inputs(paths: Sequence[Path], folder: Path) -> None:
 def _write_lists(folder: Path, targets: Targets, reference: Reference, source: str) -> None:
     """The full list and, for the diver, exports of what may still be there."""
     write_targets(targets, folder / LIST, reference)
-    exports.write_dxf(folder / "targets.dxf", targets)
+    exports.write_dxf(folder / "targets.dxf", targets, reference)
     if targets.frame.crs:
         exports.write_geojson(folder / "targets.geojson", targets, reference)
         exports.write_kml(folder / "targets.kml", targets, reference, f"Targets in {source}")

@@ -43,14 +43,10 @@ def in_frame(targets: Targets, frame: Frame) -> Targets:
         return replace(targets, frame=frame)
     heading = np.radians([target.heading_deg for target in targets])
     ahead = targets.xy + np.column_stack([np.sin(heading), np.cos(heading)])
-    centres, ahead = (_transform(xy, targets.frame, frame) for xy in (targets.xy, ahead))
-    headings = np.degrees(np.arctan2(*(ahead - centres).T)) % 180
-    rows = (
-        replace(target, x=x, y=y, heading_deg=heading_deg)
-        for target, (x, y), heading_deg in zip(
-            targets, centres.tolist(), headings.tolist(), strict=True
-        )
-    )
+    moved = targets.moved(lambda xy: _transform(xy, targets.frame, frame))
+    ahead = _transform(ahead, targets.frame, frame)
+    headings = np.degrees(np.arctan2(*(ahead - moved.xy).T)) % 180
+    rows = (replace(t, heading_deg=h) for t, h in zip(moved, headings.tolist(), strict=True))
     return Targets(tuple(rows), frame)
 
 

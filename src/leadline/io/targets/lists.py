@@ -32,10 +32,11 @@ _TEXT = {
 _FIRST = ("id", "label", *MEASURED, "points", "review", "note")
 _DETECTED = ("position_sigma", "detected_label", "detector_remark", "boulder_field")
 _LAST = (*_DETECTED, "source", "crs", "units", "run", "format")
+_TOP = ("top_x", "top_y")
 _DERIVED = ("least_depth", "depth_datum", "position_uncertainty", "mark_range", "mark_bearing_deg")
-_OURS = frozenset((*_FIRST, "resurvey", *_DERIVED, *_LAST))
+_OURS = frozenset((*_FIRST, "resurvey", *_DERIVED, *_TOP, *_LAST))
 _NEEDED = {"label": ("class", "type"), "x": ("easting",), "y": ("northing",)}  # with synonyms
-_GEOGRAPHIC = frozenset(("latitude", "longitude"))
+_GEOGRAPHIC = frozenset(("latitude", "longitude", "top_latitude", "top_longitude"))
 _NUMERIC = (_OURS | _GEOGRAPHIC) - {*_TEXT, "depth_datum", "crs", "units", "format"}
 
 _REVIEW_WORDS = {
@@ -78,9 +79,10 @@ def describe(targets: Targets, reference: Reference | None = None) -> list[dict[
         {**target.extras, **_own_cells(target, frame), **_diver_cells(target, reference), **shared}
         for target in targets
     ]
-    degrees = longitude_latitude(targets.xy, frame)
-    for row, (longitude, latitude) in zip(rows, degrees, strict=False):
-        row.update(latitude=_fixed(latitude, 8), longitude=_fixed(longitude, 8))
+    for prefix, xy in (("", targets.xy), ("top_", targets.top_xy)):
+        for row, degrees in zip(rows, longitude_latitude(xy, frame).tolist(), strict=False):
+            for name, value in zip(("longitude", "latitude"), degrees, strict=True):
+                row[prefix + name] = row[prefix + "x"] and _fixed(value, 8)
     return rows
 
 
@@ -100,6 +102,8 @@ def tabulate(targets: Targets, rows: list[dict[str, str]]) -> list[list[str]]:
         *(["resurvey"] if any(target.resurvey for target in targets) else []),
         *(name for name in ("latitude", "longitude") if targets.frame.crs),
         *(name for name in _DERIVED if name in first),
+        *_TOP,
+        *(name for name in ("top_latitude", "top_longitude") if targets.frame.crs),
         *_LAST,
     ]
     header = list(dict.fromkeys([*header, *(name for row in targets for name in row.extras)]))
@@ -153,12 +157,13 @@ def _fixed(value: float, decimals: int = 3) -> str:
 
 
 def _own_cells(target: Target, frame: Frame) -> dict[str, str]:
+    places = {name: getattr(target, name) for name in ("x", "y", *_TOP)}
+    unit = frame.metres_per_unit
     return {
         **{name: str(getattr(target, field)) for name, field in _TEXT.items()},
         "points": str(target.points),
         **{name: _fixed(getattr(target, name)) for name in (*MEASURED, "position_sigma")},
-        "x": _fixed(target.x / frame.metres_per_unit),
-        "y": _fixed(target.y / frame.metres_per_unit),
+        **{name: "" if at is None else _fixed(at / unit) for name, at in places.items()},
         "heading_deg": _fixed(target.heading_deg, 1),
     }
 
@@ -217,14 +222,15 @@ def _frame_of(source: str, texts: dict[str, list[str]], default: Frame) -> Frame
 def _numbers(table: Table, columns: dict[str, int], frame: Frame) -> dict[str, list[Any]]:
     """The measured fields. A person who adds a row may leave all but x and y empty."""
     fields = {}
-    for name in (*MEASURED, "points", "position_sigma"):
+    for name in (*MEASURED, *_TOP, "points", "position_sigma"):
         values = np.full(len(table), np.nan)
         if name in columns:
             values = table.numbers(columns[name], allow_empty=name not in _NEEDED)
-        values = np.where(np.isfinite(values), values, float(name == "score"))
-        if name in _NEEDED:
-            values *= frame.metres_per_unit
-        fields[name] = (values.astype(int) if name == "points" else values).tolist()
+        if name in (*_NEEDED, *_TOP):
+            values = values * frame.metres_per_unit
+        blank = None if name in _TOP else float(name == "score")
+        fields[name] = [value if math.isfinite(value) else blank for value in values.tolist()]
+    fields["points"] = [int(count) for count in fields["points"]]
     return fields
 
 

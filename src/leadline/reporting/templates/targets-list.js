@@ -99,6 +99,7 @@ function facts(target) {
     ],
     ["From the mark", get("mark_range") && `${get("mark_range")} m at ${get("mark_bearing_deg")}°`],
     ["Least depth", get("least_depth") && `${two("least_depth")} m below ${get("depth_datum")}`],
+    ["Shoalest at", get("top_x") && `${get("top_x")}, ${get("top_y")} ${get("units")}`],
     ["Top, bed", `z = ${two("z_top")} m, ${two("z_bed")} m`],
     [
       "Size",
