@@ -89,6 +89,7 @@ def join(streams: Sequence[Stream]) -> Stream:
         _merged_notes(streams) if len(streams) > 1 else streams[0].notes,
         all(each.z_declared for each in streams),
         extent_of(np.vstack(known)) if len(known) == len(streams) else None,
+        tuple(origin for each in streams for origin in each.origins),
     )
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
+from leadline.core.origin import Origin
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -38,6 +39,7 @@ class PointCloud:
         source: the name of the file, for messages and reports.
         notes: sentences on what was assumed or dropped in reading.
         z_declared: whether the user or the file said which way z points.
+        origins: the files that the points came from, for reports.
     """
 
     xyz: Array
@@ -46,6 +48,7 @@ class PointCloud:
     source: str = "points"
     notes: tuple[str, ...] = ()
     z_declared: bool = False
+    origins: tuple[Origin, ...] = ()
 
     def __post_init__(self) -> None:
         xyz = np.asarray(self.xyz, dtype=np.float64)

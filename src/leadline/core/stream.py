@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
+from leadline.core.origin import Origin
 from leadline.core.progress import Progress
 
 CHUNK_POINTS = 2_000_000
@@ -41,6 +42,7 @@ class Stream:
     notes: tuple[str, ...] = ()
     z_declared: bool = False
     corners: Array | None = None
+    origins: tuple[Origin, ...] = ()
 
     def __len__(self) -> int:
         return self.count
@@ -119,7 +121,10 @@ class Stream:
         return column
 
     def _cloud(self, part: Part) -> PointCloud:
-        return PointCloud(part[0], self.frame, part[1], self.source, self.notes, self.z_declared)
+        xyz, fields = part
+        return PointCloud(
+            xyz, self.frame, fields, self.source, self.notes, self.z_declared, self.origins
+        )
 
 
 def as_stream(points: Stream | PointCloud | ArrayLike) -> Stream:
@@ -135,6 +140,7 @@ def as_stream(points: Stream | PointCloud | ArrayLike) -> Stream:
         cloud.source,
         cloud.notes,
         cloud.z_declared,
+        origins=cloud.origins,
     )
 
 

@@ -13,6 +13,7 @@ from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
+from leadline.core.origin import Origin
 from leadline.core.ping import Ping, Reach
 from leadline.core.surface import Surface
 from leadline.devices.rigfile import RigFile, read_rig
@@ -57,6 +58,7 @@ class ScannedBed:
     centre: tuple[float, float]
     radius: float
     notes: tuple[str, ...] = ()
+    origins: tuple[Origin, ...] = ()
 
     @classmethod
     def of(cls, planner: Planner, site: Site, notes: tuple[str, ...] = ()) -> ScannedBed:
@@ -100,7 +102,8 @@ def surface_from_log(path: str | Path, rig_file: str | Path | None = None) -> Sc
         pings = [rig.config.geometry.ping(reading) for reading in log.readings]
         settings = replace(settings, beam_deg=rig.beam_deg)
         notes += _notes_on(rig, log)
-    return ScannedBed.of(planner_of(pings, settings, Reach()), settings.site, notes)
+    bed = ScannedBed.of(planner_of(pings, settings, Reach()), settings.site, notes)
+    return replace(bed, origins=(log.origin,))
 
 
 def planner_of(pings: Sequence[Ping], settings: ScanSettings, reach: Reach) -> Planner:

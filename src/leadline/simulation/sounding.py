@@ -8,6 +8,7 @@ from leadline.core.arrays import Array, Rng
 from leadline.core.cloud import PointCloud
 from leadline.core.footprint import Footprint
 from leadline.core.labelled import LabelledScan
+from leadline.core.origin import SIMULATED
 from leadline.core.targets import PointClass, Target, Targets
 from leadline.simulation.debris import log_uniform
 from leadline.simulation.echoes import FALSE_ECHO, Acoustics, listen
@@ -81,5 +82,7 @@ def label(scene: Scene, xyz: Array, met: Array, origin: Array) -> LabelledScan:
     classes, false = codes[met], np.flatnonzero(met == FALSE_ECHO)
     classes[false[xyz[false, 2] < scene.terrain.height(xyz[false])]] = PointClass.LOW_NOISE
     fields: dict[str, Array] = {"classification": classes, "target": numbers[met]}
-    cloud = PointCloud(xyz - origin, fields=fields, source="simulated scan", z_declared=True)
+    cloud = PointCloud(
+        xyz - origin, fields=fields, source="simulated scan", z_declared=True, origins=SIMULATED
+    )
     return LabelledScan(cloud, Targets(tuple(targets)))

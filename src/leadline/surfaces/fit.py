@@ -12,6 +12,7 @@ from leadline.core.arrays import Array, groups
 from leadline.core.cloud import Frame, PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
+from leadline.core.origin import Origin
 from leadline.core.stream import extent_of
 from leadline.core.surface import Surface
 from leadline.core.targets import PointClass
@@ -61,6 +62,7 @@ class FittedBed:
     scatter: float = 0.0
     scanned: bool = False
     grid: Grid | None = None
+    origins: tuple[Origin, ...] = ()
     objects: tuple[Array, ...] = ()
 
     def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
@@ -99,7 +101,9 @@ def fit_surface(
     xyz = cloud.xyz[not_noise(cloud)] if "classification" in cloud.fields else cloud.xyz
     notes = cloud.notes + check_soundings(cloud.source, len(cloud), len(xyz))
     bed = fit_soundings(xyz, max_gap, bare=bare)
-    return replace(bed, frame=cloud.frame, source=cloud.source, notes=notes + bed.notes)
+    return replace(
+        bed, frame=cloud.frame, source=cloud.source, notes=notes + bed.notes, origins=cloud.origins
+    )
 
 
 def not_noise(cloud: PointCloud) -> Array:

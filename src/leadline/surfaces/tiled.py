@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
 from leadline.core.grid import Grid
+from leadline.core.origin import Origin
 from leadline.core.progress import Progress, part_of, silent
 from leadline.core.stream import Stream, extent_of
 from leadline.surfaces.cells import Reaches, area_where
@@ -80,6 +81,7 @@ class TiledBed:
     source: str
     notes: tuple[str, ...]
     bare: bool
+    origins: tuple[Origin, ...]
     grid: None = None
 
     @property
@@ -141,7 +143,13 @@ def _in_one_tile(
     tiling = job.split(points, shape, keep=not_noise)
     notes = points.notes + check_soundings(points.source, len(points), tiling.counts.sum())
     (bed,) = tiling.map(partial(_fit_all, max_gap, bare), progress=progress, step="fitting the bed")
-    return replace(bed, frame=points.frame, source=points.source, notes=notes + bed.notes)
+    return replace(
+        bed,
+        frame=points.frame,
+        source=points.source,
+        notes=notes + bed.notes,
+        origins=points.origins,
+    )
 
 
 def _tiled(
@@ -173,6 +181,7 @@ def _tiled(
         points.source,
         points.notes + notes,
         bare,
+        points.origins,
     )
 
 

@@ -72,4 +72,5 @@ def scanned_bed(
         notes=tuple(dict.fromkeys(notes + scan.notes)),
         scanned=True,
         grid=scan.grid,
+        origins=scan.origins,
     )

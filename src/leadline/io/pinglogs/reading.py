@@ -19,6 +19,7 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
+from leadline.core.origin import Origin, date_in
 from leadline.core.ping import Ping, Reading, direction
 from leadline.io.pinglogs.site import Site
 
@@ -98,6 +99,12 @@ class PingLog:
         return self.entries[-1].settings
 
     @property
+    def origin(self) -> Origin:
+        """The file, dated by its first ping."""
+        simulated = self.settings.source.startswith("simulated ")
+        return Origin.of(self.path, date_in(self.entries[0].time_utc), simulated)
+
+    @property
     def notes(self) -> tuple[str, ...]:
         return ("Left out the last row, which was cut short.",) if self.torn else ()
 
@@ -130,7 +137,7 @@ def read_echoes(path: str | Path) -> PointCloud:
     )
     xyz = site.to_site(echo_positions([entry.ping for entry in heard]))
     fields = {"ping": np.array([entry.number for entry in heard], dtype=np.uint32)}
-    return PointCloud(xyz, site.frame, fields, log.path.name, notes, z_declared=True)
+    return PointCloud(xyz, site.frame, fields, log.path.name, notes, True, (log.origin,))
 
 
 def echo_positions(pings: Sequence[Ping]) -> Array:

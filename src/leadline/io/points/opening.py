@@ -15,6 +15,7 @@ import numpy as np
 
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
+from leadline.core.origin import Origin
 from leadline.core.progress import Progress, silent
 from leadline.core.stream import MAX_POINTS, Part, Stream, as_stream
 from leadline.core.threads import ahead
@@ -89,6 +90,7 @@ class Opener:
 
         last = replace(recorded, xyz=np.empty((0, 3)), fields={}, blank=blank_fields(recorded))
         points = to_stream(last, parts, validity, self.told, path.name)
+        points = replace(points, origins=(Origin.of(path),))
         if not held:
             return points
         self.room -= len(points)

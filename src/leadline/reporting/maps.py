@@ -1,0 +1,253 @@
+"""Plans of a bed, north up. Positions are given in metres, and shown in the survey's unit."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import Colormap, LinearSegmentedColormap
+from matplotlib.image import AxesImage
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from leadline.core.arrays import Array
+from leadline.core.cloud import Frame
+from leadline.core.grid import Grid
+from leadline.core.stream import extent_of
+from leadline.io.units import unit_name
+from leadline.reporting.digits import interval_ends
+from leadline.reporting.figures import WIDTH, Picture, new_axes, picture
+
+FALL_AND_RISE = LinearSegmentedColormap.from_list(
+    "fall and rise", ["#4d0013", "#c4402b", "#a9a9a9", "#79c7f5", "#dcf6ff"]
+)
+"""For signed values. It lightens from end to end, so the sign survives in black and white."""
+
+_PIXELS = 400  # along a picture's longer side
+_LONGEST = 4.0  # a view's length over its width
+_MOST_PARTS = 6
+_LABEL = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0.4, "alpha": 0.9}
+
+
+class Plan:
+    """Values on a grid, and what is drawn over them. Cells without a value are cross-hatched.
+
+    Add the overlays first; they appear in every picture that is taken afterwards.
+
+    Args:
+        values: one for each cell of the grid or, with `index`, for the cells at those flat indices.
+        label: the quantity and its unit, for the colour bar.
+        limits: the ends of the colour bar. By default they are `colour_limits`.
+    """
+
+    def __init__(
+        self,
+        frame: Frame,
+        grid: Grid,
+        values: Array,
+        label: str,
+        *,
+        index: Array | None = None,
+        colours: str | Colormap = "viridis",
+        limits: tuple[float, float] | None = None,
+    ) -> None:
+        known = np.flatnonzero(np.isfinite(values))
+        self._rows, self._columns = np.divmod(
+            known if index is None else index[known], grid.columns
+        )
+        self._grid, self._values, self._unit = grid, values.ravel()[known], frame.metres_per_unit
+        self._label, self._colours, self._limits = label, colours, limits
+        self._overlays: list[Callable[[Axes], object]] = []
+
+    def lines(self, lines: Iterable[ArrayLike], colour: str = "black", style: str = "-") -> None:
+        """Draw (n, 2) lines, edged so that they show on any colour."""
+        placed = [np.asarray(line) / self._unit for line in lines]
+        edge = "black" if colour == "white" else "white"
+        self._add(LineCollection, placed, colors=edge, linewidths=1.9, alpha=0.6)
+        self._add(LineCollection, placed, colors=colour, linewidths=1, linestyles=style)
+
+    def solids(self, outlines: Iterable[ArrayLike]) -> None:
+        """Fill (n, 2) outlines, such as those of piers."""
+        placed = [np.asarray(outline) / self._unit for outline in outlines]
+        self._add(PolyCollection, placed, facecolors="0.35", edgecolors="black", zorder=3)
+
+    def outline(self, grid: Grid, chosen: Array, colour: str = "black", style: str = "-") -> None:
+        """Draw the very edges of the chosen cells, so that the line holds exactly their area."""
+        level, upright = (
+            _runs(np.diff(cells, axis=0, prepend=False, append=False))[:, [1, 0, 2, 0]]
+            for cells in (chosen, chosen.T)
+        )
+        ends = _placed(grid, np.r_[level, upright[:, ::-1]])
+        broken = np.pad(ends, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+        self.lines([broken.reshape(-1, 2)], colour, style)
+
+    def stipple(self, grid: Grid, chosen: Array) -> None:
+        """Dot the chosen cells, such as those whose values are interpolated."""
+        corners = _runs(chosen)[:, [1, 0, 2, 0, 2, 0, 1, 0]] + [0, 0, 0, 0, 0, 1, 0, 1]
+        boxes = _placed(grid, corners) / self._unit
+        self._add(PolyCollection, boxes, facecolors=(1, 1, 1, 0.35), linewidths=0, hatch="...")
+
+    def mark(self, x: float, y: float, name: str = "", marker: str = "X") -> None:
+        """Mark a place, and name it above. With `marker=""` there is only the name."""
+        at = (x / self._unit, y / self._unit)
+
+        def draw(axes: Axes) -> None:
+            axes.plot(*at, marker=marker, color="white", markeredgecolor="black", zorder=4)
+            offset = {"xytext": (0, 8 if marker else 0), "textcoords": "offset points"}
+            text: dict[str, Any] = {"ha": "center", "va": "bottom" if marker else "center"}
+            axes.annotate(name, at, size=9, bbox=_LABEL, parse_math=False, **offset | text)
+
+        self._overlays.append(draw)
+
+    def section(self, start: Array, end: Array, name: str) -> None:
+        """Draw a section's line, with its name at the start."""
+        self.lines([[start, end]], style="--")
+        x, y = start + 0.04 * (end - start)
+        self.mark(x, y, name, marker="")
+
+    def overview(self, title: str) -> list[Picture]:
+        """The whole plan and, if it is a long reach, its numbered parts at a larger scale."""
+        limits, parts = self._limits or colour_limits(self._values), self._parts()
+        whole = self._draw(title, self._box(slice(None)), limits)
+        pictures = []
+        for number, box in enumerate(parts, 1):
+            (west, south), (east, north) = box / self._unit
+            x, y = [west, east, east, west, west], [south, south, north, north, south]
+            whole.plot(x, y, color="black", linewidth=0.6)
+            whole.annotate(f"Part {number}", (west, south), size=8, va="top", bbox=_LABEL)
+            pictures.append(picture(self._draw(f"{title}, part {number}", box, limits)))
+        return [picture(whole), *pictures]
+
+    def close_up(self, title: str, xy: ArrayLike, margin: float = 0.0) -> Picture:
+        """The ground round one or more positions, with `margin` metres to spare."""
+        box = extent_of(np.atleast_2d(np.asarray(xy, float))) + np.array([[-margin], [margin]])
+        return picture(self._draw(title, box, self._limits))
+
+    def _add(self, kind: Callable[..., Any], *shapes: object, **style: object) -> None:
+        self._overlays.append(lambda axes: axes.add_collection(kind(*shapes, **style), False))
+
+    def _box(self, cells: slice | Array) -> Array:
+        """(2, 2): the south-west and north-east corners of some cells, or else of the grid."""
+        grid, columns, rows = self._grid, self._columns[cells], self._rows[cells]
+        ends = [0, 0, grid.columns, grid.rows]
+        if len(rows):
+            ends = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
+        return _placed(grid, np.array([ends]))[0]
+
+    def _parts(self) -> list[Array]:
+        """Boxes along the principal axis, if the cells lie in a strip too thin to see whole."""
+        step = len(self._rows) // 20_000 + 1
+        places = np.c_[self._columns[::step], self._rows[::step]]
+        if len(places) < _PIXELS:
+            return []
+        variances, axes = np.linalg.eigh(np.cov(places.T))
+        elongation = np.sqrt(variances[1] / max(variances[0], 1.0))
+        if elongation <= 1.5 * _LONGEST:
+            return []
+        count = min(int(np.ceil(elongation / _LONGEST)), _MOST_PARTS)
+        way = axes[:, 1] * np.sign(axes[np.abs(axes[:, 1]).argmax(), 1])
+        along = self._columns * way[0] + self._rows * way[1]
+        part = ((along - along.min()) * (count / (np.ptp(along) + 1))).astype(int)
+        return [self._box(part == number) for number in np.flatnonzero(np.bincount(part))]
+
+    def _draw(self, title: str, box: Array, limits: tuple[float, float] | None) -> Axes:
+        size = np.maximum(box[1] - box[0], self._grid.cell)
+        size = 1.04 * np.maximum(size, size[::-1] / _LONGEST)
+        box = box.mean(axis=0) + np.outer([-0.5, 0.5], size)
+        axes = _map_axes(title, box / self._unit, unit_name(self._unit))
+        grid, means, values = self._raster(box)
+        corners = _placed(grid, np.array([[0, 0, grid.columns, grid.rows]]))[0] / self._unit
+        low, high = limits or colour_limits(values)
+        image = AxesImage(axes, cmap=self._colours, origin="lower", interpolation="none")
+        image.set(data=means, clim=(low, max(high, low + 1e-4)), extent=corners.T.ravel())
+        axes.add_image(image)
+        for overlay in self._overlays:
+            overlay(axes)
+        _colour_bar(axes, image, self._label, values)
+        return axes
+
+    def _raster(self, box: Array) -> tuple[Grid, Array, Array]:
+        """A grid over a box, coarse enough to draw; its means; and every value in the box."""
+        grid = self._grid
+        first = np.floor((box[0] - (grid.west, grid.south)) / grid.cell).astype(int)
+        counts = np.ceil((box[1] - (grid.west, grid.south)) / grid.cell).astype(int) - first
+        size = -(-counts.max() // _PIXELS)
+        column, row = self._columns - first[0], self._rows - first[1]
+        inside = (column >= 0) & (column < counts[0]) & (row >= 0) & (row < counts[1])
+        (west, south), (columns, rows) = (
+            first * grid.cell + (grid.west, grid.south),
+            -(-counts // size),
+        )
+        coarse = replace(
+            grid, west=west, south=south, cell=grid.cell * size, rows=rows, columns=columns
+        )
+        pixel, values = row[inside] // size * columns + column[inside] // size, self._values[inside]
+        with np.errstate(invalid="ignore"):
+            means = np.bincount(pixel, values, coarse.size) / np.bincount(pixel, None, coarse.size)
+        return coarse, means.reshape(coarse.shape), values
+
+
+def colour_limits(values: Array, signed: bool = False) -> tuple[float, float]:
+    """Ends for a colour bar: the values' own, unless a rare few would flatten all the rest.
+
+    With `signed` they lie equally far from zero, as `FALL_AND_RISE` needs.
+    """
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return (-1.0 if signed else 0.0), 1.0
+    least, low, high, most = np.quantile(values, [0, 0.01, 0.99, 1])
+    spare = (high - low) / 2 or np.inf
+    low, high = float(max(least, low - spare)), float(min(most, high + spare))
+    reach = max(-low, high, 1e-4)
+    return (-reach, reach) if signed else (low, high)
+
+
+def _map_axes(title: str, box: Array, unit: str) -> Axes:
+    """Axes to true scale, with room for the coordinates and, below them, for a colour bar."""
+    size = box[1] - box[0]
+    letters = len(f"{np.abs(box).max():.0f}") + 1 + max(0, 2 - int(np.log10(size.min() * 2) // 1))
+    left = 0.4 + 0.085 * letters
+    width, height = size * min((WIDTH - left - 0.25) / size[0], 3.8 / size[1])
+    axes = new_axes(title, height, left, below=1.35)
+    axes.set(xlim=box[:, 0], ylim=box[:, 1], xlabel=f"x ({unit})", ylabel=f"y ({unit})")
+    axes.set_aspect("equal", anchor="W")
+    axes.ticklabel_format(useOffset=False, style="plain")
+    for axis, ticks in ((axes.xaxis, width / (0.35 + 0.085 * letters)), (axes.yaxis, height / 0.6)):
+        axis.set_major_locator(MaxNLocator(max(int(ticks), 1), steps=[1, 2, 5], min_n_ticks=1))
+    axes.patch.set(hatch="xxx", facecolor="white", edgecolor="0.72")
+    return axes
+
+
+def _colour_bar(axes: Axes, image: AxesImage, label: str, values: Array) -> None:
+    """A bar that is pointed at an end which values pass, over a line that states the extremes."""
+    figure, (low, high), extend = axes.figure, image.get_clim(), "neither"
+    extremes = "Nothing here was measured"
+    if len(values):
+        least, most = float(values.min()), float(values.max())
+        extend = ("neither", "min", "max", "both")[int(least < low) + 2 * int(most > high)]
+        extremes = "Least {}, greatest {}".format(*interval_ends(least, most))
+        extremes += "" if extend == "neither" else " (off the scale)"
+    inch = figure.dpi / figure.bbox.height
+    bar = figure.add_axes((0.08, 0.68 * inch, 0.62, 0.12 * inch))
+    figure.colorbar(image, bar, orientation="horizontal", extend=extend, ticks=MaxNLocator(4))
+    bar.ticklabel_format(useOffset=False, style="plain")
+    figure.text(0.39, 0.05 * inch, f"{label}\n{extremes}", ha="center", va="bottom", size=9.5)
+    key = Rectangle((0.8, 0.62 * inch), 0.12, 0.18 * inch, transform=figure.transFigure)
+    key.set(hatch="xxx", facecolor="white", edgecolor="0.6")
+    figure.add_artist(key)
+    figure.text(0.86, 0.56 * inch, "Not measured", ha="center", va="top", size=9.5)
+
+
+def _runs(chosen: Array) -> Array:
+    """(m, 3): the row, the first column and the column past the last of each run along rows."""
+    row, column = np.nonzero(np.diff(chosen, axis=1, prepend=False, append=False))
+    return np.c_[row[::2], column[::2], column[1::2]]
+
+
+def _placed(grid: Grid, corners: Array) -> Array:
+    """Rows of alternating columns and rows, as lines in metres."""
+    pairs = corners.reshape(len(corners), corners.shape[1] // 2, 2)
+    return pairs * grid.cell + (grid.west, grid.south)
