@@ -30,7 +30,7 @@ def summarise(result: Evaluation) -> dict[str, Any]:
 def write_evaluation(result: Evaluation, folder: Path | str) -> list[str]:
     """Write the page, the plots and the scores, and return the files' names."""
     with staged_folder(Path(folder)) as scratch:
-        plots = {}
+        plots: dict[str, Any] = {}
         for name, figure in (("curves", _curves(result)), ("confusion", _confusion(result))):
             path = scratch / f"{name}.png"
             figure.savefig(path, metadata={"Software": None})

@@ -5,7 +5,7 @@ A picture has one panel and is narrow enough to read on a phone; the page sets t
 
 import warnings
 from io import BytesIO
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -19,7 +19,7 @@ from leadline.reporting.page import data_uri
 
 WIDTH = 5.0  # inches
 MAX_3D_CELLS = 160
-_SVG = {"svg.fonttype": "none", "svg.hashsalt": "leadline", "svg.image_inline": True}
+_SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "leadline", "svg.image_inline": True}
 
 
 class Picture(NamedTuple):

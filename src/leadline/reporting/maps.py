@@ -96,9 +96,9 @@ class Plan:
 
         def draw(axes: Axes) -> None:
             axes.plot(*at, marker=marker, color="white", markeredgecolor="black", zorder=4)
-            offset = {"xytext": (0, 8 if marker else 0), "textcoords": "offset points"}
-            text: dict[str, Any] = {"ha": "center", "va": "bottom" if marker else "center"}
-            axes.annotate(name, at, size=9, bbox=_LABEL, parse_math=False, **offset | text)
+            offset: Any = {"xytext": (0, 8 if marker else 0), "textcoords": "offset points"}
+            offset |= {"ha": "center", "va": "bottom" if marker else "center"}
+            axes.annotate(name, at, size=9, bbox=_LABEL, parse_math=False, **offset)
 
         self._overlays.append(draw)
 
