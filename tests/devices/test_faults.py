@@ -8,8 +8,8 @@ import pytest
 
 from leadline import LeadlineError
 from leadline.devices.emulators import pingsounders
+from leadline.devices.emulators.dynamixel import HARDWARE_ERROR
 from leadline.devices.rig import open_rig, open_servos, open_sounder
-from leadline.devices.servos.dynamixel import HARDWARE_ERROR
 from leadline.devices.servos.feedback import measure_feedback
 from leadline.devices.settling import Feedback
 from leadline.devices.sounders.triggered import Reply, TriggeredSounder

@@ -68,7 +68,7 @@ def test_ping_frames_match_the_published_ones(message, published):
 @pytest.mark.parametrize(
     ("device", "table", "message_id", "field", "value"),
     [
-        (Ping1DEmulator, "ping1d", 1212, "scan_length", 30_000),
+        (Ping1DEmulator, "ping1d", 1212, "scan_length", 1000),
         (Ping1DEmulator, "ping1d", 1300, "profile_data_length", 200),
         (Ping1DEmulator, "ping1d", 1210, "ping_interval", 100),
         (Ping1DEmulator, "ping1d", 1203, "speed_of_sound", 1_500_000),

@@ -62,6 +62,7 @@ class ServoConfig:
     Attributes:
         settle_s: how long feedback must hold still before a ping.
         timeout_s: how long a servo may stay silent, or make no headway.
+        pwm_clock_mhz: the PCA9685's oscillator, if it has been measured.
     """
 
     driver: str
@@ -74,6 +75,7 @@ class ServoConfig:
     timeout_s: float = 2.0
     pwm_address: int = 0x40
     adc_address: int = 0x48
+    pwm_clock_mhz: float | None = None
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from leadline.core.errors import LeadlineError, require
 PING_PROTOCOL_PORT = 51200
 WRITE_TIMEOUT_S = 2.0
 POLL_S = 0.02  # the longest that one read of a serial port blocks
+AFTER_BREAK_S = 0.001
 MAX_DRAIN_BYTES = 1 << 20  # a device that babbles without a pause must not hold us for ever
 _FAULTS: tuple[type[Exception], ...] = (OSError, ValueError)
 if sys.platform != "win32":
@@ -32,6 +33,10 @@ class Link(Protocol):
 
     def read(self, timeout_s: float) -> bytes:
         """Whatever has arrived, as soon as anything has; empty after `timeout_s`."""
+        ...
+
+    def announce_baud(self) -> None:
+        """Send a break and a `U`, from which a device on a serial line can learn the baud rate."""
         ...
 
     def close(self) -> None: ...
@@ -104,6 +109,12 @@ class _SerialLink:
                 data = self._port.read(1)
             return data + self._port.read(self._port.in_waiting)
 
+    def announce_baud(self) -> None:
+        with reporting_faults(self.name):
+            self._port.send_break()
+            time.sleep(AFTER_BREAK_S)
+            self._port.write(b"U")
+
     def close(self) -> None:
         with suppress(*_FAULTS):
             self._port.close()
@@ -136,6 +147,9 @@ class _SocketLink:
             if self._stream and not data:
                 raise ConnectionError("closed by the device")
             return data
+
+    def announce_baud(self) -> None:
+        """A socket has none."""
 
     def close(self) -> None:
         self._socket.close()

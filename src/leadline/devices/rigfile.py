@@ -28,7 +28,7 @@ ISA500_SOUND_SPEED = 1482.0  # its factory setting
 # Each driver's usual baud rate, highest output and input channels, and settings of its own.
 SERVO_MODELS = {
     "maestro": (9600, 23, 11, ("baud",)),
-    "pca9685": (0, 15, 3, ("pwm_address", "adc_address")),
+    "pca9685": (0, 15, 3, ("pwm_address", "adc_address", "pwm_clock_mhz")),
     "dynamixel": (57600, 252, 0, ("baud",)),
 }
 _TABLES = ("sounder", "servos", "pan", "tilt", "water", "geometry", "site")
@@ -136,6 +136,7 @@ def _servos(top: Table, needs_feedback: bool) -> ServoConfig:
         timeout_s=table.number("timeout_s", 0.02, 60, ServoConfig.timeout_s),
         pwm_address=table.integer("pwm_address", 0x40, 0x7F, ServoConfig.pwm_address),
         adc_address=table.integer("adc_address", 0x48, 0x4B, ServoConfig.adc_address),
+        pwm_clock_mhz=table.number("pwm_clock_mhz", 20, 30) if "pwm_clock_mhz" in table else None,
     )
 
 

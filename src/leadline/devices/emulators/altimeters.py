@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from leadline.devices.emulators.head import Head
 from leadline.devices.emulators.ports import Device
-from leadline.devices.sounders.altimeter import FATHOM_M, FOOT_M, checksum
+from leadline.devices.sounders.altimeter import checksum
+
+FOOT_M, FATHOM_M = 0.3048, 1.8288
 
 
 def sentence(body: str) -> bytes:

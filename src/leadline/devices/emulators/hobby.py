@@ -9,14 +9,20 @@ import time
 from leadline.devices.config import Wiring
 from leadline.devices.emulators.head import Head, Shaft
 from leadline.devices.emulators.ports import Device
-from leadline.devices.servos import i2c, maestro
-from leadline.devices.servos.hobby import along_travel, angle_of
+from leadline.devices.servos.i2c import BRIDGE_REPLY, BRIDGE_REQUEST
 
 PULSE_US, FEEDBACK_V = (500.0, 2500.0), (0.3, 3.0)
 PAN = Wiring(0, 2, 180, PULSE_US, FEEDBACK_V)
 TILT = Wiring(1, 3, 180, PULSE_US, FEEDBACK_V)
 FEEDBACK_NOISE_V = 0.002
-_MAESTRO_LENGTHS = {maestro.SET_TARGET: 4, maestro.SET_SPEED: 4, maestro.GET_POSITION: 2}
+# From the makers' documents. None is taken from the drivers, whose mistakes must show.
+SET_TARGET, SET_SPEED, GET_POSITION = 0x84, 0x87, 0x90
+GET_MOVING, GET_ERRORS, GO_HOME = 0x93, 0xA1, 0xA2
+MODE1, FIRST_CHANNEL, PRESCALE = 0x00, 0x06, 0xFE
+SLEEP, AUTO_INCREMENT, FULL_OFF = 1 << 4, 1 << 5, 1 << 12
+CONVERSION, CONFIGURATION = 0, 1
+SPARE_OUTPUT, SPARE_INPUT = 15, 1  # joined by a wire, to measure the PCA9685's clock
+_MAESTRO_LENGTHS = {SET_TARGET: 4, SET_SPEED: 4, GET_POSITION: 2}
 _PROTOCOL_ERROR = 0x10
 
 
@@ -30,12 +36,12 @@ class _Wires:
 
     def pulse(self, channel: int, microseconds: float) -> None:
         if shaft := self.outputs.get(channel):
-            shaft.drive(angle_of(PAN, PULSE_US, microseconds) if microseconds else None)
+            shaft.drive((microseconds - 1500) * 180 / 2000 if microseconds else None)
 
     def volts(self, channel: int) -> float:
         if (shaft := self.inputs.get(channel)) is None:
             return 0.0
-        return self._random.gauss(along_travel(PAN, FEEDBACK_V, shaft.angle), FEEDBACK_NOISE_V)
+        return self._random.gauss(1.65 + shaft.angle * 2.7 / 180, FEEDBACK_NOISE_V)
 
 
 class MaestroEmulator(Device):
@@ -63,26 +69,26 @@ class MaestroEmulator(Device):
 
     def _obey(self, code: int, channel: int = 0, low: int = 0, high: int = 0) -> bytes:
         wires, value = self._wires, low | high << 7
-        if code == maestro.SET_TARGET:
+        if code == SET_TARGET:
             shortest, longest = (round(4 * limit) for limit in self.limits_us)
             self._pulses[channel] = value and min(max(value, shortest), longest)
             wires.pulse(channel, self._pulses[channel] / 4)
-        elif code == maestro.SET_SPEED and channel in wires.outputs:
+        elif code == SET_SPEED and channel in wires.outputs:
             degrees_a_microsecond = PAN.travel_deg / (PULSE_US[1] - PULSE_US[0])
             wires.outputs[channel].limit_speed(value * 100 / 4 * degrees_a_microsecond)
-        elif code == maestro.GET_POSITION:
-            count = round(wires.volts(channel) / maestro.FULL_SCALE_V * maestro.FULL_SCALE)
+        elif code == GET_POSITION:
+            count = round(wires.volts(channel) / 5 * 1023)
             return struct.pack(
                 "<H", count if channel in wires.inputs else self._pulses.get(channel, 0)
             )
-        elif code == maestro.GET_MOVING:
+        elif code == GET_MOVING:
             return bytes([any(shaft.moving for shaft in wires.outputs.values())])
-        elif code == maestro.GET_ERRORS:
+        elif code == GET_ERRORS:
             errors, self._errors = self._errors, 0
             return struct.pack("<H", errors)
-        elif code == maestro.GO_HOME:
+        elif code == GO_HOME:
             for output in wires.outputs:
-                self._obey(maestro.SET_TARGET, output)
+                self._obey(SET_TARGET, output)
         return b""
 
 
@@ -90,7 +96,8 @@ class I2cEmulator(Device):
     """Both chips' registers, behind the methods of `smbus2.SMBus` and behind a UDP bridge."""
 
     def __init__(self, head: Head) -> None:
-        self._chips = {0x40: _Pca9685(_Wires(head)), 0x48: _Ads1115(_Wires(head))}
+        self.pwm = _Pca9685(_Wires(head))
+        self._chips = {0x40: self.pwm, 0x48: _Ads1115(_Wires(head), self.pwm)}
 
     def write_i2c_block_data(self, address: int, register: int, data: list[int]) -> None:
         self._chip(address).write(register, bytes(data))
@@ -102,15 +109,15 @@ class I2cEmulator(Device):
         """The chips keep their state, as real ones do."""
 
     def receive(self, data: bytes) -> bytes:
-        if len(data) < i2c.BRIDGE_REQUEST.size:
+        if len(data) < BRIDGE_REQUEST.size:
             return b""
-        serial, address, register, count = i2c.BRIDGE_REQUEST.unpack_from(data)
+        serial, address, register, count = BRIDGE_REQUEST.unpack_from(data)
         try:
-            if written := data[i2c.BRIDGE_REQUEST.size :]:
+            if written := data[BRIDGE_REQUEST.size :]:
                 self._chip(address).write(register, written)
-            return i2c.BRIDGE_REPLY.pack(serial, True) + self._chip(address).read(register, count)
+            return BRIDGE_REPLY.pack(serial, True) + self._chip(address).read(register, count)
         except OSError:
-            return i2c.BRIDGE_REPLY.pack(serial, False)
+            return BRIDGE_REPLY.pack(serial, False)
 
     def _chip(self, address: int) -> _Pca9685 | _Ads1115:
         if not isinstance(chip := self._chips.get(address), _Pca9685 | _Ads1115):
@@ -120,25 +127,39 @@ class I2cEmulator(Device):
 
 class _Pca9685:
     def __init__(self, wires: _Wires) -> None:
-        self._wires, self._registers = wires, bytearray(256)
-        self._registers[i2c.MODE1], self._registers[i2c.PRESCALE] = i2c.SLEEP | 1, 30
+        self._wires, self.clock_mhz = wires, 25.0
+        self.lose_power()
+
+    def lose_power(self) -> None:
+        self._registers = bytearray(256)
+        self._registers[MODE1], self._registers[PRESCALE] = SLEEP | 1, 30
 
     def write(self, register: int, data: bytes) -> None:
         registers = self._registers
         for at, byte in zip(self._span(register, len(data)), data, strict=True):
-            if at != i2c.PRESCALE or registers[i2c.MODE1] & i2c.SLEEP:
+            if at != PRESCALE or registers[MODE1] & SLEEP:
                 registers[at] = byte
         for channel in self._wires.outputs:
-            on, off = struct.unpack_from("<HH", registers, i2c.FIRST_CHANNEL + 4 * channel)
-            silent = registers[i2c.MODE1] & i2c.SLEEP or off & i2c.FULL_OFF
-            counts = 0 if silent else (off - on) % 4096
-            self._wires.pulse(channel, counts * (registers[i2c.PRESCALE] + 1) / i2c.CLOCK_MHZ)
+            self._wires.pulse(channel, self._high_counts(channel) * self._count_us)
+
+    def volts(self, channel: int) -> float:
+        """At an output, now."""
+        count = time.perf_counter() * 1e6 / self._count_us % 4096
+        return 3.3 * (count < self._high_counts(channel))
+
+    @property
+    def _count_us(self) -> float:
+        return (self._registers[PRESCALE] + 1) / self.clock_mhz
+
+    def _high_counts(self, channel: int) -> int:
+        on, off = struct.unpack_from("<HH", self._registers, FIRST_CHANNEL + 4 * channel)
+        return 0 if self._registers[MODE1] & SLEEP or off & FULL_OFF else (off - on) % 4096
 
     def read(self, register: int, count: int) -> bytes:
         return bytes(self._registers[at] for at in self._span(register, count))
 
     def _span(self, register: int, count: int) -> list[int]:
-        step = bool(self._registers[i2c.MODE1] & i2c.AUTO_INCREMENT)
+        step = bool(self._registers[MODE1] & AUTO_INCREMENT)
         return [(register + step * offset) % 256 for offset in range(count)]
 
 
@@ -146,23 +167,25 @@ class _Ads1115:
     FULL_SCALES_V = (6.144, 4.096, 2.048, 1.024, 0.512, 0.256, 0.256, 0.256)
     RATES_HZ = (8, 16, 32, 64, 128, 250, 475, 860)
 
-    def __init__(self, wires: _Wires) -> None:
-        self._wires, self._configuration = wires, 0x0583
+    def __init__(self, wires: _Wires, pwm: _Pca9685) -> None:
+        self._wires, self._pwm, self._configuration = wires, pwm, 0x0583
         self._result = self._coming = 0
         self._finished_at = 0.0
 
     def write(self, register: int, data: bytes) -> None:
         word = int.from_bytes(data, "big")
-        if register == i2c.CONFIGURATION:
+        if register == CONFIGURATION:
             self._configuration = word & 0x7FFF
             if word & 0x8000:
-                volts = self._wires.volts((word >> 12 & 7) - 4)
+                channel = (word >> 12 & 7) - 4
+                spare = channel == SPARE_INPUT
+                volts = self._pwm.volts(SPARE_OUTPUT) if spare else self._wires.volts(channel)
                 self._coming = min(round(32768 * volts / self.FULL_SCALES_V[word >> 9 & 7]), 32767)
                 self._finished_at = time.monotonic() + 1 / self.RATES_HZ[word >> 5 & 7]
 
     def read(self, register: int, count: int) -> bytes:
         if finished := time.monotonic() >= self._finished_at:
             self._result = self._coming
-        if register == i2c.CONVERSION:
+        if register == CONVERSION:
             return struct.pack(">h", self._result)[:count]
         return struct.pack(">H", self._configuration | finished << 15)[:count]

@@ -19,6 +19,9 @@ RANGE, SIMPLE_DISTANCE = 1204, 1211
 SET_INTERVAL, GAIN, GENERAL_INFORMATION, START_STREAM, STOP_STREAM = 1004, 1207, 1210, 1400, 1401
 S500_PROFILE = struct.Struct("<8I7f4BH")
 TRACKER_GAIN = 0.5  # the share of the gap to the echo that the Ping1D's distance closes each ping
+# A Ping1D's first samples, as shares of full scale: saturated, a dip, then a second lobe.
+RING_DOWN = np.interp(np.arange(48), [30, 34, 39, 47], [1.0, 0.06, 0.56, 0.03])
+SHORTEST_WINDOW_MM, LONGEST_WINDOW_MM = 1000, 30_000
 
 
 class _PingDevice(Device):
@@ -120,21 +123,26 @@ class S500Emulator(_PingDevice):
 
 
 class Ping1DEmulator(_PingDevice):
-    """Its distance trails the aim and, when the echo is lost, stays put while confidence fades."""
+    """Its distance trails the aim and, when the echo is lost, stays put while confidence fades.
+
+    In automatic mode it ignores a range or gain that it is sent, and fits its window to the bed.
+    """
 
     def __init__(self, head: Head, interval_s: float = 0.1) -> None:
-        super().__init__(head, 30_000)
+        super().__init__(head, LONGEST_WINDOW_MM)
         self.interval_s = interval_s
         self._echo_mm: float | None = None
         self._tracked_mm, self._streamed = 0.0, set[int]()
         self._bytes = {ping1d.SET_AUTOMATIC: 1, ping1d.SET_GAIN: 0, ping1d.SET_TRANSMIT: 1}
 
     def obey(self, message: Message) -> Message:
-        if message.id in self._bytes:
+        if message.id in (ping1d.SET_RANGE, ping1d.SET_GAIN) and self._bytes[ping1d.SET_AUTOMATIC]:
+            pass
+        elif message.id in self._bytes:
             (self._bytes[message.id],) = struct.unpack("B", message.payload)
         elif message.id == ping1d.SET_RANGE:
             start, length = struct.unpack("<II", message.payload)
-            if length < ping1d.SHORTEST_LENGTH_MM:
+            if length < SHORTEST_WINDOW_MM:
                 return _nack(message.id)
             self.start_mm, self.length_mm = start, length
         elif message.id == SET_INTERVAL:
@@ -157,6 +165,10 @@ class Ping1DEmulator(_PingDevice):
             self._tracked_mm += TRACKER_GAIN * (self._echo_mm - self._tracked_mm)
             self.distance_mm = round(self._tracked_mm)
             self.confidence = min(100, self.confidence + 50)
+        if self._bytes[ping1d.SET_AUTOMATIC]:
+            wanted = 2 * (self._echo_mm or self.length_mm)
+            self.start_mm = 0
+            self.length_mm = round(min(max(wanted, SHORTEST_WINDOW_MM), LONGEST_WINDOW_MM))
         return b"".join(self.message(streamed).encode() for streamed in sorted(self._streamed))
 
     def report(self, message_id: int) -> bytes | None:
@@ -166,8 +178,9 @@ class Ping1DEmulator(_PingDevice):
             self.distance_mm, self.confidence, 26, self.ping_number, *window, gain
         )
         if message_id == ping1d.PROFILE:
-            samples = (255 * self.strengths(self._echo_mm, 200)).astype(np.uint8)
-            samples[:2] = 255  # the transducer rings after it transmits
+            strengths = self.strengths(self._echo_mm, 200)
+            strengths[: len(RING_DOWN)] = np.maximum(strengths[: len(RING_DOWN)], RING_DOWN)
+            samples = (255 * strengths).astype(np.uint8)
             return distance + struct.pack("<H", len(samples)) + samples.tobytes()
         interval_ms = round(1000 * (self.interval_s or 0))
         return {

@@ -41,9 +41,9 @@ class EmulatedRig:
     ) -> None:
         for option, name, known in (("sounder", sounder, SOUNDERS), ("servos", servos, SERVOS)):
             if name not in known:
-                raise LeadlineError(f"--{option}: {name!r} is unknown; use {', '.join(known)}.")
+                raise LeadlineError(f"`{option}=`: {name!r} is unknown; use {', '.join(known)}.")
         if udp and sounder not in ("s500", "ping1d"):
-            raise LeadlineError(f"--udp: the {sounder} is a serial device; leave the option out.")
+            raise LeadlineError(f"`udp=True`: the {sounder} is a serial device; leave it out.")
         self.head, self._drivers = head, (sounder, servos)
         self.sounder = Port(SOUNDERS[sounder](head), udp)
         self.servos = Port(SERVOS[servos](head), udp=servos == "pca9685")
@@ -67,6 +67,8 @@ class EmulatedRig:
         }
         if isinstance(device := self.sounder.device, Pa500Emulator | NmeaEmulator):
             tables["sounder"]["assumed_sound_speed_m_s"] = device.sound_speed
+        if isinstance(board := self.servos.device, hobby.I2cEmulator):
+            tables["servos"]["pwm_clock_mhz"] = board.pwm.clock_mhz
         for number, (axis, wiring) in enumerate((("pan", hobby.PAN), ("tilt", hobby.TILT)), 1):
             wires: dict[str, object] = {
                 "channel": wiring.channel,
@@ -81,7 +83,7 @@ class EmulatedRig:
 def write_rig_file(path: Path, radius: float, tables: dict[str, dict[str, object]]) -> None:
     """Write a rig file for emulators, never in place of one that a person wrote."""
     if path.exists() and not path.read_bytes().startswith(SIGNATURE.encode()):
-        raise LeadlineError(f"{path}: was not written by the emulator; name another file with -o.")
+        raise LeadlineError(f"{path}: was not written by the emulator; name another file.")
     lines = [SIGNATURE, "format = 1", 'name = "emulated"', f"radius_m = {radius:g}"]
     for name, table in tables.items():
         lines += ["", f"[{name}]", *(f"{key} = {json.dumps(v)}" for key, v in table.items())]

@@ -11,9 +11,12 @@ from leadline.devices.config import ServoConfig
 from leadline.devices.link import Link, drain, retries
 
 # Registers, as address and size.
-MODE, TORQUE, HARDWARE_ERROR = (11, 1), (64, 1), (70, 1)
-PROFILE_VELOCITY, GOAL, MOVING, POSITION = (112, 4), (116, 4), (122, 1), (132, 4)
+DRIVE_MODE, MODE, TORQUE = (10, 1), (11, 1), (64, 1)
+PROFILE_VELOCITY, GOAL, POSITION = (112, 4), (116, 4), (132, 4)
 POSITION_MODE = 3
+# Bits of the drive mode that would defeat the speed limit. The first makes it a time in ms, and the
+# second lets a goal start a servo that has just lost it.
+TIME_BASED, TORQUE_ON_BY_GOAL = 0x04, 0x08
 COUNTS_A_TURN, MIDDLE_COUNT = 4096, 2048
 VELOCITY_UNIT_DEG_S = 0.229 * 6
 ALERT, CRC_ERROR = 0x80, 3
@@ -28,17 +31,22 @@ class DynamixelServos:
         self._packets = self._sdk.PacketHandler(2.0)
         self._link, self._config = link, config
         self._ids = config.pan.channel, config.tilt.channel
-        velocity = max(1, round(config.speed_deg_s / VELOCITY_UNIT_DEG_S))
+        self._velocity = max(1, round(config.speed_deg_s / VELOCITY_UNIT_DEG_S))
         for servo in self._ids:
-            if self._read(servo, MODE) != POSITION_MODE:
-                self._write(servo, TORQUE, 0)  # the mode is locked while the torque is on
-                self._write(servo, MODE, POSITION_MODE)
-            self._write(servo, PROFILE_VELOCITY, velocity)
+            held = {register: self._read(servo, register) & 0xFF for register in (DRIVE_MODE, MODE)}
+            drive_mode = held[DRIVE_MODE] & ~(TIME_BASED | TORQUE_ON_BY_GOAL)
+            for register, wanted in ((DRIVE_MODE, drive_mode), (MODE, POSITION_MODE)):
+                if held[register] != wanted:
+                    self._write(servo, TORQUE, 0)  # the modes are locked while the torque is on
+                    self._write(servo, register, wanted)
 
     def move(self, pan_deg: float, tilt_deg: float) -> None:
         for servo, angle in zip(self._ids, (pan_deg, tilt_deg), strict=True):
             goal = MIDDLE_COUNT + round(angle * COUNTS_A_TURN / 360)
-            self._write(servo, TORQUE, 1)  # each time, since a dip in power turns it off
+            # A dip in power clears both the torque and the speed limit. In this order, a dip
+            # between the writes leaves the servo limp and not unlimited.
+            self._write(servo, TORQUE, 1)
+            self._write(servo, PROFILE_VELOCITY, self._velocity)
             self._write(servo, GOAL, min(max(goal, 0), COUNTS_A_TURN - 1))
 
     def angles(self) -> tuple[float, float]:

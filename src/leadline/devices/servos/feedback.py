@@ -26,7 +26,7 @@ WORST_STRAY_DEG = 4.0
 def measure_feedback(config: RigConfig, progress: Progress = silent) -> dict[str, list[float]]:
     """Step both servos between their limits. Returns the `feedback_v` of "pan" and of "tilt"."""
     if config.servos.driver == "dynamixel":
-        raise LeadlineError("--feedback: Dynamixel servos report their own angles; leave it out.")
+        raise LeadlineError("`feedback=True`: Dynamixels report their own angles; leave it out.")
     pan, tilt = config.geometry.pan, config.geometry.tilt
     angles = np.array(
         [[a.low_deg + s * (a.high_deg - a.low_deg) for a in (pan, tilt)] for s in STOPS]

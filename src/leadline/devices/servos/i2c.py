@@ -13,7 +13,8 @@ from leadline.devices.link import listen, open_link, reporting_faults
 
 MODE1, FIRST_CHANNEL, PRESCALE = 0x00, 0x06, 0xFE
 SLEEP, AUTO_INCREMENT, FULL_OFF = 0x10, 0x20, 0x1000
-PRESCALE_50_HZ, CLOCK_MHZ = 121, 25
+PRESCALE_50_HZ, COUNTS_A_PERIOD = 121, 4096
+NOMINAL_CLOCK_MHZ = 25.0
 CONVERSION, CONFIGURATION = 0, 1
 CONVERT_INPUT_0 = 0xC383  # once, at ±4.096 V and 128 samples a second
 CONVERSION_S, FINISHED, VOLTS_A_COUNT = 1 / 128, 0x80, 4.096 / 32768
@@ -48,26 +49,38 @@ class I2cBoards:
     def __init__(self, bus: Bus, config: ServoConfig) -> None:
         self._bus, self._config = bus, config
         self.volts()
+        self.start()
+
+    def start(self, prescale: int = PRESCALE_50_HZ) -> None:
+        """Wake the PCA9685 with both servos limp. A count is `prescale` + 1 ticks of its clock."""
+        config = self._config
         self._write(config.pwm_address, MODE1, bytes([SLEEP]))  # the rate is set only in sleep
-        self._write(config.pwm_address, PRESCALE, bytes([PRESCALE_50_HZ]))
+        self._write(config.pwm_address, PRESCALE, bytes([prescale]))
         for wiring in (config.pan, config.tilt):  # else it would wake to an earlier run's pulses
             self._write(config.pwm_address, FIRST_CHANNEL + 4 * wiring.channel + 3, b"\x10")
         self._write(config.pwm_address, MODE1, bytes([AUTO_INCREMENT]))
         time.sleep(0.001)  # for its oscillator to start
 
     def pulse(self, channel: int, microseconds: float) -> None:
-        off = round(microseconds * CLOCK_MHZ / (PRESCALE_50_HZ + 1)) or FULL_OFF
-        register = FIRST_CHANNEL + 4 * channel
-        self._write(self._config.pwm_address, register, struct.pack("<HH", 0, off))
+        if microseconds and self._read(self._config.pwm_address, MODE1)[0] & SLEEP:
+            self.start()  # a dip in power has reset it
+        clock_mhz = self._config.pwm_clock_mhz or NOMINAL_CLOCK_MHZ
+        self.hold_high(channel, round(microseconds * clock_mhz / (PRESCALE_50_HZ + 1)))
+
+    def hold_high(self, channel: int, counts: int) -> None:
+        """For this many counts of each period."""
+        data = struct.pack("<HH", 0, counts or FULL_OFF)
+        self._write(self._config.pwm_address, FIRST_CHANNEL + 4 * channel, data)
 
     def volts(self) -> tuple[float, float]:
         pan, tilt = self._config.pan, self._config.tilt
-        return self._convert(pan.feedback_channel), self._convert(tilt.feedback_channel)
+        return self.convert(pan.feedback_channel), self.convert(tilt.feedback_channel)
 
     def close(self) -> None:
         self._bus.close()
 
-    def _convert(self, channel: int) -> float:
+    def convert(self, channel: int) -> float:
+        """The volts at one of the ADS1115's inputs."""
         address = self._config.adc_address
         self._write(address, CONFIGURATION, struct.pack(">H", CONVERT_INPUT_0 | channel << 12))
         deadline = time.monotonic() + self._config.timeout_s

@@ -9,9 +9,7 @@ from leadline.core.errors import LeadlineError
 from leadline.devices.config import ServoConfig, Wiring
 from leadline.devices.link import Link, drain, listen, retries
 
-SET_TARGET, SET_SPEED, GET_POSITION, GET_MOVING, GET_ERRORS, GO_HOME = (
-    0x84, 0x87, 0x90, 0x93, 0xA1, 0xA2,
-)  # fmt: skip
+SET_TARGET, SET_SPEED, GET_POSITION = 0x84, 0x87, 0x90
 FULL_SCALE, FULL_SCALE_V = 1023, 5.0
 LONGEST_PULSE = 4 * 4096  # in quarter microseconds
 ATTEMPTS = 4
@@ -32,11 +30,14 @@ class Maestro:
     def __init__(self, link: Link, config: ServoConfig) -> None:
         self._link, self._config = link, config
         self.volts()
-        for wiring in (config.pan, config.tilt):
-            link.write(command(SET_SPEED, wiring.channel, _speed(wiring, config.speed_deg_s)))
+        self._speeds = {
+            wiring.channel: _speed(wiring, config.speed_deg_s)
+            for wiring in (config.pan, config.tilt)
+        }
 
     def pulse(self, channel: int, microseconds: float) -> None:
-        self._link.write(command(SET_TARGET, channel, round(microseconds * 4)))
+        limit = command(SET_SPEED, channel, self._speeds[channel])  # a dip in power clears it
+        self._link.write(limit + command(SET_TARGET, channel, round(microseconds * 4)))
 
     def volts(self) -> tuple[float, float]:
         config, reply = self._config, b""

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import struct
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.devices.config import SounderConfig
 from leadline.devices.link import Link
 from leadline.devices.sounders import pingprotocol as protocol
+from leadline.devices.sounders.echoprofile import EchoProfile
 from leadline.devices.sounders.pingprotocol import Channel, Message
 
 SET_RANGE, SET_AUTOMATIC, SET_GAIN, SET_TRANSMIT = 1001, 1003, 1005, 1006
@@ -27,7 +28,6 @@ STALE_PINGS = 2  # the ping last finished, and the one in flight, when the head 
 STEADY_PINGS = 4
 PATIENCE_TIMEOUTS = 3  # with no new ping, before giving up
 CATCH_UP_S = 3.0  # what the tracker gets beyond its usual lag
-ECHO_ABOVE_NOISE = 25  # of 255, beyond twice the profile's median
 
 
 @dataclass(frozen=True)
@@ -35,24 +35,8 @@ class _Report:
     number: int
     tracked_m: float
     confidence: float
-    ranges: Array  # of the profile's samples, less those too near to be the bed
-    strengths: Array
-
-    @property
-    def has_echo(self) -> bool:
-        return len(self.strengths) > 2 and bool(_loud(self.strengths).any())
-
-    @property
-    def tracker_is_on_echo(self) -> bool:
-        near = np.abs(self.ranges - self.tracked_m) <= 2 * (self.ranges[1] - self.ranges[0])
-        return bool((self.strengths[near] >= self.strengths.max() / 2).any())
-
-    @property
-    def peak_m(self) -> float:
-        """The centre of the strongest echo."""
-        weights = (self.strengths - self.strengths.max() / 2).clip(0)
-        runs = np.cumsum(weights == 0)
-        return float(np.average(self.ranges, weights=weights * (runs == runs[weights.argmax()])))
+    end_m: float  # of the window, which the device moves in automatic mode
+    profile: EchoProfile
 
 
 class Ping1D:
@@ -60,10 +44,12 @@ class Ping1D:
 
     The tracked distance is taken once its lag has passed, it has stopped drifting, and the latest
     ping's own profile shows an echo there. If it never gets there, the profile's echo is taken.
+    Nothing is taken while the device has no confidence.
     """
 
     def __init__(self, link: Link, config: SounderConfig) -> None:
         self._config, self._channel = config, Channel(link, config.timeout_s)
+        link.announce_baud()
         self._channel.greet(protocol.PROTOCOL_VERSION)
         self._configure()
         has_profiles = any(self._channel.ask(PROFILE, REPORT) for _ in range(2))
@@ -73,21 +59,23 @@ class Ping1D:
 
     def measure(self) -> float | None:
         config, started = self._config, time.monotonic()
-        tracked: list[float] = []
+        recent: deque[_Report] = deque(maxlen=STEADY_PINGS)
         for report in self._fresh_reports():
-            tracked.append(report.tracked_m)
-            self._profiles_show_echoes |= report.has_echo
+            recent.append(report)
+            self._profiles_show_echoes |= report.profile.strongest_m is not None
             waited = time.monotonic() - started - config.lag_s
-            if waited < 0 or len(tracked) < STEADY_PINGS:
+            if waited < 0 or len(recent) < STEADY_PINGS:
                 continue
-            if not report.has_echo and self._profiles_show_echoes:
-                return None
-            if _has_settled(tracked) and (not report.has_echo or report.tracker_is_on_echo):
-                echo = config.echo(report.tracked_m, report.confidence)
-                return echo and echo * self._scale
-            if waited > CATCH_UP_S:
-                echo = config.echo(report.peak_m) if report.has_echo else None
-                return echo and echo * self._scale
+            if self._is_on_bed(recent):
+                range_m: float | None = report.tracked_m
+            elif waited > CATCH_UP_S:
+                range_m = _best_left(recent)
+            elif self._is_lost(recent):
+                range_m = None
+            else:
+                continue
+            echo = config.echo(range_m, report.confidence)
+            return echo and echo * self._scale
         raise LeadlineError(
             f"{self._channel.link.name}: reports no new pings; check its power and cable."
         )
@@ -95,12 +83,25 @@ class Ping1D:
     def close(self) -> None:
         self._channel.link.close()
 
+    def _is_on_bed(self, recent: Sequence[_Report]) -> bool:
+        latest = recent[-1]
+        if not _has_settled(recent) or _is_searching(recent):
+            return False
+        return latest.profile.confirms(latest.tracked_m) or not self._profiles_show_echoes
+
+    def _is_lost(self, recent: Sequence[_Report]) -> bool:
+        profile, tracked_m = recent[-1].profile, recent[-1].tracked_m
+        quiet = profile.strongest_m is None and not profile.confirms(tracked_m)
+        return quiet and self._profiles_show_echoes and not _is_searching(recent)
+
     def _configure(self) -> None:
         config, send = self._config, self._channel.send
         length_mm = max(round(config.max_range_m * 1000), SHORTEST_LENGTH_MM)
-        send(Message(SET_AUTOMATIC, bytes([config.gain is None])))
+        send(Message(SET_AUTOMATIC, b"\0"))  # only manual mode takes a range or a gain
         send(Message(SET_RANGE, struct.pack("<II", 0, length_mm)))
-        if config.gain is not None:
+        if config.gain is None:
+            send(Message(SET_AUTOMATIC, b"\1"))
+        else:
             send(Message(SET_GAIN, bytes([config.gain])))
         send(Message(SET_TRANSMIT, b"\1"))
         self._scale = self._channel.set_sound_speed(config.sound_speed)
@@ -118,32 +119,37 @@ class Ping1D:
                 first = report.number if first is None else first
                 if report.number >= first + STALE_PINGS:
                     yield report
-            elif (
-                (misses := misses + 1) % 10 == 0 and report and report.number < self._latest_number
-            ):
-                self._configure()  # its count went back and stayed there: it has restarted
-                self._latest_number, first = report.number, None
+            else:
+                misses += 1
+                if report is None and misses == 2:  # a restart forgets the baud rate
+                    self._channel.link.announce_baud()
+                if report and report.number < self._latest_number and misses % 10 == 0:
+                    self._configure()  # its count went back and stayed there: it has restarted
+                    self._latest_number, first = report.number, None
             time.sleep(POLL_S)
 
     def _ask(self) -> _Report | None:
         if (message := self._channel.ask(self._report_id, REPORT)) is None:
             return None
         distance, confidence, _, number, start, length, _ = REPORT.unpack_from(message.payload)
-        strengths = np.array(list(message.payload[SAMPLES_AT:]), dtype=float)
-        ranges = (
-            start + (np.arange(len(strengths)) + 0.5) * length / max(len(strengths), 1)
-        ) / 1000
-        ringing = np.logical_and.accumulate(_loud(strengths))  # of the transducer, from the start
-        clear = (ranges > self._config.min_range_m) & ~ringing
-        return _Report(number, distance / 1000, confidence / 100, ranges[clear], strengths[clear])
+        window = start / 1000, (start + length) / 1000
+        profile = EchoProfile(message.payload[SAMPLES_AT:], *window, self._config.min_range_m)
+        return _Report(number, distance / 1000, confidence / 100, window[1], profile)
 
 
-def _loud(strengths: Array) -> Array:
-    floor = np.median(strengths) if len(strengths) else 0
-    return strengths > 2 * floor + ECHO_ABOVE_NOISE
-
-
-def _has_settled(tracked: list[float]) -> bool:
+def _has_settled(recent: Sequence[_Report]) -> bool:
     """A tracker that is catching up moves the same way at every ping."""
-    steps = np.diff(tracked[-STEADY_PINGS:])
+    steps = np.diff([report.tracked_m for report in recent])
     return bool(steps.min() < 0 < steps.max() or not steps.any())
+
+
+def _is_searching(recent: Sequence[_Report]) -> bool:
+    """Whether the device hears nothing and is widening its window."""
+    return recent[-1].end_m > 1.1 * recent[0].end_m and recent[-1].profile.strongest_m is None
+
+
+def _best_left(recent: Sequence[_Report]) -> float | None:
+    """A weak echo that the tracker holds to, or else the strongest."""
+    profile, tracked_m = recent[-1].profile, recent[-1].tracked_m
+    holds = _has_settled(recent) and tracked_m > profile.ringing_m and profile.shows(tracked_m)
+    return tracked_m if holds else profile.strongest_m
