@@ -11,6 +11,15 @@ OutputFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder t
 OutputFile = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+Sections = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--section",
+        metavar="X1,Y1,X2,Y2|DXF",
+        help="Cut a section through two or more corners, or along each line of a drawing. "
+        "May be repeated.",
+    ),
+]
 
 ZDown = Annotated[
     bool | None,

@@ -1,25 +1,19 @@
 """Sections through a bed, told apart by line as well as by colour."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
+from leadline.change.sections import Profile, Section
 from leadline.core.arrays import Array
 from leadline.core.surface import Z95
 from leadline.reporting.figures import Picture, legend_below, new_axes, picture
 
 _BEDS = (("#08415c", 1.9), ("#d08a2e", 1.1), ("#7fb069", 1.1))  # colour and width, latest first
-
-
-class Profile(NamedTuple):
-    """A bed along a section. It is left out where `z` is NaN, and dotted where not `seen`."""
-
-    name: str
-    z: Array
-    sigma: Array
-    seen: Array
+_MARKS = (("#08415c", "."), ("#d08a2e", "+"))
+_MOST_DRAWN = 1_500  # soundings of one survey; past it they are drawn as an image
 
 
 class Solid(NamedTuple):
@@ -32,11 +26,30 @@ class Solid(NamedTuple):
     trigger: float | None = None
 
 
+def section_picture(section: Section, solids: Sequence[Solid] = ()) -> Picture:
+    """A section's beds, over every one of its soundings."""
+    line = section.line
+    placed = {
+        name: np.c_[line.locate(xyz)[0], xyz[:, 2]] for name, xyz in section.soundings.items()
+    }
+    return draw_section(f"Section {line.name}", section.along, section.profiles, solids, placed)
+
+
 def draw_section(
-    title: str, along: Array, profiles: Sequence[Profile], solids: Sequence[Solid] = ()
+    title: str,
+    along: Array,
+    profiles: Sequence[Profile],
+    solids: Sequence[Solid] = (),
+    soundings: Mapping[str, Array] | None = None,
 ) -> Picture:
-    """Beds with their 95% bands at distances `along` in metres. The last is drawn boldest."""
-    axes = new_axes(title, left=0.85, below=0.85)
+    """Beds with their 95% bands at distances `along` in metres. The last is drawn boldest.
+
+    `soundings` has (n, 2) distances and elevations under each survey's name.
+    """
+    axes = new_axes(title, left=0.85, below=1.05 if soundings else 0.85)
+    for (name, placed), (colour, marker) in zip([*(soundings or {}).items()][::-1], cycle(_MARKS)):
+        marks = axes.plot(*placed.T, marker, color=colour, ms=3, mew=0.5, alpha=0.55)[0]
+        marks.set(label=f"{name} soundings", rasterized=len(placed) > _MOST_DRAWN)
     for (name, z, sigma, seen), (colour, width) in zip(profiles[::-1], cycle(_BEDS)):
         axes.fill_between(along, z - Z95 * sigma, z + Z95 * sigma, color=colour, alpha=0.2, lw=0)
         axes.plot(along, z, ":", color=colour, linewidth=1)
@@ -62,5 +75,5 @@ def draw_section(
     axes.update_datalim([(along[0], 0), (along[-1], 0)], updatey=False)
     axes.ticklabel_format(useOffset=False, style="plain")
     axes.locator_params(nbins=5)
-    legend_below(axes, columns=4)
+    legend_below(axes, columns=3 if soundings else 4)
     return picture(axes)
