@@ -5,10 +5,12 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from pypdf import PdfReader
 
 from leadline.cli.app import main
 
@@ -110,3 +112,22 @@ def open_report(browser):
         assert faults == []
 
     return opened
+
+
+@pytest.fixture
+def check_report(open_report):
+    """Check what every report to be signed must do, on screens and on paper; gives its text."""
+
+    def check(path):
+        with open_report(path) as page:
+            for width, height in ((390, 844), (844, 390), (820, 1180)):
+                page.set_viewport_size({"width": width, "height": height})
+                assert page.evaluate("document.documentElement.scrollWidth") <= width
+                assert page.locator("#verdict").bounding_box()["y"] < height / 2
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+            sheets = [each.extract_text() for each in PdfReader(BytesIO(page.pdf())).pages]
+            for number, sheet in enumerate(sheets, 1):
+                assert f"Page {number} of {len(sheets)}" in sheet
+            return " ".join(page.inner_text("body").split())
+
+    return check

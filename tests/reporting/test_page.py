@@ -31,7 +31,7 @@ def test_a_page_names_the_file_that_a_bed_was_fitted_to(survey_file, tmp_path, m
     checksum = hashlib.sha256(survey_file.read_bytes()).hexdigest()
     for fact in (
         str(survey_file),
-        "date: 2026-03-09",
+        "Date: 2026-03-09",
         checksum,
         "1970-01-02",
         leadline.__version__,

@@ -170,14 +170,18 @@ def tabulate(scores: dict[str, Score], in_full: bool = False) -> str:
 
 
 def table_cells(scores: dict[str, Score], in_full: bool = True) -> list[list[str]]:
-    """A header and a row for each label. In full, also accuracy, and specificity where defined."""
+    """A header and a row for each label. One with no objects has no scores.
+
+    In full, there is also accuracy, and specificity where it is defined.
+    """
     headings = ["Precision", "Recall", "F1", "AP", *["Accuracy"] * in_full]
     if in_full and any(each.specificity is not None for each in scores.values()):
         headings.append("Specificity")
     rows = [["Label", "Objects", *headings]]
     for label, each in scores.items():
         values = (getattr(each, heading.lower()) for heading in headings)
-        rows.append([label, str(each.truths), *("" if v is None else f"{v:.3f}" for v in values)])
+        cells = (f"{v:.3f}" if each.truths and v is not None else "n/a" for v in values)
+        rows.append([label, str(each.truths), *cells])
     return rows
 
 

@@ -63,37 +63,6 @@ def new_figure(width: float = 7.0, height: float = 4.5) -> Figure:
     return Figure(figsize=(width, height), dpi=100, layout="constrained")
 
 
-def figure_uri(figure: Figure) -> str:
-    """The figure as a PNG for `<img src>`."""
-    content = BytesIO()
-    figure.savefig(content, format="png", metadata={"Software": None})
-    return data_uri(content.getvalue())
-
-
-def draw_map(
-    axes: Axes,
-    grid: Grid,
-    values: Array,
-    label: str,
-    colours: str = "viridis",
-    limits: tuple[float, float] | tuple[None, None] = (None, None),
-) -> None:
-    """Draw values on a grid in metres, north up, with a labelled colour bar. NaN is blank."""
-    east, north = grid.west + grid.columns * grid.cell, grid.south + grid.rows * grid.cell
-    image = axes.imshow(
-        values.reshape(grid.shape),
-        origin="lower",
-        extent=(grid.west, east, grid.south, north),
-        cmap=colours,
-        vmin=limits[0],
-        vmax=limits[1],
-    )
-    axes.figure.colorbar(image, ax=axes, label=label, shrink=0.85)
-    axes.set(xlabel="x (m)", ylabel="y (m)")
-    axes.ticklabel_format(useOffset=False, style="plain")
-    axes.locator_params(nbins=5)
-
-
 def surface_3d(grid: Grid, elevation: Array, points: Array | None = None) -> Markup:
     """A view of the bed that can be turned, with (n, 3) `points` on it.
 

@@ -52,14 +52,12 @@ def write_page(
     Args:
         inputs: the origins of each input by its part in the job, such as "Before" or "Piles".
     """
-    origins = [
-        (part, each) for part, given in (inputs or {}).items() for each in given or [Origin()]
-    ]
+    inputs = {part: origins or [Origin()] for part, origins in (inputs or {}).items()}
     page = _TEMPLATES.get_template(template).render(
         title=title,
         verdict=verdict,
-        origins=origins,
-        is_simulated=any(origin.simulated for _, origin in origins),
+        inputs=inputs,
+        is_simulated=any(origin.simulated for origins in inputs.values() for origin in origins),
         run_date=_today(),
         version=leadline.__version__,
         **values,

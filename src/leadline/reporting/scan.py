@@ -2,17 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from leadline.core.arrays import Array
+from leadline.core.cloud import Frame
 from leadline.core.grid import Grid
+from leadline.core.origin import Origin
 from leadline.core.surface import Z95
-from leadline.reporting.figures import draw_map, figure_uri, new_figure, surface_3d
-from leadline.reporting.page import write_page
-from leadline.scanning.planner import Planner
+from leadline.io.pinglogs.site import Site
+from leadline.reporting.digits import UNKNOWN, number, percent
+from leadline.reporting.figures import Picture, new_axes, picture
+from leadline.reporting.maps import FALL_AND_RISE, Plan, colour_limits
+from leadline.reporting.page import Verdict, write_page
+from leadline.reporting.sections import Profile, draw_section
+from leadline.scanning.planner import LEAST_PINGS, STOP_MARGIN, Planner
+from leadline.scanning.replay import ScannedBed
 
 CELLS_ACROSS = 100
+_RESUME = "Continue the scan with --resume and a higher --pings."
 
 
 def write_scan_report(
@@ -20,6 +30,7 @@ def write_scan_report(
     planner: Planner,
     *,
     source: str,
+    origins: Sequence[Origin] = (),
     seconds: float | None = None,
     truth: Callable[[Array], Array] | None = None,
     notes: Sequence[str] = (),
@@ -29,75 +40,148 @@ def write_scan_report(
 
     Args:
         source: the rig or the simulated bed, for the title.
+        origins: the ping log.
         seconds: the rig time that the scan took.
-        truth: the true height at (n, 2) positions. It marks the scan as simulated.
+        truth: the true height at (n, 2) positions, if the scan is simulated.
         notes, warnings: sentences for the foot and for the top of the page.
     """
-    radius = planner.radius
-    grid = Grid(-radius, -radius, 2 * radius / CELLS_ACROSS, CELLS_ACROSS, CELLS_ACROSS)
-    xy = grid.centres()
-    inside = np.hypot(*xy.T) <= radius
-    height, sigma = np.full((2, grid.size), np.nan)
-    height[inside], sigma[inside] = planner.surface().predict(xy[inside])
-    echoes = planner.echoes()
-    used = np.isfinite(echoes[:, 0])
-    facts = _facts(planner, int(used.sum()), seconds)
-    facts["Bed below the head"] = f"{-np.nanmax(height):.3f} to {-np.nanmin(height):.3f} m"
-    footprint = -2 * np.nanmedian(height) * np.tan(np.radians(planner.beam_deg / 2))
-    error = None if truth is None else height - truth(xy)
-    if error is not None:
-        facts["True RMS error"] = _millimetres(np.sqrt(np.nanmean(error**2)))
-        covered = np.mean(np.abs(error[inside]) <= Z95 * sigma[inside])
-        facts["True bed within 1.96 sigma"] = f"{covered:.0%} of the disc"
+    disc = _Disc(planner, truth)
+    warnings = [*_warnings(planner, disc), *warnings]
     write_page(
         path,
         "scan.html",
         title=f"Scan of {source}",
-        simulated=truth is not None,
-        facts=facts,
+        verdict=_verdict(planner, bool(warnings)),
+        inputs={"Ping log": origins or [Origin(simulated=truth is not None)]},
+        facts=_facts(planner, disc, seconds),
         notes=notes,
-        warnings=[*_warnings(planner, footprint), *warnings],
-        surface=surface_3d(grid, height, echoes[used]),
-        maps=_maps(grid, height, sigma, error),
-        progress=_progress(planner, grid, height, echoes),
+        warnings=warnings,
+        maps=[*disc.maps(), disc.section()],
+        progress=[_ping_order(planner), _convergence(planner)],
     )
 
 
+class _Disc:
+    """The scanned bed at the cells of a grid that lie in the disc."""
+
+    def __init__(self, planner: Planner, truth: Callable[[Array], Array] | None) -> None:
+        radius, self.bed, self.truth = planner.radius, ScannedBed.of(planner, Site()), truth
+        self.grid = Grid(-radius, -radius, 2 * radius / CELLS_ACROSS, CELLS_ACROSS, CELLS_ACROSS)
+        self.index = np.flatnonzero(np.hypot(*self.grid.centres().T) <= radius)
+        self.xy = self.grid.centres()[self.index]
+        self.height, self.sigma = self.bed.surface.predict(self.xy)
+        self.error = None if truth is None else self.height - truth(self.xy)
+        self.measured = self.bed.coverage()
+        self.guessed = np.zeros(self.grid.shape, bool)
+        self.guessed.flat[self.index] = ~self.measured(self.xy)
+        lowest = self.xy[self.height.argmin()]
+        self.cut = np.outer([-radius, radius], lowest / np.hypot(*lowest))
+
+    def maps(self) -> list[Picture]:
+        plans = {
+            "Bed": self._plan(self.height, "Elevation (m)"),
+            "Uncertainty": self._plan(1000 * self.sigma, "Sigma (mm)", colours="magma_r"),
+        }
+        plans["Bed"].section(self.cut[0], self.cut[1], "A")
+        if self.error is not None:
+            limits = colour_limits(1000 * self.error, signed=True)
+            plans["True error"] = self._plan(
+                1000 * self.error, "Map less true bed (mm)", colours=FALL_AND_RISE, limits=limits
+            )
+        return [each for title, plan in plans.items() for each in plan.overview(title)]
+
+    def section(self) -> Picture:
+        """Across the disc, through its centre and its lowest point."""
+        xy = np.linspace(self.cut[0], self.cut[1], 2 * CELLS_ACROSS)
+        profiles = [Profile("Mapped bed", *self.bed.surface.predict(xy), self.measured(xy))]
+        if self.truth:
+            everywhere = np.ones(len(xy), bool)
+            profiles.insert(0, Profile("True bed", self.truth(xy), np.zeros(len(xy)), everywhere))
+        return draw_section("Section A", np.hypot(*(xy - xy[0]).T), profiles)
+
+    def _plan(self, values: Array, label: str, **style: Any) -> Plan:
+        plan = Plan(Frame(), self.grid, values, label, index=self.index, **style)
+        plan.stipple(self.grid, self.guessed)
+        return plan
+
+
 def _millimetres(metres: float) -> str:
-    return f"{1000 * metres:,.1f} mm" if np.isfinite(metres) else "not yet known"
+    return f"{number(1000 * metres, 2)} mm" if np.isfinite(metres) else UNKNOWN
 
 
-def _facts(planner: Planner, used: int, seconds: float | None) -> dict[str, str]:
-    silent = sum(ping.range_m is None for ping in planner.pings)
-    total = len(planner.pings)
+def _verdict(planner: Planner, has_warnings: bool = False) -> Verdict:
+    if not np.isfinite(planner.estimated_error):
+        return Verdict("danger", "There are too few echoes to say how good the map is.", _RESUME)
+    finding = f"The map's estimated RMS error is {_millimetres(planner.estimated_error)}"
+    if shortfall := _shortfall(planner):
+        has_no_more_aims = planner.done
+        action = "Scan again with the adaptive strategy." if has_no_more_aims else _RESUME
+        return Verdict("caution", f"{finding}, {shortfall}.", action)
+    if planner.tolerance is not None:
+        finding += f", which meets the tolerance of {_millimetres(planner.tolerance)}"
+    if planner.unseen >= 0.01:
+        finding += f", but {percent(planner.unseen)} of the disc was not seen."
+        return Verdict("caution", finding, "Move or raise the head, and scan the rest.")
+    if has_warnings:
+        return Verdict(
+            "caution", f"{finding}.", "Read what that leaves out, below, before using it."
+        )
+    action = "Use surface.tif, or give pings.csv to leadline scour or leadline change."
+    return Verdict("clear", f"{finding}.", action)
+
+
+def _shortfall(planner: Planner) -> str:
+    """Why the estimated error does not show that the scan is finished, if it does not."""
+    error, tolerance, count = planner.estimated_error, planner.tolerance, len(planner.pings)
+    too_few = f"{count} pings could step over a small hole (at least {LEAST_PINGS} are needed)"
+    if tolerance is None:
+        return f"but {too_few}" if count < LEAST_PINGS else ""
+    if planner.tolerance_met:
+        return ""
+    if error > tolerance:
+        return f"so the tolerance of {_millimetres(tolerance)} is not met"
+    if STOP_MARGIN * error > tolerance:
+        enough = _millimetres(tolerance / STOP_MARGIN)
+        reason = f"for 90% confidence the estimate must fall to {enough}"
+    else:
+        reason = too_few if count < LEAST_PINGS else "the latest pings were still changing the map"
+    return f"but the tolerance of {_millimetres(tolerance)} is not met yet: {reason}"
+
+
+def _facts(planner: Planner, disc: _Disc, seconds: float | None) -> dict[str, str]:
+    silent, total = sum(ping.range_m is None for ping in planner.pings), len(planner.pings)
+    left_out = total - silent - len(disc.bed.echoes)
     facts = {
         "Strategy": planner.strategy,
         "Disc radius": f"{planner.radius:g} m",
         "Beam width": f"{planner.beam_deg:g}°",
-        "Pings": f"{total:,} ({silent} with no echo, {total - silent - used} left out)",
+        "Pings": f"{total:,} ({silent} with no echo, {left_out} left out)",
+        "Bed below the head": f"{-disc.height.max():.3f} to {-disc.height.min():.3f} m",
+        "Far from any echo": f"{number(disc.guessed.sum() * disc.grid.cell**2, 2)} m²",
         "Estimated RMS error": _millimetres(planner.estimated_error),
     }
-    if planner.tolerance is not None:
-        verdict = "met" if planner.tolerance_met else "not met"
-        facts["Tolerance"] = f"{_millimetres(planner.tolerance)}, {verdict}"
+    if disc.error is not None:
+        facts["True RMS error"] = _millimetres(np.sqrt(np.mean(disc.error**2)))
+        covered = np.mean(np.abs(disc.error) <= Z95 * disc.sigma)
+        facts["True bed within 1.96 sigma"] = f"{percent(covered)} of the disc"
     if seconds is not None:
         facts["Rig time"] = f"{seconds:,.0f} s"
     return facts
 
 
-def _warnings(planner: Planner, footprint: float) -> list[str]:
+def _warnings(planner: Planner, disc: _Disc) -> list[str]:
     warnings = []
-    if planner.tolerance is not None and not planner.tolerance_met:
-        warnings.append("The scan ended before it met its tolerance.")
     if planner.unseen >= 0.01:
         warnings.append(
-            f"{planner.unseen:.0%} of the disc is out of reach or gave no echoes. The map there "
-            "is a guess, with a sigma to match, and the estimated error leaves it out."
+            f"{percent(planner.unseen).capitalize()} of the disc is out of reach or gave no "
+            "echoes. The map there is a guess, with a sigma to match, and the estimated error "
+            "leaves it out."
         )
+    footprint = -2 * np.median(disc.height) * np.tan(np.radians(planner.beam_deg / 2))
     if footprint > planner.radius / 4:
         warnings.append(
-            f"The beam covers {footprint:.2g} m of bed. It cannot reach the bottom of a hole less "
-            "than about three times as wide, which may be deeper than the map shows."
+            f"The beam covers {number(footprint, 2)} m of bed. It cannot reach the bottom of a "
+            "hole less than about three times as wide, which may be deeper than the map shows."
         )
     if planner.strategy != "adaptive":
         warnings.append(
@@ -107,35 +191,29 @@ def _warnings(planner: Planner, footprint: float) -> list[str]:
     return warnings
 
 
-def _maps(grid: Grid, height: Array, sigma: Array, error: Array | None) -> str:
-    figure = new_figure(11, 4.4 if error is None else 3.1)
-    axes = figure.subplots(1, 2 if error is None else 3)
-    draw_map(axes[0], grid, height, "Height (m)")
-    draw_map(axes[1], grid, 1000 * sigma, "Sigma (mm)", "magma", (0, 1000 * np.nanmax(sigma)))
-    if error is not None:
-        worst = 1000 * np.nanmax(np.abs(error))
-        draw_map(axes[2], grid, 1000 * error, "Map less true bed (mm)", "RdBu_r", (-worst, worst))
-    return figure_uri(figure)
-
-
-def _progress(planner: Planner, grid: Grid, height: Array, echoes: Array) -> str:
-    figure = new_figure(11, 4.2)
-    order, convergence = figure.subplots(1, 2)
-    order.contour(grid.x, grid.y, height.reshape(grid.shape), 8, colors="0.8", linestyles="-")
-    numbers = np.arange(1, len(echoes) + 1)
-    size = np.clip(3000 / len(echoes), 2, 24)
-    dots = order.scatter(*echoes[:, :2].T, s=size, c=numbers, cmap="plasma", zorder=2)
-    figure.colorbar(dots, ax=order, label="Ping number", shrink=0.85)
+def _ping_order(planner: Planner) -> Picture:
+    axes, (x, y, _) = new_axes("Where each ping met the bed", height=3.0), planner.echoes().T
+    size = np.clip(3000 / len(x), 2, 24)
+    dots = axes.scatter(x, y, size, np.arange(len(x)) + 1, edgecolors="black", linewidths=0.3)
+    axes.figure.colorbar(dots, ax=axes, label="Ping number")
     limits = (-1.1 * planner.radius, 1.1 * planner.radius)
-    order.set(xlabel="x (m)", ylabel="y (m)", aspect="equal", xlim=limits, ylim=limits)
+    axes.set(xlabel="x (m)", ylabel="y (m)", aspect="equal", xlim=limits, ylim=limits)
+    axes.locator_params(nbins=5)
+    return picture(axes)
+
+
+def _convergence(planner: Planner) -> Picture:
+    axes = new_axes("Estimated error, ping by ping", height=3.0)
     known = {count: error for count, error in planner.history.items() if 0 < error < np.inf}
-    convergence.plot(list(known), 1000 * np.array(list(known.values())), ".-", markersize=3)
-    if planner.tolerance is not None:
-        convergence.axhline(1000 * planner.tolerance, color="0.4", ls="--", label="Tolerance")
-        convergence.legend()
-    convergence.set(xlabel="Pings", ylabel="Estimated RMS error (mm)", xlim=(0, len(echoes) + 1))
+    axes.plot(list(known), 1000 * np.array(list(known.values())), ".-", markersize=3)
+    if (tolerance := planner.tolerance) is not None:
+        axes.axhline(1000 * tolerance, color="0.3", ls="--", label="Tolerance")
+        axes.axhline(1000 * tolerance / STOP_MARGIN, color="0.3", ls=":", label="Enough to stop")
+        axes.legend()
+    axes.set(xlabel="Pings", ylabel="RMS error (mm)", xlim=(0, len(planner.pings) + 1))
     if known:
-        convergence.set_yscale("log")
-        convergence.yaxis.set_major_formatter("{x:g}")
-    convergence.grid(alpha=0.3, which="both")
-    return figure_uri(figure)
+        axes.set_yscale("log")
+        axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+        axes.yaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3)
+    return picture(axes)

@@ -20,8 +20,10 @@ from leadline.devices.rigfile import RigFile, read_rig
 from leadline.io.pinglogs.reading import PingLog, ScanSettings, read_log
 from leadline.io.pinglogs.site import Site
 from leadline.scanning.planner import Planner
+from leadline.surfaces.coverage import Coverage
 
 CELLS_ACROSS = 200
+_PING_REACH = 2.5  # spacings; the planner leaves plain bed sparsely pinged on purpose
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,16 @@ class ScannedBed:
     def grid(self) -> Grid:
         west, south = (middle - self.radius for middle in self.centre)
         return Grid(west, south, 2 * self.radius / CELLS_ACROSS, CELLS_ACROSS, CELLS_ACROSS)
+
+    @property
+    def spacing(self) -> float:
+        """The distance between echoes, were they spread evenly over the disc."""
+        return float(self.radius * np.sqrt(np.pi / max(len(self.echoes), 1)))
+
+    def coverage(self, max_gap: float | None = None) -> Coverage:
+        """The parts of the disc that gave echoes."""
+        reach = _PING_REACH * self.spacing if max_gap is None else max_gap
+        return Coverage(self.echoes, self.spacing, reach, (*self.centre, self.radius))
 
     def rasterise(self) -> tuple[Grid, Array, Array]:
         """A grid over the disc, with its elevation and sigma: NaN outside the disc."""

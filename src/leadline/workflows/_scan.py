@@ -12,7 +12,7 @@ from leadline.core.errors import LeadlineError
 from leadline.core.ping import Scanner
 from leadline.core.progress import Progress, silent
 from leadline.devices.rigfile import read_rig
-from leadline.io.pinglogs.reading import ScanSettings
+from leadline.io.pinglogs.reading import ScanSettings, read_log
 from leadline.io.pinglogs.site import Site
 from leadline.io.staging import staged_folder
 from leadline.scanning.acquire import Scan, ScanOptions, acquire, acquire_rig, acquire_simulated
@@ -80,6 +80,7 @@ def _write_results(result: Scan, truth: Callable[[Array], Array] | None) -> None
             scratch / REPORT,
             result.planner,
             source=settings.source,
+            origins=[read_log(result.log).origin],
             seconds=result.seconds,
             truth=truth,
             notes=_notes(result),

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from leadline.clouds.frames import join
 from leadline.clouds.orientation import check_upright
 from leadline.core.errors import LeadlineError
@@ -14,13 +12,10 @@ from leadline.core.stream import Stream
 from leadline.io.pinglogs.reading import is_ping_log
 from leadline.io.points.files import open_files
 from leadline.io.points.opening import OPTIONS_UNUSED
-from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.fit import FittedBed
 
 if TYPE_CHECKING:
     from leadline.scanning.replay import ScannedBed
-
-_PING_REACH = 2.5  # spacings; the planner leaves plain bed sparsely pinged on purpose
 
 
 def open_survey(
@@ -60,13 +55,11 @@ def scanned_bed(
     """A scan as a `FittedBed`, measured over the parts of its disc that gave echoes."""
     if len(scan.echoes) < 3:
         raise LeadlineError(f"{source}: has {len(scan.echoes)} usable echoes; scan for longer.")
-    spacing = float(scan.radius * np.sqrt(np.pi / len(scan.echoes)))
-    reach = _PING_REACH * spacing if max_gap is None else max_gap
     return FittedBed(
         scan.surface,
         scan.echoes,
-        spacing,
-        Coverage(scan.echoes, spacing, reach, (*scan.centre, scan.radius)),
+        scan.spacing,
+        scan.coverage(max_gap),
         frame=scan.frame,
         source=source,
         notes=tuple(dict.fromkeys(notes + scan.notes)),
