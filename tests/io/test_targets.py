@@ -36,7 +36,7 @@ def path(tmp_path):
 
 
 def resave(path, change, separator=",", encoding="utf-8"):
-    rows = change(list(csv.reader(io.StringIO(path.read_text("utf-8")))))
+    rows = change(list(csv.reader(io.StringIO(path.read_text("utf-8-sig")))))
     with path.open("w", encoding=encoding, newline="") as file:
         csv.writer(file, delimiter=separator).writerows(rows)
 
@@ -74,7 +74,7 @@ def test_any_text_stays_text(tmp_path_factory, text):
     targets = Targets((replace(TIRE, label=text, note=text, extras={"Diver": text}),))
     write_targets(targets, path)
     assert read_targets(path) == targets
-    cell = next(csv.DictReader(io.StringIO(path.read_text("utf-8"))))["note"]
+    cell = next(csv.DictReader(io.StringIO(path.read_text("utf-8-sig"))))["note"]
     assert cell[0] not in "=+-@" or float(cell.replace(",", ".")) <= 0
 
 

@@ -58,7 +58,7 @@ def sheet():
     """Open and save a folder's list as a spreadsheet would; rows are keyed by ID."""
 
     def read(folder):
-        with (folder / "targets.csv").open(encoding="utf-8", newline="") as file:
+        with (folder / "targets.csv").open(encoding="utf-8-sig", newline="") as file:
             return {row["id"]: row for row in csv.DictReader(file)}
 
     def write(folder, rows):

@@ -11,11 +11,11 @@ import rasterio
 import leadline
 from leadline.detection import pipeline, search
 from leadline.detection.coverage import Sight
-from leadline.workflows._detect import WORK, deliver, detect_files
+from leadline.workflows._detect import WORK, deliver, detect
 
 ORIGIN = np.array([222_393.6, 2_501_596.8, -8])  # on the lattice, so that tires lie on edges
 TIRES = np.array([(9.6, 3.0), (9.5, 9.7), (14.0, 9.6), (19.3, 5.0), (3.0, 11.0)])
-OPTIONS = {"reading": {"crs": 32651}, "points": True}
+OPTIONS = {"crs": 32651, "points": True}
 
 
 def soundings(tires, size=(24, 13), seed=0):
@@ -57,7 +57,7 @@ def harbour(small_tiles, tmp_path_factory):
     """A survey's file, and its deliverables when it is held in memory."""
     folder = tmp_path_factory.mktemp("harbour")
     path = save(folder / "harbour.laz", soundings(TIRES))
-    detect_files([path], folder / "held", **OPTIONS)
+    detect([path], folder / "held", **OPTIONS)
     return path, folder / "held"
 
 
@@ -85,7 +85,7 @@ def test_the_plan_has_no_seams(harbour, open_report):
 
 def test_order_and_format_leave_no_trace(harbour, on_disk, sheet, tmp_path):
     path = save(tmp_path / "shuffled.xyz", np.random.default_rng(1).permutation(soundings(TIRES)))
-    detect_files([path], tmp_path, reading=OPTIONS["reading"], report=False)
+    detect([path], tmp_path, crs=32651, report=False)
     for name in ("targets.dxf", "targets.gpx", "coverage.tif"):
         assert (tmp_path / name).read_bytes() == (harbour[1] / name).read_bytes()
 
@@ -97,7 +97,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_files(harbour, start_clust
             if step == "finding objects" and done > 0.3:
                 dask.workers[0].kill()
 
-        detect_files([harbour[0]], tmp_path, scheduler=dask.address, progress=kill, **OPTIONS)
+        detect([harbour[0]], tmp_path, scheduler=dask.address, progress=kill, **OPTIONS)
         assert dask.workers[0].poll() == -9
     assert contents(tmp_path) == contents(harbour[1])
     assert not (tmp_path / WORK).exists()
@@ -117,15 +117,15 @@ def test_an_interrupted_run_resumes_and_a_full_disk_loses_nothing(harbour, on_di
             resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
 
     with pytest.raises(KeyboardInterrupt):
-        detect_files([harbour[0]], tmp_path, progress=interrupt, **OPTIONS)
+        detect([harbour[0]], tmp_path, progress=interrupt, **OPTIONS)
     try:
         with pytest.raises(leadline.LeadlineError, match="no room left"):
-            detect_files([harbour[0]], tmp_path, progress=fill_disk, **OPTIONS)
+            detect([harbour[0]], tmp_path, progress=fill_disk, **OPTIONS)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert contents(tmp_path) == before
 
-    last = detect_files([harbour[0]], tmp_path, progress=lambda d, _: shares.append(d), **OPTIONS)
+    last = detect([harbour[0]], tmp_path, progress=lambda d, _: shares.append(d), **OPTIONS)
     assert any(note.startswith("Resumed from 6 tiles") for note in last.notes)
     assert contents(tmp_path) == contents(harbour[1])
     assert shares == sorted(shares)
@@ -133,8 +133,8 @@ def test_an_interrupted_run_resumes_and_a_full_disk_loses_nothing(harbour, on_di
 
 def test_a_resurvey_looks_across_the_edges_of_tiles(harbour, on_disk, tmp_path):
     after = save(tmp_path / "after.laz", soundings(TIRES[2:], (17, 13), seed=1))
-    options = {"earlier": harbour[1] / "targets.csv", "reading": OPTIONS["reading"]}
-    targets = detect_files([after], tmp_path / "out", report=False, **options).targets
+    options = {"earlier": harbour[1] / "targets.csv", "crs": 32651}
+    targets = detect([after], tmp_path / "out", report=False, **options).targets
     statuses = {round(t.x - ORIGIN[0] + t.y - ORIGIN[1]): t.resurvey for t in targets}
     assert sorted(t.resurvey for t in targets) == ["not seen", *["remaining"] * 2, *["removed"] * 2]
     assert statuses[13] == statuses[19] == "removed"

@@ -3,14 +3,16 @@
 import json
 import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Unpack
 
 import typer
 
+from leadline import workflows
 from leadline.cli import options
 from leadline.cli.options import reads_points
 from leadline.cli.terminal import progress_bar, say
 from leadline.core.errors import LeadlineError
+from leadline.io.points.options import ReadOptions
 
 
 @reads_points
@@ -48,21 +50,15 @@ def detect(
     ] = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
-    **reading: Any,
+    **reading: Unpack[ReadOptions],
 ) -> None:
     """List what lies on the bed, with a report to review it by."""
-    if water_level is not None and not math.isfinite(water_level):
-        raise LeadlineError(f"--water-level: is {water_level}; give a z in metres.")
     place = _numbers("--mark", mark, (2,), "x,y")
     region = _numbers("--roi", roi, (1, 4, 6), "one side, or xmin,ymin,xmax,ymax[,zmin,zmax]")
-    from leadline.io.targets.lists import describe, typed
-    from leadline.workflows._detect import detect_files
-
     with progress_bar() as progress:
-        delivery = detect_files(
+        delivery = workflows.detect(
             files,
             output,
-            reading=reading,
             seabed=seabed,
             roi=region,
             model=model,
@@ -73,14 +69,14 @@ def detect(
             review=review,
             earlier=earlier,
             water_level=water_level,
-            mark=(place[0], place[1]) if place else None,
+            mark=place,
             progress=progress,
+            **reading,
         )
     names = ", ".join(file.name for file in delivery.files)
     say(*delivery.notes)
     if as_json:
-        rows = [typed(row) for row in describe(delivery.targets, delivery.reference)]
-        print(json.dumps({"targets": rows, "files": [str(file) for file in delivery.files]}))
+        print(json.dumps(delivery.as_dict()))
     else:
         print(f"{delivery.summary()}\nWrote to {output}: {names}")
 

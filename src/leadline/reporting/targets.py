@@ -14,7 +14,8 @@ from leadline.detection.areas import Area, square_metres
 from leadline.detection.coverage import SOUNDINGS_ON_A_TIRE, Sight
 from leadline.detection.search import Search
 from leadline.io.targets.frames import describe_frame
-from leadline.io.targets.lists import FORMULA, Reference, describe, tabulate
+from leadline.io.targets.lists import Reference, describe, tabulate
+from leadline.io.text.writing import FORMULA
 from leadline.reporting.page import write_page
 from leadline.reporting.pictures import draw_pictures
 from leadline.reporting.relief import DEEP_TO_SHALLOW, OBJECT_COLOUR, STRUCTURE_COLOUR

@@ -1,4 +1,5 @@
 from ._demo import run_demo as run_demo
+from ._detect import Delivery as Delivery
 from ._detect import deliver as deliver
-from ._detect import detect_files as detect_files
+from ._detect import detect as detect
 from ._scan import scan as scan

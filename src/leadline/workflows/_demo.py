@@ -16,7 +16,7 @@ from leadline.simulation.rig import SimulatedRig
 from leadline.simulation.surveys import simulate
 from leadline.simulation.tank import load_bed
 from leadline.workflows import _scan as scanfolder
-from leadline.workflows._detect import detect_files
+from leadline.workflows._detect import detect
 
 STATION_SEED = 800_000
 PINGS = 80
@@ -38,7 +38,7 @@ def _detect(folder: Path) -> list[str]:
     write(replace(scan.cloud, fields={}), station)
     tires = sum(target.label == "tire" for target in scan.targets)
     truth = f"The scene holds {len(scan.targets)} objects, {tires} of them tires."
-    return [detect_files([station], folder).summary(), truth]
+    return [detect([station], folder).summary(), truth]
 
 
 def _scan(folder: Path) -> list[str]:

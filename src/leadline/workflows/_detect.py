@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from leadline.core.cloud import Frame
-from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, part_of, silent
 from leadline.core.targets import Findings, Resurvey, Review, Targets, label_rank
 from leadline.detection.areas import Area, survey_areas
@@ -18,9 +17,10 @@ from leadline.detection.pipeline import search
 from leadline.detection.search import Search
 from leadline.detection.stations import join_stations
 from leadline.io.points.files import open_files, refuse_overwriting, write
+from leadline.io.points.options import ReadOptions
 from leadline.io.rasters.blocks import Blocks
-from leadline.io.staging import staged_folder
-from leadline.io.targets.lists import Reference, write_targets
+from leadline.io.staging import output_folder, staged_folder
+from leadline.io.targets.lists import Reference, describe, typed, write_targets
 from leadline.reporting import exports
 from leadline.review.boulder_fields import fold
 from leadline.review.history import EARLIER, LEDGER, LIST, read_history, update_list
@@ -39,7 +39,7 @@ _OPTIONAL = (
     "coverage-[2-9].tif",
     "coverage-[1-9][0-9].tif",
 )
-_READ, _SEARCHED = 0.2, 0.85  # shares of the progress bar
+_STAGES = (0, 0.2), (0.2, 0.85), (0.85, 1)  # of the progress bar: reading, searching and writing
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,11 @@ class Delivery:
     reference: Reference
     files: tuple[Path, ...]
     notes: tuple[str, ...]
+
+    def as_dict(self) -> dict[str, object]:
+        """The list's rows and the files' paths, ready for JSON."""
+        rows = [typed(row) for row in describe(self.targets, self.reference)]
+        return {"targets": rows, "files": [str(file) for file in self.files]}
 
     def summary(self) -> str:
         """Such as "4 targets: 3 tire, 1 unknown. Resurvey: 4 remaining, 2 removed."."""
@@ -67,34 +72,62 @@ class Delivery:
         return f"{text} Resurvey: {_tally(statuses)}." if statuses else text
 
 
-def detect_files(
-    files: Sequence[Path | str],
-    folder: Path | str,
+def detect(
+    files: Path | str | Sequence[Path | str],
+    output: Path | str,
     *,
-    reading: dict[str, Any] | None = None,
+    report: bool = True,
+    points: bool = False,
+    review: Path | str | None = None,
+    earlier: Path | str | None = None,
+    water_level: float | None = None,
+    mark: Sequence[float] | None = None,
     seabed: str = "curved",
-    roi: tuple[float, ...] | None = None,
-    model: Path | None = None,
-    classifier: Path | None = None,
+    roi: float | Sequence[float] | None = None,
+    model: Path | str | None = None,
+    classifier: Path | str | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
-    **delivering: Any,
+    **reading: Unpack[ReadOptions],
 ) -> Delivery:
     """Do all that `leadline detect` does, in tiles, so that the survey need not fit in memory.
 
-    `reading` holds the options of `read` and `delivering` those of `deliver`. `scheduler` is the
-    address of a Dask cluster, and the rest are `examine`'s.
+    Args:
+        files: the point files of one survey, in one frame.
+        output: the folder to write to.
+        report, points, review, earlier, water_level, mark: as for `deliver`.
+        seabed, roi, model, classifier: as for `leadline.examine`.
+        scheduler: the address of a Dask cluster to run the tiles on.
+        reading: the options of `leadline.read`.
+
+    Returns:
+        The list as written, the files, and notes on what was assumed.
+
+    >>> leadline.workflows.detect("quay.laz", "out", water_level=0.4).summary()  # doctest: +SKIP
+    '4 targets: 3 tire, 1 unknown.'
     """
-    folder, paths = Path(folder), [Path(file) for file in files]
-    _protect_inputs(paths, folder)
-    # A faulty list should stop the run before the long part starts.
-    read_history(folder, delivering.get("review"), delivering.get("earlier"))
-    with Job(folder / WORK, scheduler) as job:
-        options = {"fields": None if delivering.get("points") else (), **(reading or {})}
-        streams = open_files(paths, scratch=folder, progress=part_of(progress, 0, _READ), **options)
-        searching = part_of(progress, _READ, _SEARCHED)
-        found = search(join_stations(streams), job, seabed, roi, model, classifier, searching)
-        delivery = deliver(found, folder, progress=part_of(progress, _SEARCHED, 1), **delivering)
+    paths = [Path(file) for file in ([files] if isinstance(files, Path | str) else files)]
+    Reference(water_level, mark)  # Faults in the options and lists stop the run before it is long.
+    with output_folder(output, "detect") as folder:
+        for file in (folder / LIST, *_optional_files(folder), *_optional_files(folder / PREVIOUS)):
+            refuse_overwriting(file, paths)
+        read_history(folder, review, earlier)
+        with Job(folder / WORK, scheduler) as job:
+            opening, searching, writing = (part_of(progress, *shares) for shares in _STAGES)
+            fields = None if points else ()
+            streams = open_files(paths, scratch=folder, fields=fields, progress=opening, **reading)
+            found = search(join_stations(streams), job, seabed, roi, model, classifier, searching)
+            delivery = deliver(
+                found,
+                folder,
+                report=report,
+                points=points,
+                review=review,
+                earlier=earlier,
+                water_level=water_level,
+                mark=mark,
+                progress=writing,
+            )
     return replace(delivery, notes=(*found.points.notes, *job.notes, *delivery.notes))
 
 
@@ -107,7 +140,7 @@ def deliver(
     review: Path | str | None = None,
     earlier: Path | str | None = None,
     water_level: float | None = None,
-    mark: tuple[float, float] | None = None,
+    mark: Sequence[float] | None = None,
     progress: Progress = silent,
 ) -> Delivery:
     """Write the list, its exports, the coverage and the report, all or none.
@@ -115,24 +148,35 @@ def deliver(
     A list already in `folder` passes on its IDs and everything that people did to it.
 
     Args:
+        findings: from `leadline.examine`.
+        report: write `report.html`.
         points: also write `classified.laz`.
         review: a list saved from the report, whose decisions to take as well.
         earlier: an earlier survey's list, to mark what remains, is new and was removed.
         water_level: the z, in metres, that least depths count from; by default 0.
         mark: x and y, in the file's units, from which to give ranges and bearings.
+
+    Returns:
+        The list as written, the files, and notes on what was kept from earlier lists.
+
+    >>> import tempfile, leadline
+    >>> bed = [(x / 10, y / 10, -8.0) for x in range(40) for y in range(40)]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     leadline.deliver(leadline.examine(bed), folder, report=False).summary()
+    '0 targets.'
     """
     folder = Path(folder)
     progress(0.0, "writing")
     found = Search.of(findings) if isinstance(findings, Findings) else findings
     frame = found.targets.frame
-    unit = frame.metres_per_unit
-    reference = Reference(water_level, mark and (mark[0] * unit, mark[1] * unit))
+    reference = Reference(water_level, mark)
     refuse_overwriting(
         folder / PREVIOUS / LAST_REVIEW, [Path(file) for file in (review, earlier) if file]
     )
     update = update_list(found, read_history(folder, review, earlier, frame))
     areas = survey_areas(found.panels)
-    with staged_folder(folder) as scratch:
+    obsolete = [folder / EARLIER] if update.earlier is None else []
+    with staged_folder(folder, obsolete) as scratch:
         _write_lists(scratch, update.targets, reference, found.points.source)
         _write_coverage(scratch, areas, frame)
         if report:
@@ -150,10 +194,7 @@ def deliver(
         if update.earlier is not None:
             write_targets(update.earlier, scratch / EARLIER)
         stale = _set_aside(folder, scratch, names, keep_list=update.had_review)
-    for file in stale:
-        file.unlink()
-    if update.earlier is None:
-        (folder / EARLIER).unlink(missing_ok=True)
+        obsolete += stale
 
     notes = list(update.notes)
     if stale:
@@ -162,7 +203,7 @@ def deliver(
     if not areas:
         notes.append("No bed was seen, so nothing was searched.")
     if frame.crs is None:
-        notes.append("No GeoJSON, KML or GPX: the survey has no CRS. If it is known, give --crs.")
+        notes.append("No GeoJSON, KML or GPX: the survey has no CRS. If it is known, give `crs=`.")
     return Delivery(update.targets, reference, tuple(folder / name for name in names), tuple(notes))
 
 
@@ -175,13 +216,6 @@ def _tally(words: Sequence[str]) -> str:
 
 def _optional_files(folder: Path) -> list[Path]:
     return [file for pattern in _OPTIONAL for file in folder.glob(pattern) if file.is_file()]
-
-
-def _protect_inputs(paths: Sequence[Path], folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise LeadlineError(f"{folder}: is a file; name a folder for the output.")
-    for file in (folder / LIST, *_optional_files(folder), *_optional_files(folder / PREVIOUS)):
-        refuse_overwriting(file, paths)
 
 
 def _write_lists(folder: Path, targets: Targets, reference: Reference, source: str) -> None:

@@ -1,9 +1,7 @@
 """`targets.csv`: the list that people review, correct in a spreadsheet and keep."""
 
-import csv
 import json
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +13,9 @@ from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.targets import Resurvey, Review, Target, Targets
 from leadline.io.crs import vertical_part
-from leadline.io.staging import staged_file
 from leadline.io.targets.frames import describe_frame, in_frame, longitude_latitude, parse_frame
 from leadline.io.text.table import Table, read_table
+from leadline.io.text.writing import FORMULA, write_csv
 
 FORMAT = "leadline-targets-1"
 RADIUS_95_PER_SIGMA = 2.45  # of a circular normal distribution, as in IHO S-44
@@ -46,9 +44,6 @@ _REVIEW_WORDS = {
 }
 _RESURVEY_WORDS = {status.value: status for status in Resurvey}
 
-# A spreadsheet runs a cell that starts with one of these signs, unless it is a plain number.
-FORMULA = re.compile(r"^(?!-\d+([.,]\d+)?$)'*\s*[=+\-@]")
-
 
 @dataclass(frozen=True)
 class Reference:
@@ -56,11 +51,17 @@ class Reference:
 
     Attributes:
         water_level: the z, in metres, that depths count from. None is the survey's own zero.
-        mark: x and y, in metres, of a point such as a bollard, for ranges and bearings.
+        mark: x and y, in the file's units, of a point such as a bollard, for ranges and bearings.
     """
 
     water_level: float | None = None
-    mark: tuple[float, float] | None = None
+    mark: Sequence[float] | None = None
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.water_level or 0):
+            raise LeadlineError(f"`water_level=`: is {self.water_level}; give a z in metres.")
+        if self.mark is not None and (len(self.mark) != 2 or not np.isfinite(self.mark).all()):
+            raise LeadlineError(f"`mark=`: is {self.mark}; give an x and a y.")
 
     def datum(self, frame: Frame) -> str:
         """The name of the level that depths count from."""
@@ -76,7 +77,12 @@ def describe(targets: Targets, reference: Reference | None = None) -> list[dict[
     frame = targets.frame
     shared = {**describe_frame(frame), "depth_datum": reference.datum(frame), "format": FORMAT}
     rows = [
-        {**target.extras, **_own_cells(target, frame), **_diver_cells(target, reference), **shared}
+        {
+            **target.extras,
+            **_own_cells(target, frame),
+            **_diver_cells(target, reference, frame),
+            **shared,
+        }
         for target in targets
     ]
     for prefix, xy in (("", targets.xy), ("top_", targets.top_xy)):
@@ -95,7 +101,7 @@ def typed(row: Mapping[str, str]) -> dict[str, object]:
 
 
 def tabulate(targets: Targets, rows: list[dict[str, str]]) -> list[list[str]]:
-    """The header and the lines of the file, from `describe`'s rows, safe for a spreadsheet."""
+    """The header and the lines of the file, from `describe`'s rows."""
     first = rows[0] if rows else {}
     header = [
         *_FIRST,
@@ -107,18 +113,13 @@ def tabulate(targets: Targets, rows: list[dict[str, str]]) -> list[list[str]]:
         *_LAST,
     ]
     header = list(dict.fromkeys([*header, *(name for row in targets for name in row.extras)]))
-    lines = [header, *([row.get(name, "") for name in header] for row in rows)]
-    return [["'" + cell if FORMULA.match(cell) else cell for cell in line] for line in lines]
+    return [header, *([row.get(name, "") for name in header] for row in rows)]
 
 
 def write_targets(targets: Targets, path: Path | str, reference: Reference | None = None) -> None:
     """Write a list, with x and y in its frame's units and all else in metres."""
-    lines = tabulate(targets, describe(targets, reference))
-    with (
-        staged_file(Path(path)) as scratch,
-        scratch.open("w", encoding="utf-8", newline="") as file,
-    ):
-        csv.writer(file).writerows(lines)
+    header, *lines = tabulate(targets, describe(targets, reference))
+    write_csv(Path(path), header, lines)
 
 
 def read_targets(path: Path | str, frame: Frame | None = None) -> Targets:
@@ -168,14 +169,14 @@ def _own_cells(target: Target, frame: Frame) -> dict[str, str]:
     }
 
 
-def _diver_cells(target: Target, reference: Reference) -> dict[str, str]:
+def _diver_cells(target: Target, reference: Reference, frame: Frame) -> dict[str, str]:
     depth = (reference.water_level or 0.0) - target.z_top
     cells = {
         "least_depth": _fixed(depth) if depth > 0 else "",
         "position_uncertainty": _fixed(RADIUS_95_PER_SIGMA * target.position_sigma),
     }
     if reference.mark is not None:
-        east, north = target.x - reference.mark[0], target.y - reference.mark[1]
+        east, north = (target.x, target.y) - np.multiply(reference.mark, frame.metres_per_unit)
         cells["mark_range"] = _fixed(math.hypot(east, north), 2)
         cells["mark_bearing_deg"] = _fixed(math.degrees(math.atan2(east, north)) % 360, 1)
     return cells
@@ -221,7 +222,7 @@ def _frame_of(source: str, texts: dict[str, list[str]], default: Frame) -> Frame
 
 def _numbers(table: Table, columns: dict[str, int], frame: Frame) -> dict[str, list[Any]]:
     """The measured fields. A person who adds a row may leave all but x and y empty."""
-    fields = {}
+    fields: dict[str, list[Any]] = {}
     for name in (*MEASURED, *_TOP, "points", "position_sigma"):
         values = np.full(len(table), np.nan)
         if name in columns:

@@ -15,7 +15,7 @@ const LABEL_COLOURS = [
 
 const formula = new RegExp(data.formula);
 const guard = (cell) => (formula.test(cell) ? "'" + cell : cell);
-const unguard = (cell) => (cell.startsWith("'") && formula.test(cell) ? cell.slice(1) : cell);
+const unguard = (cell) => cell;
 const headings = data.header.map(unguard);
 
 const targets = data.lines.map((line, index) => {
@@ -51,7 +51,7 @@ const labelColour = (label) => LABEL_COLOURS[data.labels.indexOf(label)] ?? "#00
 function toCsv() {
   const quote = (text) => (/[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
   const lines = [headings, ...targets.map((target) => [...target.cells.values()])];
-  return lines.map((line) => line.map(guard).map(quote).join(",") + "\r\n").join("");
+  return lines.map((line) => line.map(guard).map(quote).join(",") + "\n").join("");
 }
 
 // The browser keeps decisions across a reload, where it allows storage at all.
