@@ -94,7 +94,7 @@ if __name__ == "__main__":
     parser.add_argument("--tuning", action="store_true", help="score the other parts")
     arguments = parser.parse_args()
     for name, (path, axis, start) in SPLITS.items():
-        xyz = leadline.read(arguments.data / path).xyz
+        xyz = leadline.read(arguments.data / path, z_down=False).xyz
         xyz = xyz - xyz.min(axis=0)
         report(name, xyz[(xyz[:, axis] >= start) != arguments.tuning], arguments.model)
         if arguments.picture and name == "River bed":

@@ -84,7 +84,7 @@ def simulated(seeds, **options):
 
 def river(data):
     """Two overlapping strips of real soundings that share no point."""
-    xyz = leadline.read(data / "river-bed" / "dunes-and-boulders.xyz").xyz
+    xyz = leadline.read(data / "river-bed" / "dunes-and-boulders.xyz", z_down=False).xyz
     xyz = xyz - np.median(xyz, axis=0)
     for seed in range(1000, 1010):
         rng = np.random.default_rng(seed)

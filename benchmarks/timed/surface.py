@@ -64,7 +64,7 @@ def loaded(path, cell):
     import scipy.interpolate  # noqa: F401
 
     leadline.fit_surface  # noqa: B018
-    xyz = leadline.read(path).xyz
+    xyz = leadline.read(path, z_down=False).xyz
     xyz = xyz - xyz.min(axis=0)
     axes = (np.arange(cell / 2, end, cell) for end in xyz.max(axis=0)[:2])
     return xyz, np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
@@ -105,7 +105,7 @@ def run(bench):
         )
     for title, path, low, high, cell in cases:
         peers = {"GMT": gmt(path, low, high, cell), "SciPy": python("-c", GRIDDATA, path, cell)}
-        ours = cli("surface", path, "-o", "bed.tif", "--cell", cell)
+        ours = cli("surface", path, "--z-up", "-o", "bed.tif", "--cell", cell)
         bench.compare(f"`leadline surface`, {title}", ours, peers, target=2)
     line = bench.input("dunes-line.xyz", write_survey, 1_000_000, 100, 0.0, 10)
     title = "`leadline surface`, 1M soundings on a 4 km diagonal, and a stray"
@@ -113,5 +113,5 @@ def run(bench):
     for millions in [15] * bench.large + [100] * bench.huge:
         path = bench.input(f"dunes-{millions}M.laz", write_survey, millions * 10**6)
         bench.compare(
-            f"`leadline surface`, {millions}M, LAZ", cli("surface", path, "-o", "bed.tif")
+            f"`leadline surface`, {millions}M, LAZ", cli("surface", path, "--z-up", "-o", "bed.tif")
         )

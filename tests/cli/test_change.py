@@ -10,7 +10,12 @@ def test_table_grid_and_report(cli, open_report, tmp_path):
     before, after = rng.uniform(0, (12, 10, 0.02), (2, 3000, 3))
     after[:, 2] -= (1 - np.hypot(*(after[:, :2] - (4, 6)).T) / 2).clip(min=0)
     for name, xyz in (("before", before), ("after", after), ("elsewhere", after + 100)):
-        np.savetxt(tmp_path / f"{name}.xyz", xyz + np.array([500_000, 5_572_000, 0]), "%.3f")
+        np.savetxt(
+            tmp_path / f"{name}.xyz",
+            xyz + np.array([500_000, 5_572_000, 0]),
+            "%.3f",
+            header="x y elevation",
+        )
     start = "change", "--crs", "EPSG:32630", "-o", tmp_path, tmp_path / "before.xyz"
     assert cli(*start, tmp_path / "after.xyz").code == 0
     refused = cli(*start, tmp_path / "elsewhere.xyz")
@@ -34,7 +39,7 @@ def test_sites_far_apart_keep_their_volumes(cli, tmp_path):
     after[:3000, 2] -= (1 - np.hypot(*(after[:3000, :2] - (4, 6)).T) / 2).clip(min=0)
     for name, xyz in (("before", before), ("after", after)):
         xyz[3000:, :2] += 500_000, 5_572_000
-        np.savetxt(tmp_path / f"{name}.xyz", xyz, "%.3f")
+        np.savetxt(tmp_path / f"{name}.xyz", xyz, "%.3f", header="x y elevation")
     assert cli("change", tmp_path / "before.xyz", tmp_path / "after.xyz", "-o", tmp_path).code == 0
     erosion = np.loadtxt(tmp_path / "change.csv", delimiter=",", skiprows=1, usecols=1)[0]
     assert erosion == pytest.approx(4 * np.pi / 3, rel=0.04)

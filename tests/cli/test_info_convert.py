@@ -33,6 +33,7 @@ def test_convert_writes_the_format_that_the_suffix_names(cli, soundings, tmp_pat
     ("target", "options", "finding"),
     [
         ("soundings.csv", [], "is also an input"),
+        ("old.laz", [], "already exists"),
         ("out.docx", [], "cannot be written as .docx"),
         ("old.laz", ["--units", "cubits"], "is not a unit"),
         ("old.laz", ["--crs", "EPSG:0"], "is not a known CRS"),
@@ -44,7 +45,9 @@ def test_a_refusal_is_one_line_and_changes_nothing(
 ):
     (tmp_path / "old.laz").write_text("an earlier result")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    result = cli("convert", soundings, tmp_path / target, *options)
+    result = cli(
+        "convert", soundings, tmp_path / target, *options, *["--overwrite"] * bool(options)
+    )
     assert (result.code, result.err.count("\n")) == (1, 1)
     assert finding in result.err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

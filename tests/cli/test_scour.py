@@ -30,7 +30,7 @@ def test_table_and_report_from_depths_in_feet(cli, open_report, tmp_path):
 
 def test_a_plain_bed_gives_a_header_alone(cli, tmp_path):
     xyz = np.random.default_rng(0).uniform(0, (10, 10, 0.02), (1000, 3))
-    np.savetxt(tmp_path / "flat.xyz", xyz)
+    np.savetxt(tmp_path / "flat.xyz", xyz, header="x y elevation")
     result = cli("scour", tmp_path / "flat.xyz", "-o", tmp_path)
     assert result.code == 0 and "Found no hole" in result.err
     assert (tmp_path / "scour.csv").read_text().startswith("hole,x,y,depth,")

@@ -45,7 +45,11 @@ def test_depths_in_feet_with_a_gap_and_a_stray_fix(cli, tmp_path):
     ],
 )
 def test_a_refusal_leaves_the_earlier_grid_whole(cli, tmp_path, options, cause):
-    np.savetxt(tmp_path / "in.xyz", np.random.default_rng(0).uniform(0, 10, (30, 3)))
+    np.savetxt(
+        tmp_path / "in.xyz",
+        np.random.default_rng(0).uniform(0, 10, (30, 3)),
+        header="x y elevation",
+    )
     (tmp_path / "bed.tif").write_text("earlier")
     result = cli("surface", tmp_path / "in.xyz", "-o", tmp_path / "bed.tif", *options)
     assert result.code == 1 and cause in result.err

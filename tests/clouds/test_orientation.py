@@ -36,5 +36,5 @@ def test_an_even_survey_above_its_datum_passes():
 def test_the_real_bv5000_fan_is_seen_to_be_z_down(shared_data):
     fan = shared_data / "bv5000" / "end-of-one-fan.xyz"
     with pytest.raises(leadline.LeadlineError, match="above the sonar"):
-        leadline.detect(leadline.read(fan))
+        leadline.detect(np.loadtxt(fan)[:, :3])
     assert len(leadline.detect(leadline.read(fan, z_down=True))) == 0

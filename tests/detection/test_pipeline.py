@@ -186,7 +186,7 @@ def test_tires_are_found_through_a_tripod_sonars_arcs():
 
 
 def test_the_real_river_bed_has_boulders_on_its_bank_and_quiet_dunes(shared_data):
-    cloud = leadline.read(shared_data / "river-bed" / "dunes-and-boulders.xyz")
+    cloud = leadline.read(shared_data / "river-bed" / "dunes-and-boulders.xyz", z_down=False)
     cloud = replace(cloud, xyz=cloud.xyz - cloud.xyz.min(axis=0))
     targets = leadline.detect(cloud)
     on_bank = [t for t in targets if t.y > 19.5 + 0.55 * t.x]

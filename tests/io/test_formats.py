@@ -10,7 +10,7 @@ import trimesh
 
 import leadline
 from leadline import Frame, LeadlineError, PointCloud
-from leadline.io.points.files import convert
+from leadline.workflows import convert
 
 US_FOOT = 1200 / 3937
 SUFFIXES = [".las", ".laz", ".csv", ".tsv", ".xyz", ".ply", ".pcd", ".e57"]

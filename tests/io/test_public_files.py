@@ -10,7 +10,7 @@ from GSFU.gsfu import gsf
 from wlsonar import range_image_protocol
 
 import leadline
-from leadline.io.points.files import convert
+from leadline.workflows import convert
 
 FOOT, US_FOOT = 0.3048, 1200 / 3937
 FILES = {  # points, and extent in metres
@@ -51,7 +51,7 @@ def test_count_and_extent(shared_data, name):
 )
 def test_text(shared_data, name):
     expected = np.loadtxt(shared_data / name, skiprows=int(name.endswith("pts")))[:, :3]
-    assert (leadline.read(shared_data / name).xyz == expected).all()
+    assert (leadline.read(shared_data / name, z_down=False).xyz == expected).all()
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,9 @@ def test_our_own_grid_in_feet_reads_back_in_metres(tmp_path, crs):
 def test_a_grid_in_degrees_is_resampled_to_square_metres(tmp_path):
     ramp = np.tile(np.arange(60.0) / 100, (40, 1))
     transform = rasterio.Affine(1e-5, 0, 3.0, 0, -1e-5, 50.0)  # on the zone's meridian
-    grid, elevation, frame = read_grid(write_tiff(tmp_path / "a.tif", ramp, transform, "EPSG:4326"))
+    grid, elevation, frame = read_grid(
+        write_tiff(tmp_path / "a.tif", ramp, transform, "EPSG:4326"), z_down=False
+    )
     assert frame.crs.to_epsg() == 32631
     expected = ((grid.x - 500_000) / 0.7167 - 0.5) / 100
     np.testing.assert_allclose(elevation[20, 2:-2], expected[2:-2], atol=0.005)
@@ -61,7 +63,7 @@ def test_a_grid_in_degrees_is_resampled_to_square_metres(tmp_path):
 def test_an_esri_grid(tmp_path):
     header = "ncols 2\nnrows 2\nxllcorner 10\nyllcorner 20\ncellsize 1\nNODATA_value -1\n"
     (tmp_path / "a.asc").write_text(header + "1.001 2\n-1 4\n")
-    assert leadline.read(tmp_path / "a.asc").xyz.tolist()[::2] == [
+    assert leadline.read(tmp_path / "a.asc", z_down=False).xyz.tolist()[::2] == [
         [10.5, 21.5, 1.001],
         [11.5, 20.5, 4],
     ]

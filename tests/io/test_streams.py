@@ -99,7 +99,9 @@ def test_classes_are_added_in_order_and_laspy_reads_them(tmp_path, in_parts):
     leadline.write(opened.with_fields(classification=classes), tmp_path / "classified.laz")
     las = laspy.read(tmp_path / "classified.laz")
     assert (las.classification == classes).all()
-    alone = leadline.open_points(tmp_path / "classified.laz", fields=["classification"]).whole()
+    alone = leadline.open_points(
+        tmp_path / "classified.laz", fields=["classification"], keep_rejected=True
+    ).whole()
     assert (alone.fields["classification"] == classes).all()
     np.testing.assert_allclose(las.header.maxs, survey().xyz.max(axis=0), rtol=0, atol=1e-6)
 

@@ -83,7 +83,7 @@ REFUSED = {
     "commas for both": ("1,5,2,5,-3,2\n4,25,5,0,-6,125\n", "both decimals and columns"),
     "thousands or decimals": ("82,127\t530,169\t373.75\n", "decimals or thousands"),
     "row numbers": ("".join(f"{n} 5.5 {n}.2 -3.1\n" for n in range(9)), "counts the rows"),
-    "negative depths": ("x,y,depth\n" + CSV, "--z-up"),
+    "negative depths": ("x,y,depth\n" + CSV, "z_down=False"),
     "bare degrees": ("48.3404357 4.4784677 21.1\n48.3400602 4.4808824 21.6\n", "lat,lon,depth"),
     "swapped degrees": ("lon,lat,depth\n22.6,120.3,5\n", "not on Earth"),
     "many bad rows": (PLAIN * 3 + "1 2\n" * 4, "line 10"),
@@ -132,7 +132,7 @@ def test_an_unreadable_row_is_named_and_never_shifts_a_column(read_text):
 
 @pytest.mark.parametrize("lost", range(2, 24))
 def test_a_file_cut_anywhere_in_its_last_row_gives_no_false_point(read_text, lost):
-    text = "".join(f"82126.{n:02} 530169.24 373.75\n" for n in range(20))
+    text = "".join(f"82126.{n:02} 530169.24 -73.75\n" for n in range(20))
     cloud = read_text(text[:-lost])
     assert len(cloud) == 19
     assert any("cut short" in note for note in cloud.notes)
@@ -148,7 +148,7 @@ def test_northings_keep_their_millimetres(read_text):
 
 
 def test_a_bv5000_row_gives_intensity_and_leaves_z_undeclared(read_text):
-    cloud = read_text("-0.727 2.041 1.689 9320\n")
+    cloud = read_text("-0.727 2.041 -1.689 9320\n")
     assert cloud.fields["intensity"].tolist() == [9320]
     assert not cloud.z_declared
     turned = read_text("-0.727 2.041 1.689 9320\n", z_down=True)
@@ -182,13 +182,14 @@ def test_rows_without_a_fix_go_but_a_local_origin_stays(read_text):
     ],
 )
 def test_units_and_direction(read_text, header, options, scale):
-    cloud = read_text(f"{header}\n1000,2000,30\n", **options)
-    np.testing.assert_allclose(cloud.xyz[0], np.multiply([1000, 2000, 30], scale), rtol=1e-12)
+    z = 30 if "depth" in header.lower() or "5715" in str(options) else -30
+    cloud = read_text(f"{header}\n1000,2000,{z}\n", **options)
+    np.testing.assert_allclose(cloud.xyz[0], np.multiply([1000, 2000, z], scale), rtol=1e-12)
 
 
 def test_units_that_put_a_survey_off_its_map_are_refused(read_text):
     with pytest.raises(leadline.LeadlineError, match="--units m,ft"):
-        read_text("583000 4507000 30\n", crs="EPSG:32618", units="ft")
+        read_text("583000 4507000 -30\n", crs="EPSG:32618", units="ft")
 
 
 def test_degrees_are_projected_to_a_crs_that_the_user_names(read_text):
@@ -205,7 +206,7 @@ def test_a_survey_across_the_date_line_stays_together(read_text):
 
 def test_a_tiny_cloud_is_not_taken_for_degrees(read_text):
     xyz = np.random.default_rng(0).uniform(5, 5.1, (200, 3))
-    assert len(read_text("".join(f"{x} {y} {z}\n" for x, y, z in xyz))) == 200
+    assert len(read_text("".join(f"{x} {y} {-z}\n" for x, y, z in xyz))) == 200
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -221,4 +222,6 @@ def test_any_numbers_in_any_style_read_back(tmp_path_factory, values, decimals, 
     lines = [list("xyz")] * header + [[cell.replace(".", mark) for cell in row] for row in cells]
     path = tmp_path_factory.getbasetemp() / "any.txt"
     path.write_text("".join(separator.join(line) + "\n" for line in lines))
-    assert leadline.read(path).xyz.tolist() == [[float(cell) for cell in row] for row in cells]
+    assert leadline.read(path, z_down=False).xyz.tolist() == [
+        [float(cell) for cell in row] for row in cells
+    ]

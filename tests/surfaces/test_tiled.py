@@ -103,7 +103,7 @@ def test_a_stopped_run_keeps_the_earlier_grid_and_resumes(
 def test_a_long_diagonal_keeps_its_cell(cli, in_tiles, tmp_path, tiles):
     along, across = np.random.default_rng(0).uniform(0, (600, 2), (20_000, 2)).T
     xy = np.c_[along + across, along - across]
-    np.savetxt(tmp_path / "in.xyz", np.c_[xy, dunes(xy / 3)], "%.3f")
+    np.savetxt(tmp_path / "in.xyz", np.c_[xy, dunes(xy / 3)], "%.3f", header="x y elevation")
     if tiles:
         in_tiles()
     assert cli("surface", tmp_path / "in.xyz", "-o", tmp_path / "bed.tif").code == 0

@@ -155,8 +155,10 @@ def test_the_shipped_file_restores_the_weights_that_its_eight_bit_graph_follows(
 
 
 def test_going_on_from_a_model_with_a_measured_bed(cli, shared_data, scans, tmp_path):
-    river = leadline.read(shared_data / "river-bed" / "dunes-and-boulders.xyz").xyz
-    np.savetxt(tmp_path / "bed.xyz", river[river[:, 0] < river[:, 0].min() + 5])
+    river = leadline.read(shared_data / "river-bed" / "dunes-and-boulders.xyz", z_down=False).xyz
+    np.savetxt(
+        tmp_path / "bed.xyz", river[river[:, 0] < river[:, 0].min() + 5], header="x y elevation"
+    )
     choices = ["--start", SHIPPED, "--background", tmp_path / "bed.xyz", "--scenes", 1]
     run = cli("train", *choices, "--epochs", 1, "-o", tmp_path / "m.onnx")
     assert run.code == 0, run.err

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from leadline.cli.options import reads_points
+from leadline import workflows
+from leadline.cli.options import Overwrite, reads_points
 from leadline.cli.terminal import progress_bar, say
 
 
@@ -18,11 +19,10 @@ def convert(
             metavar="OUT", help="Ends in .laz, .las, .csv, .tsv, .xyz, .pts, .ply, .pcd or .e57."
         ),
     ],
+    overwrite: Overwrite = False,
     **reading: Any,
 ) -> None:
     """Rewrite points in another format, keeping precision, fields and CRS."""
-    from leadline.io.points import files as points
-
     with progress_bar() as progress:
-        count, notes = points.convert(source, target, **reading, progress=progress)
-    say(*notes, f"Wrote {count:,} points to {target}.")
+        done = workflows.convert(source, target, overwrite=overwrite, progress=progress, **reading)
+    say(*done.notes, f"Wrote {done.points:,} points to {done.file}.")

@@ -9,6 +9,7 @@ import typer
 
 OutputFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")]
 OutputFile = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Sections = Annotated[
@@ -23,7 +24,7 @@ Sections = Annotated[
 
 ZDown = Annotated[
     bool | None,
-    typer.Option("--z-down/--z-up", help="Which way z points. [default: as the file says, or up]"),
+    typer.Option("--z-down/--z-up", help="Which way z points. [default: as the file says]"),
 ]
 Units = Annotated[
     str | None, typer.Option(metavar="m|ft|us-ft", help="[default: as the file says, or m]")
@@ -32,12 +33,30 @@ Crs = Annotated[str | None, typer.Option(help="The file's CRS, such as EPSG:3265
 Columns = Annotated[
     str | None, typer.Option(help="A text file's columns in order, such as lat,lon,depth.")
 ]
+Where = Annotated[
+    str | None,
+    typer.Option(metavar="CONDITION", help="Read only some points, such as 'confidence>=90'."),
+]
+KeepRejected = Annotated[
+    bool | None,
+    typer.Option(
+        "--keep-rejected/--no-keep-rejected",
+        help="Also read the points that the file marks as not bed. [default: only in convert]",
+    ),
+]
 Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run the tiles on the Dask cluster at this address."),
 ]
 
-_READING = {"z_down": ZDown, "units": Units, "crs": Crs, "columns": Columns}
+_READING = {
+    "z_down": ZDown,
+    "units": Units,
+    "crs": Crs,
+    "columns": Columns,
+    "where": Where,
+    "keep_rejected": KeepRejected,
+}
 
 
 def reads_points(command: Callable[..., None]) -> Callable[..., None]:

@@ -116,7 +116,8 @@ def _merged_notes(clouds: Sequence[Stream]) -> tuple[str, ...]:
     shared = [
         note
         for note in clouds[0].notes
-        if not note.startswith("Dropped") and all(note in cloud.notes for cloud in clouds)
+        if not note.startswith(("Dropped", "Set aside"))
+        and all(note in cloud.notes for cloud in clouds)
     ]
     own = [f"{c.source}: {note}" for c in clouds for note in c.notes if note not in shared]
     return (*shared, *own)

@@ -63,7 +63,7 @@ def load_bed(name: str | Path) -> Bed:
         raise LeadlineError(f"{name}: is no file or target; name flat, hole, wave or a GeoTIFF.")
     from leadline.io.rasters.reading import read_grid
 
-    grid, elevation, _ = read_grid(path)
+    grid, elevation, _ = read_grid(path, assume_up=True)
     return bed_from_grid(path.name, grid, elevation)
 
 

@@ -16,7 +16,7 @@ from leadline.core.targets import Targets
 from leadline.detection.pipeline import examine
 from leadline.io.points.files import read
 from leadline.io.points.shapes import ARRAY_SUFFIXES, Shape, class_names, read_arrays, read_mesh
-from leadline.io.targets.labelled import Entry, find_entries, read_labelled
+from leadline.io.targets.labelled import Entry, find_entries, read_labelled, read_with_noise
 from leadline.training.fieldlabels import label_by_field
 
 Labelled: TypeAlias = LabelledScan | Shape
@@ -82,7 +82,9 @@ class Sources:
         if entry.listing:
             yield from read_labelled([(path, entry.listing)], **self.reading)
         elif self.label_field is not None:
-            yield label_by_field(read(path, **self.reading), self.label_field, self.names)
+            yield label_by_field(
+                read_with_noise(path, **self.reading), self.label_field, self.names
+            )
         elif entry.label:
             yield from self._of_one_class(path, entry.label, testing)
         else:

@@ -1,5 +1,10 @@
+from ._convert import Conversion as Conversion
+from ._convert import convert as convert
 from ._demo import run_demo as run_demo
 from ._detect import Delivery as Delivery
 from ._detect import deliver as deliver
 from ._detect import detect as detect
+from ._detect import detect_files as detect_files
+from ._info import FileInfo as FileInfo
+from ._info import info as info
 from ._scan import scan as scan

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Unpack
 
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, part_of, silent
 from leadline.core.stream import Stream, as_stream
-from leadline.io.crs import crs_label, crs_to_store, stored_scale
-from leadline.io.points.georeference import Told
+from leadline.io.crs import crs_to_store, stored_scale
 from leadline.io.points.opening import (
     IN_PARTS,
     Opener,
@@ -20,12 +19,9 @@ from leadline.io.points.opening import (
     sidecar_for,
     sidecars_of,
 )
+from leadline.io.points.options import ReadOptions
 from leadline.io.points.recorded import Recorded
-from leadline.io.staging import refuse_overwriting, staged_file
-from leadline.io.units import unit_name
-
-if TYPE_CHECKING:
-    from pyproj import CRS
+from leadline.io.staging import refuse_overwriting, staged_file  # noqa: F401
 
 HELD_POINTS = 4_000_000  # a stream of more is not kept in memory
 _WRITERS = {
@@ -38,25 +34,27 @@ _WRITERS = {
 _HOLD_A_CRS = ("points.formats.las", "points.formats.e57")
 
 
-def read(
-    path: Path | str,
-    *,
-    z_down: bool | None = None,
-    units: str | None = None,
-    crs: CRS | str | int | None = None,
-    columns: str | Sequence[str] | None = None,
-) -> PointCloud:
-    """Read a point file, a grid or a ping log, as metres with z up.
-
-    The options override what the file declares. `cloud.notes` says what was assumed or dropped.
+def read(path: Path | str, **reading: Unpack[ReadOptions]) -> PointCloud:
+    """Read a point file, a grid, a sounder's log or a ping log.
 
     Args:
-        z_down: whether z is depth.
-        units: "m", "ft" or "us-ft", or a pair such as "m,ft" for positions and heights.
-        crs: the CRS that the file's positions are in.
-        columns: a text file's columns in order, such as "lat,lon,depth"; "-" skips one.
+        path: the file, in any format that Leadline knows.
+        reading: `z_down`, `units`, `crs`, `columns`, `where` and `keep_rejected`, as described
+            in `leadline.io.ReadOptions`.
+
+    Returns:
+        The points in metres, east first and z up, without those that the file marks as not bed.
+        Their `notes` say what was assumed, dropped or set aside.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "quay.csv")
+    ...     _ = path.write_text("x,y,depth,confidence\\n10,20,8.25,100\\n11,20,70.1,3\\n")
+    ...     cloud = read(path, units="m")
+    >>> cloud.xyz.tolist(), cloud.notes[0]
+    ([[10.0, 20.0, -8.25]], 'Set aside 1 point with a confidence under 50.')
     """
-    return Opener(Told(z_down, units, crs), columns).open(Path(path)).whole()
+    return Opener(reading).open(Path(path)).whole()
 
 
 def open_points(
@@ -65,22 +63,27 @@ def open_points(
     scratch: Path | str | None = None,
     fields: Collection[str] | None = None,
     progress: Progress = silent,
-    z_down: bool | None = None,
-    units: str | None = None,
-    crs: CRS | str | int | None = None,
-    columns: str | Sequence[str] | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> Stream:
-    """What `read` gives, as a `Stream`. LAS, LAZ and text then need little memory at any size.
-
-    The whole file is read and checked before this returns.
+    """Open what `read` would read, in little memory at any size of LAS, LAZ or text.
 
     Args:
         scratch: a folder, which need not exist, on the disk where a large file's points may be
             kept between passes. Without one, each pass decodes a large file again.
         fields: the only fields to keep, which saves time and room.
+        reading: as for `read`.
+
+    Returns:
+        A stream of chunks. The whole file has been read and checked once.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "line.xyz")
+    ...     _ = path.write_text("10 20 8.25\\n11 20 8.5\\n")
+    ...     [chunk.xyz[:, 2].tolist() for chunk in open_points(path, z_down=True)]
+    [[-8.25, -8.5]]
     """
-    opener = Opener(Told(z_down, units, crs), columns, fields, HELD_POINTS, scratch)
-    return opener.open(Path(path), progress)
+    return Opener(reading, fields, HELD_POINTS, scratch).open(Path(path), progress)
 
 
 def open_files(
@@ -89,11 +92,10 @@ def open_files(
     scratch: Path | str | None = None,
     fields: Collection[str] | None = None,
     progress: Progress = silent,
-    columns: str | Sequence[str] | None = None,
-    **told: Any,
+    **reading: Unpack[ReadOptions],
 ) -> list[Stream]:
     """`open_points` for each file, holding no more in memory for all of them than for one."""
-    opener = Opener(Told(**told), columns, fields, HELD_POINTS, scratch)
+    opener = Opener(reading, fields, HELD_POINTS, scratch)
     return [
         opener.open(Path(path), part_of(progress, done / len(paths), (done + 1) / len(paths)))
         for done, path in enumerate(paths)
@@ -114,7 +116,8 @@ def write(cloud: PointCloud | Stream, path: Path | str, progress: Progress = sil
         crs = points.frame.crs
     elif (scale != 1).any():
         points = points.moved(lambda xyz: xyz / scale)
-    with staged_file(path) as scratch:
+    stale = [] if sidecar else [sidecar_for(path)]
+    with staged_file(path, obsolete=stale) as scratch:
         if kind in IN_PARTS:
             notes: list[str] = module_of(kind).write(points, crs, scratch, progress)
         else:
@@ -123,50 +126,18 @@ def write(cloud: PointCloud | Stream, path: Path | str, progress: Progress = sil
         if crs is not None and sidecar:
             sidecar_for(scratch).write_text(crs.to_wkt(), encoding="utf-8")
             notes.append(f"The CRS and units are in {sidecar.name}; keep it beside the points.")
-    if sidecar is None:
-        sidecar_for(path).unlink(missing_ok=True)  # it described the file that was just replaced
     if words := [name for name, values in points.blank.items() if values.dtype.kind not in "biuf"]:
         notes.append(f"Left out fields that are not numbers: {', '.join(words)}.")
     return notes
 
 
-def convert(
-    source: Path | str,
-    target: Path | str,
-    *,
-    z_down: bool | None = None,
-    units: str | None = None,
-    crs: CRS | str | int | None = None,
-    columns: str | Sequence[str] | None = None,
-    progress: Progress = silent,
-) -> tuple[int, list[str]]:
-    """Rewrite a file in another format. Returns the number of points, and notes."""
-    source, target = Path(source), Path(target)
-    refuse_overwriting(target, [source])
-    as_it_is = z_down is None and units is None and crs is None and not sidecars_of(source)
-    if writer_for(target) == format_of(source) == "points.formats.las" and as_it_is:
-        with staged_file(target) as scratch:
-            return module_of("points.formats.las").recompress(source, scratch, progress), []
-    opener = Opener(Told(z_down, units, crs), columns, room=HELD_POINTS, scratch=target)
-    points = opener.open(source, part_of(progress, 0, 0.4))
-    return len(points), [*points.notes, *write(points, target, part_of(progress, 0.4, 1))]
-
-
-def describe(points: Stream) -> dict[str, Any]:
-    """A cloud's facts, ready for JSON: x and y in the file's own unit, and z in metres, up."""
-    crs, unit = points.frame.crs, points.frame.metres_per_unit
-    low, high = (points.extent() / (unit, unit, 1.0)).tolist()
-    return {
-        "file": points.source,
-        "points": len(points),
-        "min": [round(value, 7) + 0.0 for value in low],
-        "max": [round(value, 7) + 0.0 for value in high],
-        "crs": crs_label(crs) if crs else None,
-        "crs_name": crs.name if crs else None,
-        "units": unit_name(unit),
-        "fields": list(points.blank),
-        "notes": list(points.notes),
-    }
+def copy_records(source: Path, target: Path, progress: Progress) -> int | None:
+    """From LAS or LAZ to either, copy every record and give their number. Otherwise None."""
+    kind = "points.formats.las"
+    if not writer_for(target) == format_of(source) == kind or sidecars_of(source):
+        return None
+    with staged_file(target) as scratch:
+        return module_of(kind).recompress(source, scratch, progress)
 
 
 def writer_for(path: Path) -> str:

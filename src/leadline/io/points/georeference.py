@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,9 +13,11 @@ from leadline.core.cloud import Frame, PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.stream import Part, Stream
 from leadline.io import crs as systems
+from leadline.io.points.options import ReadOptions
 from leadline.io.points.recorded import Recorded, blank_fields
+from leadline.io.points.scales import choose_direction, choose_units
 from leadline.io.points.validity import Validity
-from leadline.io.units import metres_in, same_unit, unit_name
+from leadline.io.units import unit_name
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -24,28 +25,19 @@ if TYPE_CHECKING:
 MAX_SPAN_DEG = 12.0  # two UTM zones: wider than this, one zone distorts by over 0.5%
 
 
-@dataclass(frozen=True)
-class Told:
-    """What the user said about a file. It overrides what the file declares."""
-
-    z_down: bool | None = None
-    units: str | None = None
-    crs: CRS | str | int | None = None
-
-
-def to_cloud(recorded: Recorded, told: Told, source: str) -> PointCloud:
+def to_cloud(recorded: Recorded, options: ReadOptions, source: str) -> PointCloud:
     """As `to_stream`, for points that are all in `recorded`."""
     validity = Validity()
     validity.add(recorded.xyz)
     parts = [(recorded.xyz, recorded.fields)]
-    return to_stream(recorded, lambda: parts, validity, told, source).whole()
+    return to_stream(recorded, lambda: parts, validity, options, source).whole()
 
 
 def to_stream(
     recorded: Recorded,
     parts: Callable[[], Iterable[Part]],
     validity: Validity,
-    told: Told,
+    options: ReadOptions,
     source: str,
 ) -> Stream:
     """Settle CRS, units and the direction of z, and drop the rows that hold no position.
@@ -53,7 +45,7 @@ def to_stream(
     `recorded` has what the file declares, and `validity` has seen all of its `parts`.
     """
     notes = list(recorded.notes)
-    crs = _choose_crs(recorded, told, source, notes)
+    crs = _choose_crs(recorded, options, source, notes)
     notes += validity.decide(crs is not None and crs.is_geographic, source)
     blank = blank_fields(recorded)
     points = Stream(
@@ -62,17 +54,17 @@ def to_stream(
         blank=blank,
         corners=validity.extent(),
     )
-    if crs is None and recorded.unit is None and told.units is None:
+    if crs is None and recorded.unit is None and options.get("units") is None:
         _refuse_unlabelled_degrees(points, validity.extent(with_zeros=False), source)
     if crs is not None and crs.is_geocentric:
         points, crs = _from_geocentric(points, crs)
-    unit, z_unit = _choose_units(recorded, told, crs, notes)
-    z_down = _choose_direction(recorded, told, crs, notes)
+    unit, z_unit = choose_units(recorded, options, crs, notes)
+    z_down = choose_direction(recorded, options, crs, validity, source, notes)
     if crs is not None and (crs.is_geographic or systems.distorts_sizes(crs)):
-        points, crs = _project(points, crs, told, source, notes)
+        points, crs = _project(points, crs, options, source, notes)
         unit = systems.horizontal_unit(crs)
-    elif crs is not None and crs.is_projected and (told.crs or told.units):
-        _check_area(points, crs, unit, told, source, notes)
+    elif crs is not None and crs.is_projected and (options.get("crs") or options.get("units")):
+        _check_area(points, crs, unit, options, source, notes)
     scale, corners = np.array([unit, unit, -z_unit if z_down else z_unit]), points.corners
     if (scale != 1).any():
         points = points.moved(lambda xyz: xyz * scale)
@@ -101,9 +93,13 @@ def _kept(part: Part, validity: Validity, blank: dict[str, Array]) -> Part:
     return xyz, fields
 
 
-def _choose_crs(recorded: Recorded, told: Told, source: str, notes: list[str]) -> CRS | None:
+def _choose_crs(
+    recorded: Recorded, options: ReadOptions, source: str, notes: list[str]
+) -> CRS | None:
     named = (
-        told.crs or recorded.crs or (systems.LONGITUDE_LATITUDE if recorded.geographic else None)
+        options.get("crs")
+        or recorded.crs
+        or (systems.LONGITUDE_LATITUDE if recorded.geographic else None)
     )
     if named is None:
         return None
@@ -117,7 +113,7 @@ def _choose_crs(recorded: Recorded, told: Told, source: str, notes: list[str]) -
             raise LeadlineError(f"{source}: holds degrees, which {crs.name} has not; check --crs.")
         notes.append(f"Assumed that longitude and latitude are on {datum.name}.")
         return systems.with_vertical(datum, systems.vertical_part(crs))
-    if not told.crs and not recorded.crs:
+    if not options.get("crs") and not recorded.crs:
         notes.append("Assumed that longitude and latitude are on WGS 84 (--crs).")
     return crs
 
@@ -146,67 +142,12 @@ def _from_geocentric(points: Stream, crs: CRS) -> tuple[Stream, CRS]:
     return points.moved(lambda xyz: np.column_stack(step.transform(*xyz.T))), target
 
 
-def _told_units(units: str) -> list[float]:
-    sizes = [metres_in(name) or 0.0 for name in units.split(",")]
-    if not all(sizes) or len(sizes) > 2:
-        raise LeadlineError(
-            f"--units: {units!r} is not a unit; give m, ft or us-ft, "
-            "or a pair such as m,ft for positions and heights."
-        )
-    return sizes
-
-
-def _choose_units(
-    recorded: Recorded, told: Told, crs: CRS | None, notes: list[str]
-) -> tuple[float, float]:
-    """Metres in one unit of x and y, and of z."""
-    geographic = crs is not None and crs.is_geographic
-    crs_unit = systems.horizontal_unit(crs) if crs and not geographic else None
-    axis = systems.vertical_axis(crs)
-    unit, z_unit = recorded.unit or crs_unit, recorded.z_unit or (axis[0] if axis else None)
-    if told.units:
-        sizes = _told_units(told.units)
-        # One unit for a file that labels only its heights, as Depth_in_Feet does, is for x and y.
-        labels_z_alone = recorded.z_unit and not recorded.unit and not geographic
-        unit, z_unit = sizes[0], z_unit if labels_z_alone and len(sizes) == 1 else sizes[-1]
-    if unit and crs_unit and same_unit(unit, crs_unit):
-        unit = crs_unit
-    if geographic:
-        notes += [] if z_unit == 1 else [_unit_note("heights", z_unit, 1.0)]
-    elif unit is None and z_unit is None:
-        notes.append("Assumed metres (--units).")
-    elif (unit, z_unit or unit) != (1, 1):
-        notes += [_unit_note("x and y", unit, 1.0), _unit_note("z", z_unit, unit or 1.0)]
-    unit = 1.0 if geographic else unit or 1.0
-    return unit, z_unit or unit
-
-
-def _unit_note(axes: str, unit: float | None, default: float) -> str:
-    if unit is None:
-        return f"Assumed {axes} in {unit_name(default)} (--units)."
-    return f"Read {axes} in {unit_name(unit)}."
-
-
-def _choose_direction(
-    recorded: Recorded, told: Told, crs: CRS | None, notes: list[str]
-) -> bool | None:
-    """Whether z points down, or None if nobody says."""
-    axis = systems.vertical_axis(crs)
-    answers = (told.z_down, recorded.z_down, axis[1] if axis else None)
-    z_down = next((answer for answer in answers if answer is not None), None)
-    if z_down is None:
-        notes.append("Assumed that z points up (--z-down).")
-    elif z_down:
-        notes.append("Read z as depth, and turned it to point up.")
-    return z_down
-
-
 def _project(
-    points: Stream, crs: CRS, told: Told, source: str, notes: list[str]
+    points: Stream, crs: CRS, options: ReadOptions, source: str, notes: list[str]
 ) -> tuple[Stream, CRS]:
     """To the points' UTM zone or, if the user named a true-to-size projection, to that."""
     middle = _middle(_degrees(points, crs, source), source)
-    target = systems.parse_crs(told.crs, source) if told.crs else crs
+    target = systems.parse_crs(options.get("crs") or crs, source)
     if not target.is_projected or systems.distorts_sizes(target):
         target = systems.utm_for(*middle, crs)
     origin = "longitude and latitude" if crs.is_geographic else f"{crs.name}, which distorts sizes,"
@@ -255,14 +196,15 @@ def _middle(chunks: Iterable[Array], source: str) -> tuple[float, float]:
 
 
 def _check_area(
-    points: Stream, crs: CRS, unit: float, told: Told, source: str, notes: list[str]
+    points: Stream, crs: CRS, unit: float, options: ReadOptions, source: str, notes: list[str]
 ) -> None:
     """Catch a --crs or --units that puts the survey in another part of the world."""
     crs_unit = systems.horizontal_unit(crs)
     centre = np.sum([(xyz[:, 0].sum(), xyz[:, 1].sum()) for xyz, _ in points.parts()], axis=0)
     centre /= len(points)
-    if unit != crs_unit and told.units and "," not in told.units and systems.covers(crs, centre):
-        name, said = unit_name(crs_unit), told.units
+    said = options.get("units")
+    if unit != crs_unit and said and "," not in said and systems.covers(crs, centre):
+        name = unit_name(crs_unit)
         raise LeadlineError(
             f"{source}: positions fit {crs.name} in its own {name}, yet --units says {said}; give "
             f"--units {name},{said} if only the heights are, or {said},{said} if all three are."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -20,7 +20,9 @@ from leadline.core.progress import Progress, silent
 from leadline.core.stream import MAX_POINTS, Part, Stream, as_stream
 from leadline.core.threads import ahead
 from leadline.io.pinglogs.reading import is_ping_log, read_echoes
-from leadline.io.points.georeference import Told, to_stream
+from leadline.io.points.georeference import to_stream
+from leadline.io.points.marks import Sieve
+from leadline.io.points.options import ReadOptions, check_options
 from leadline.io.points.recorded import (
     MAX_STREAMED_POINTS,
     Recorded,
@@ -58,27 +60,34 @@ class Opener:
         fields: the only fields to keep, or None for all.
         room: how many more points may be kept in memory.
         scratch: a place on the disk for the rest. Without it they are decoded on each pass.
+        only_looking: note, rather than refuse, that the direction of z is in doubt.
     """
 
-    told: Told
-    columns: str | Sequence[str] | None = None
+    options: ReadOptions
     fields: Collection[str] | None = None
     room: float = inf
     scratch: Path | str | None = None
+    only_looking: bool = False
+
+    def __post_init__(self) -> None:
+        check_options(self.options)
 
     def open(self, path: Path, progress: Progress = silent) -> Stream:
         kind, opened = format_of(path), _stamp(path)
         if kind == "points.formats.text" and is_ping_log(path):
-            return as_stream(_read_ping_log(path, self.told))
+            return as_stream(_read_ping_log(path, self.options))
         validity, held, spilt = Validity(), list[Part](), list[int]()
-        for recorded in ahead(self._decode(path, kind, progress)):
+        sieve = Sieve(self.options, self.fields, path.name)
+        for recorded in ahead(self._decode(path, kind, sieve, progress)):
             validity.add(recorded.xyz)
             check_count(validity.rows, path, self._most_points)
             held.append((recorded.xyz, recorded.fields))
             if validity.rows > self.room:
                 spilt += [self._spilt(part) for part in held if self.scratch is not None]
                 held.clear()
-        if recorded.crs is None and self.told.crs is None:
+        recorded.notes += sieve.finish(validity.rows)
+        recorded.often_depths &= not self.only_looking
+        if recorded.crs is None and self.options.get("crs") is None:
             _read_sidecar(path, recorded)
 
         def parts() -> Iterable[Part]:
@@ -86,10 +95,11 @@ class Opener:
                 return held or (self._spill[number] for number in spilt)
             if _stamp(path) != opened:
                 raise LeadlineError(f"{path}: has changed since it was opened; open it again.")
-            return ((each.xyz, each.fields) for each in self._decode(path, kind, silent))
+            again = self._decode(path, kind, Sieve(self.options, self.fields, path.name), silent)
+            return ((each.xyz, each.fields) for each in again)
 
         last = replace(recorded, xyz=np.empty((0, 3)), fields={}, blank=blank_fields(recorded))
-        points = to_stream(last, parts, validity, self.told, path.name)
+        points = to_stream(last, parts, validity, self.options, path.name)
         points = replace(points, origins=(Origin.of(path),))
         if not held:
             return points
@@ -108,18 +118,20 @@ class Opener:
         self._spill.append(part)
         return len(self._spill) - 1
 
-    def _decode(self, path: Path, kind: str, progress: Progress) -> Iterable[Recorded]:
+    def _decode(
+        self, path: Path, kind: str, sieve: Sieve, progress: Progress
+    ) -> Iterable[Recorded]:
         most_bytes = MAX_STREAMED_BYTES if kind in IN_PARTS and self.room != inf else MAX_BYTES
         if path.stat().st_size > most_bytes:
             raise LeadlineError(f"{path}: is over the limit of {most_bytes / 1e9:g} GB; split it.")
         read = module_of(kind).read
         if kind == "points.formats.text":
-            return read(path, self.told, self.columns, self.fields, progress)
-        if kind == "points.formats.las":
-            return read(path, self.fields, self._most_points, progress)
-        whole = read(path)
-        kept = [name for name in whole.fields if self.fields is None or name in self.fields]
-        return [replace(whole, fields={name: whole.fields[name] for name in kept})]
+            parts = read(path, self.options, sieve.needs, progress)
+        elif kind == "points.formats.las":
+            parts = read(path, sieve.needs, self._most_points, progress)
+        else:
+            parts = [read(path)]
+        return map(sieve.sift, parts)
 
 
 def _stamp(path: Path) -> tuple[int, int]:
@@ -155,11 +167,11 @@ def format_of(path: Path) -> str:
     return "points.formats.text"
 
 
-def _read_ping_log(path: Path, told: Told) -> PointCloud:
+def _read_ping_log(path: Path, options: ReadOptions) -> PointCloud:
     echoes = read_echoes(path)
     if not len(echoes):
         raise LeadlineError(f"{path}: no ping heard an echo; check the sounder and scan again.")
-    if told == Told():
+    if all(value is None for value in options.values()):
         return echoes
     return replace(echoes, notes=(*echoes.notes, OPTIONS_UNUSED))
 

@@ -10,9 +10,27 @@ if TYPE_CHECKING:
 
 
 class ReadOptions(TypedDict, total=False):
-    """The keyword arguments of `leadline.read`, which override what a file declares."""
+    """The keyword arguments of `leadline.read`. Each overrides the file, unless it is None.
+
+    Attributes:
+        z_down: whether z is depth.
+        units: "m", "ft" or "us-ft", or a pair such as "m,ft" for positions and heights.
+        crs: the CRS that the file's positions are in.
+        columns: a text file's columns in order, such as "lat,lon,depth"; "-" skips one.
+        where: the points to read, by any field, such as "confidence>=90 and line=3,4".
+        keep_rejected: also read the points that the file marks as not bed.
+    """
 
     z_down: bool | None
     units: str | None
     crs: CRS | str | int | None
     columns: str | Sequence[str] | None
+    where: str | None
+    keep_rejected: bool | None
+
+
+def check_options(options: ReadOptions) -> None:
+    """Refuse a misspelt option, as Python refuses any other unknown keyword."""
+    if unknown := options.keys() - ReadOptions.__optional_keys__:
+        known = ", ".join(ReadOptions.__annotations__)
+        raise TypeError(f"{min(unknown)}: is not a reading option; use {known}.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 MAX_STREAMED_POINTS = 2_000_000_000  # in one file; a day of multibeam is well under this
 COARSE_STEP = 0.005  # a coarser rounding of positions is worth a note
+Wanted = Callable[[str], bool]
+"""Whether a reader must decode the field of this name."""
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Recorded:
         xyz: (n, 3), east first; rows may be NaN.
         geographic: x and y are longitude and latitude, whether or not a CRS is named.
         unit, z_unit: metres in one unit.
+        often_depths: files of this kind hold depths as often as elevations, so z is not guessed.
         blank: for a file read in parts, an empty array of the final type of each field worth
             keeping. A part may leave out a field that is all 0. The last part speaks for all.
     """
@@ -41,6 +44,7 @@ class Recorded:
     unit: float | None = None
     z_unit: float | None = None
     z_down: bool | None = None
+    often_depths: bool = False
     notes: list[str] = field(default_factory=list)
     blank: dict[str, Array] | None = None
 

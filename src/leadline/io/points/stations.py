@@ -11,7 +11,8 @@ from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.station import Station
 from leadline.io.crs import parse_crs
-from leadline.io.points.georeference import Told, to_cloud
+from leadline.io.points.georeference import to_cloud
+from leadline.io.points.options import ReadOptions
 from leadline.io.text.columns import declared, find_axes
 from leadline.io.text.table import Table, read_table
 
@@ -73,8 +74,10 @@ def _positions(table: Table, crs: str | None, units: str | None) -> tuple[PointC
         recorded = declared(xyz.copy(), axes, table.layout.preamble)
         recorded.notes += [] if has_z else ["Has no heights, so z is measured from the heads."]
         silent = not (crs or recorded.crs or recorded.unit or recorded.geographic)
-        told = Told(recorded.z_down or False, units if silent else None, crs)
-        cloud = to_cloud(recorded, told, table.source)
+        options = ReadOptions(
+            z_down=bool(recorded.z_down), units=units if silent else None, crs=crs
+        )
+        cloud = to_cloud(recorded, options, table.source)
         if len(cloud) < len(xyz):
             raise LeadlineError(f"{table.source}: a station has no position fix; give each one.")
         return cloud

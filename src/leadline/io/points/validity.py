@@ -16,7 +16,7 @@ class Validity:
 
     def __init__(self) -> None:
         self.rows = self.kept = 0
-        self._invalid = self._zeros = 0
+        self._invalid = self._zeros = self._positive = self._negative = 0
         self._near_zero = self._drops_zeros = False
         self._corners: list[Array] = []
         self._zero_corners: list[Array] = []
@@ -30,6 +30,11 @@ class Validity:
             valid = _is_valid(xyz)  # NaN comes here too
             self._invalid += len(xyz) - int(valid.sum())
             xyz = xyz if valid.all() else xyz[valid]
+        if corners[1, 2] < 0:
+            self._negative += len(xyz)
+        else:
+            self._negative += int(np.count_nonzero(xyz[:, 2] < 0))
+            self._positive += int(np.count_nonzero(xyz[:, 2] > 0))
         if corners[0, 0] * corners[1, 0] > 0 or not (zero := _is_zero(xyz)).any():
             zero = np.zeros(0, bool)
         else:
@@ -44,6 +49,14 @@ class Validity:
         low, high = corners[:, :2]
         if not self._near_zero and max(*low, *-high) <= NO_FIX_DISTANCE:
             self._near_zero = _any_near_zero(xyz[:100]) or _any_near_zero(xyz)
+
+    @property
+    def mostly_positive(self) -> bool:
+        return 2 * self._positive > self.rows - self._invalid
+
+    @property
+    def mostly_negative(self) -> bool:
+        return 2 * self._negative > self.rows - self._invalid
 
     def decide(self, geographic: bool, source: str) -> list[str]:
         """Settle whether 0,0 is a position. Returns notes on what is dropped."""

@@ -3,6 +3,7 @@
 import math
 import warnings
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import rasterio
@@ -12,7 +13,8 @@ from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
-from leadline.io.points.georeference import Told, to_cloud
+from leadline.io.points.georeference import to_cloud
+from leadline.io.points.options import ReadOptions
 from leadline.io.points.recorded import Recorded, check_count, decoding, field_name
 from leadline.io.rasters.blocks import BLOCK, MAX_GRID_CELLS
 from leadline.io.units import metres_in
@@ -29,16 +31,20 @@ def read(path: Path) -> Recorded:
     return _read_cells(path)[0]
 
 
-def read_grid(path: Path | str) -> tuple[Grid, Array, Frame]:
+def read_grid(
+    path: Path | str, *, assume_up: bool = False, **reading: Unpack[ReadOptions]
+) -> tuple[Grid, Array, Frame]:
     """A grid's elevations in metres, up, with row 0 in the south and NaN for no data.
 
     Cells that are not square and north up in metres, such as those in degrees, are resampled.
+    With `assume_up`, a grid that does not say which way z points is never refused.
     """
     path = Path(path)
     recorded, rows, columns, shape = _read_cells(path)
     check_count(shape[0] * shape[1], path)
+    recorded.often_depths = not assume_up
     recorded.fields = {"row": rows, "column": columns}
-    cloud = to_cloud(recorded, Told(), path.name)
+    cloud = to_cloud(recorded, reading, path.name)
     placing = _fit_placing(cloud, path)
     (east, _), (_, north) = placing[:2]
     cell = math.sqrt(abs(np.linalg.det(placing[:2])))
@@ -73,6 +79,7 @@ def _read_cells(path: Path) -> tuple[Recorded, Array, Array, tuple[int, int]]:
         recorded.z_unit = metres_in(file.tags().get("HEIGHT_UNIT") or file.units[0] or "")
         name = (file.descriptions[0] or "").lower()
         recorded.z_down = {"elevation": False, "depth": True}.get(name)
+        recorded.often_depths = True
         if file.driver == "BAG":
             recorded.z_unit, recorded.z_down = 1.0, False
             bands[1][bands[1] == 0] = np.nan  # the standard's null; its library writes 1e6

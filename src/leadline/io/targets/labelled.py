@@ -82,9 +82,16 @@ def find_labelled(folder: Path) -> list[tuple[Path, Path]]:
 def read_labelled(pairs: list[tuple[Path, Path]], **reading: Any) -> Iterator[LabelledScan]:
     """Rows that a reviewer rejected, or that a resurvey found removed, are not truth."""
     for points, listing in pairs:
-        cloud = read(points, **reading)
+        cloud = read_with_noise(points, **reading)
         targets = _marking_uncounted(read_targets(listing, cloud.frame), listing).standing()
         yield LabelledScan(_without_stale_numbers(cloud, targets), targets)
+
+
+def read_with_noise(path: Path, **reading: Any) -> PointCloud:
+    """A labelled scan's classes are its truth, so by default they remove nothing."""
+    if reading.get("keep_rejected") is None:
+        reading["keep_rejected"] = True
+    return read(path, **reading)
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +20,7 @@ from leadline.io.points.formats.las_layout import EXACT, lay_out, to_records
 from leadline.io.points.recorded import (
     MAX_STREAMED_POINTS,
     Recorded,
+    Wanted,
     check_count,
     cut_short,
     decoding,
@@ -40,10 +41,8 @@ _MODEL, _PROJECTED_MODEL = 1024, 1
 _UNITS = {9001: 1.0, 9002: FOOT, 9003: US_FOOT}
 
 
-def read(
-    path: Path, wanted: Collection[str] | None, most: int, progress: Progress
-) -> Iterator[Recorded]:
-    """The file in parts, with the `wanted` fields or all. Over `most` points are refused."""
+def read(path: Path, wanted: Wanted, most: int, progress: Progress) -> Iterator[Recorded]:
+    """The file in parts, with the `wanted` fields. Over `most` points are refused."""
     used: set[str] = set()
     with _opened(path, wanted) as file:
         header = file.header
@@ -90,15 +89,16 @@ def recompress(source: Path, target: Path, progress: Progress) -> int:
     return int(file.header.point_count)
 
 
-def _opened(path: Path, wanted: Collection[str] | None = None) -> laspy.LasReader:
+def _opened(path: Path, wanted: Wanted | None = None) -> laspy.LasReader:
     """LAZ 1.4 holds its fields in layers, and is quicker to read without some."""
-    layers = laspy.DecompressionSelection
-    chosen = layers.all()
-    if wanted is not None and set(wanted) <= {"classification"}:
-        chosen = layers.base() | layers.Z
-        chosen |= layers.CLASSIFICATION | layers.ALL_EXTRA_BYTES if wanted else 0
     with decoding(path, "LAS"):
-        return laspy.open(path, decompression_selection=chosen)
+        file = laspy.open(path)
+    names = file.header.point_format.standard_dimension_names
+    if wanted and set(filter(wanted, names)) <= {"classification", "withheld"}:
+        layers = laspy.DecompressionSelection
+        marks = layers.CLASSIFICATION | layers.FLAGS | layers.ALL_EXTRA_BYTES
+        file.decompression_selection = layers.base() | layers.Z | marks
+    return file
 
 
 def _records(
@@ -116,9 +116,7 @@ def _records(
         yield records
 
 
-def _fields(
-    records: laspy.ScaleAwarePointRecord, wanted: Collection[str] | None
-) -> dict[str, tuple[Array, bool]]:
+def _fields(records: laspy.ScaleAwarePointRecord, wanted: Wanted) -> dict[str, tuple[Array, bool]]:
     """Each wanted field's values, and whether it is an extra one."""
     layout = records.point_format
     extra = {name.removeprefix(EXACT): name for name in layout.extra_dimension_names}
@@ -129,7 +127,7 @@ def _fields(
         stored[name if stored_as == EXACT + name else field_name(name, stored)] = stored_as
     fields = {}
     for name, stored_as in stored.items():
-        if wanted is None or name in wanted:
+        if wanted(name):
             values = np.array(records[stored_as])
             if stored_as == "scan_angle_rank":
                 values = (values / SCAN_ANGLE_STEP_DEG).round().astype(np.int16)
@@ -138,7 +136,7 @@ def _fields(
 
 
 def _fields_in_use(
-    records: laspy.ScaleAwarePointRecord, wanted: Collection[str] | None, used: set[str]
+    records: laspy.ScaleAwarePointRecord, wanted: Wanted, used: set[str]
 ) -> dict[str, Array]:
     """The fields that are not all 0. Adds to `used` those that say something."""
     fields = {name: each for name, (each, _) in _fields(records, wanted).items() if each.any()}

@@ -1,9 +1,10 @@
 """Points as text: XYZ, CSV and PTS."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,33 +12,34 @@ from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress
 from leadline.core.stream import Stream
-from leadline.io.crs import parse_crs
-from leadline.io.points.georeference import Told
-from leadline.io.points.recorded import Recorded, field_name, flat_fields
+from leadline.io.crs import parse_crs, vertical_axis
+from leadline.io.points.options import ReadOptions
+from leadline.io.points.recorded import Recorded, Wanted, field_name, flat_fields
 from leadline.io.text.columns import Column, declared, describe, find_axes
 from leadline.io.text.layout import Layout, find_layout, split
 from leadline.io.text.naming import PTS_FIELDS, name_columns
 from leadline.io.text.numbers import LeftOut, read_numbers
 from leadline.io.text.table import open_text
 
+if TYPE_CHECKING:
+    from pyproj import CRS
+
 HEAD_CHARACTERS = 200_000  # room for any title block above the rows
 MAX_UNREADABLE = 0.01  # a larger share of bad rows is a misread layout, not line noise
-DEEPEST_SITE = 300.0  # negative "depths" beyond this are heights above a datum, negated
 MAX_DECIMALS = 9  # drops the dust that unit conversion leaves, and nothing that was measured
 _SKIPPED = ("", "-", "_", "skip")
 
 
 def read(
     path: Path,
-    told: Told,
-    columns: str | Sequence[str] | None,
-    wanted: Collection[str] | None,
+    options: ReadOptions,
+    wanted: Wanted,
     progress: Progress,
 ) -> Iterator[Recorded]:
     """The file in parts, with the `wanted` fields or all."""
-    layout = _find_layout(path)
+    layout, columns, crs = _find_layout(path), options.get("columns"), options.get("crs")
     names = name_columns(columns, layout, path)
-    axes = find_axes(names, bool(told.crs and parse_crs(told.crs, path.name).is_geographic))
+    axes = find_axes(names, bool(crs and parse_crs(crs, path.name).is_geographic))
     assert axes is not None
     needed = [axis.at for axis in axes]
     layout = replace(layout, numeric=tuple(sorted({*layout.numeric, *needed})))
@@ -45,10 +47,10 @@ def read(
     for at in layout.numeric:
         if at not in needed and names[at].lower() not in _SKIPPED:
             others[field_name(names[at], others)] = at
-    others = {name: at for name, at in others.items() if wanted is None or name in wanted}
+    others = {name: at for name, at in others.items() if wanted(name)}
     last, left_out = declared(np.empty((0, 3)), axes, layout.preamble), LeftOut()
     last.blank = {name: np.empty(0, np.int64) for name in others}
-    signs = _Signs(bool(columns is None and last.z_down and told.z_down is None), last.z_unit or 1)
+    signs = _Signs()
     for numbers in read_numbers(path, layout, needed, left_out, progress):
         xyz = np.column_stack([numbers[at] for at in needed])
         fields = {name: _whole_if_possible(numbers[at]) for name, at in others.items()}
@@ -59,25 +61,28 @@ def read(
     last.notes += _notes_on_rows(left_out, signs.rows, layout, path)
     if columns is None:
         _refuse_row_numbers(signs, layout, path)
-        _refuse_negative_depths(signs, names[needed[2]], path)
+    last.often_depths = True
     yield last
 
 
-def write(points: Stream, crs: object, path: Path, progress: Progress) -> list[str]:
+def write(points: Stream, crs: "CRS | None", path: Path, progress: Progress) -> list[str]:
     """CSV has a header; PTS a count; other text a header in a comment, if it needs one."""
     import polars as pl
 
     suffix, names, notes = path.suffix.lower(), list(flat_fields(points.blank)), []
     separator = {".csv": ",", ".tsv": "\t"}.get(suffix, " ")
+    z = _vertical_name(points, crs)
     if suffix == ".pts":
+        notes += ["PTS cannot say that z is up; read it with `z_down=False`."] * (z == "elevation")
         kept = PTS_FIELDS if set(PTS_FIELDS[1:]) <= set(names) else PTS_FIELDS[:1]
         if lost := [name for name in names if name not in kept]:
             notes.append(f"PTS has no place for {', '.join(lost)}.")
         names, header = list(kept), f"{len(points)}\n"
     elif suffix == ".csv":
-        header = ",".join([*"xyz", *names]) + "\n"
+        header = ",".join(["x", "y", z, *names]) + "\n"
     else:
-        header = "" if names in ([], ["intensity"]) else f"# x y z {' '.join(names)}\n"
+        plain = z == "z" and names in ([], ["intensity"])
+        header = "" if plain else f"# {' '.join(['x', 'y', z, *names])}\n"
     with path.open("wb") as file:
         file.write(header.encode())
         for chunk in points.reporting(progress, f"writing {path.name}"):
@@ -88,6 +93,14 @@ def write(points: Stream, crs: object, path: Path, progress: Progress) -> list[s
                 file, include_header=False, separator=separator, float_scientific=False
             )
     return notes
+
+
+def _vertical_name(points: Stream, crs: "CRS | None") -> str:
+    """Plain z where the values, mostly below zero, already show which way it points."""
+    if (axis := vertical_axis(crs)) and axis[1]:
+        return "depth"
+    above = sum(int(np.count_nonzero(xyz[:, 2] > 0)) for xyz, _ in points.parts())
+    return "elevation" if 2 * above > len(points) else "z"
 
 
 def _tidy(xyz: Array) -> Array:
@@ -118,15 +131,9 @@ def _find_layout(path: Path) -> Layout:
 class _Signs:
     """Signs, gathered part by part, that the columns are not what they were taken for."""
 
-    of_depths: bool
-    z_unit: float
     rows: int = 0
     counts_rows: bool = True
     first_x: float = 0.0
-    depths: int = 0
-    negative: int = 0
-    positive: int = 0
-    shallow: int = 0
 
     def add(self, xyz: Array) -> None:
         if self.counts_rows and len(xyz):
@@ -136,12 +143,6 @@ class _Signs:
                 for x in (xyz[:2, 0], xyz[:, 0])
             )
         self.rows += len(xyz)
-        if self.of_depths:
-            depth = xyz[:, 2][np.isfinite(xyz[:, 2])] * self.z_unit
-            self.depths += len(depth)
-            self.negative += int((depth < 0).sum())
-            self.positive += int((depth > 0).sum())
-            self.shallow += int((depth > -DEEPEST_SITE).sum())
 
 
 def _refuse_row_numbers(signs: _Signs, layout: Layout, path: Path) -> None:
@@ -150,15 +151,6 @@ def _refuse_row_numbers(signs: _Signs, layout: Layout, path: Path) -> None:
         raise LeadlineError(
             f"{path}: the first column counts the rows, so it is hardly x; name the "
             "columns, as in --columns id,x,y,z or id,northing,easting,z."
-        )
-
-
-def _refuse_negative_depths(signs: _Signs, name: str, path: Path) -> None:
-    """Some programs write depths as negative numbers, which are then heights."""
-    if signs.negative > 99 * signs.positive and 2 * signs.shallow > signs.depths:
-        raise LeadlineError(
-            f"{path}: the values under {name!r} are negative, so they may be heights; "
-            "give --z-up if deeper is more negative, or --z-down if the bed is above the datum."
         )
 
 
