@@ -15,10 +15,10 @@ from .detection.pipeline import detect as detect
 from .detection.pipeline import examine as examine
 from .io.points.files import open_points as open_points
 from .io.points.files import read as read
-from .io.points.files import write as write
 from .scanning.planner import Planner as Planner
 from .surfaces.fit import fit_surface as fit_surface
 from .workflows._detect import deliver as deliver
 from .workflows._scan import scan as scan
+from .workflows._write import write as write
 
 __version__: str

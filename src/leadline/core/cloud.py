@@ -23,6 +23,11 @@ class Frame:
 
     `crs` is projected, never geographic. Inside Leadline positions are metres: divide by
     `metres_per_unit` to write them.
+
+    Examples:
+        >>> feet = Frame(metres_per_unit=0.3048)
+        >>> round(30.48 / feet.metres_per_unit)
+        100
     """
 
     crs: CRS | None = None
@@ -40,6 +45,11 @@ class PointCloud:
         notes: sentences on what was assumed or dropped in reading.
         z_declared: whether the user or the file said which way z points.
         origins: the files that the points came from, for reports.
+
+    Examples:
+        >>> cloud = PointCloud(np.array([[0, 0, -5], [1, 0, -9]]))
+        >>> cloud.select(cloud.xyz[:, 2] > -6).xyz.tolist()
+        [[0.0, 0.0, -5.0]]
     """
 
     xyz: Array

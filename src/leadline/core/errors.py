@@ -9,7 +9,14 @@ from types import ModuleType
 
 
 class LeadlineError(ValueError):
-    """A problem that the user can mend, worded as "subject: finding; remedy."."""
+    """A problem that the user can mend, worded as "subject: finding; remedy.".
+
+    Examples:
+        >>> import leadline
+        >>> leadline.PointCloud([[1, 2]])
+        Traceback (most recent call last):
+        leadline.core.errors.LeadlineError: points: shape is (1, 2); give an (n, 3) array.
+    """
 
 
 def require(module: str, extra: str) -> ModuleType:

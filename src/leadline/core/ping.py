@@ -38,6 +38,11 @@ class Ping:
         seconds: the rig time that this ping took, servo travel included.
         origin: where the transducer was.
         reading: what the devices reported, to which a later calibration can be applied.
+
+    Examples:
+        >>> ping = Ping(pan_deg=90, tilt_deg=30, range_m=2.0)
+        >>> (ping.range_m * direction(ping.pan_deg, ping.tilt_deg)).round(2).tolist()
+        [0.0, 1.0, -1.73]
     """
 
     pan_deg: float
@@ -78,13 +83,34 @@ class Reach:
 
 
 class Scanner(Protocol):
-    """A pan-and-tilt echosounder, real or simulated."""
+    """A pan-and-tilt echosounder, real or simulated. Any object with these members is one.
+
+    Examples:
+        >>> class FlatFloor:
+        ...     reach = Reach(tilt_max_deg=60)
+        ...     def ping(self, pan_deg, tilt_deg):
+        ...         return Ping(pan_deg, tilt_deg, 2 / np.cos(np.radians(tilt_deg)))
+        ...     def close(self):
+        ...         pass
+        >>> print(f"{FlatFloor().ping(0, 60).range_m:.1f}")
+        4.0
+    """
 
     @property
-    def reach(self) -> Reach: ...
+    def reach(self) -> Reach:
+        """Where it can aim."""
+        ...
 
     def ping(self, pan_deg: float, tilt_deg: float) -> Ping:
-        """Aim, wait until still, and measure once."""
+        """Aim, wait until still, and measure once.
+
+        Args:
+            pan_deg: anticlockwise from +x.
+            tilt_deg: from straight down.
+
+        Returns:
+            The aim as measured, and the range.
+        """
         ...
 
     def close(self) -> None:

@@ -32,6 +32,11 @@ class Stream:
         count: how many points a pass yields.
         blank: an empty array of each field's type.
         corners: what `extent` gives, if that is known without a pass.
+
+    Examples:
+        >>> stream = as_stream([[0, 0, -5], [1, 0, -9]])
+        >>> [len(chunk) for chunk in stream], stream.extent()[:, 2].tolist()
+        ([2], [-9.0, -5.0])
     """
 
     parts: Callable[[], Iterable[Part]]

@@ -1,13 +1,21 @@
 """What a detection run finds."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum, StrEnum
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
+from leadline.core.errors import LeadlineError, require
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
 
 LABELS = ("tire", "drum", "pipe", "block", "boulder", "anchor", "bicycle", "unknown")
 GEOMETRIC_LABELS = ("obstruction", "structure")  # given by size and shape, not by the network
@@ -106,7 +114,7 @@ class Target:
         """Where its least depth lies, if that is recorded."""
         return None if self.top_x is None or self.top_y is None else (self.top_x, self.top_y)
 
-    def placed(self, centre: Sequence[float], top: Sequence[float]) -> "Target":
+    def placed(self, centre: Sequence[float], top: Sequence[float]) -> Target:
         """With its centre elsewhere, and its least depth too if that has a position."""
         top_x, top_y = top if self.top_xy else (None, None)
         return replace(self, x=centre[0], y=centre[1], top_x=top_x, top_y=top_y)
@@ -125,7 +133,18 @@ class Target:
 
 @dataclass(frozen=True)
 class Targets:
-    """A list of targets, and the frame in which to write their positions."""
+    """A list of targets, and the frame in which to write their positions.
+
+    An integer picks one `Target`. A slice, a mask or an array of indices picks a shorter list.
+
+    Examples:
+        >>> tire = Target("T1", "tire", 0.9, 4, 7, -7.8, -8, 0.7, 0.7, 0.2, 0, points=240)
+        >>> targets = Targets((tire, replace(tire, id="T2", x=30, score=0.5)))
+        >>> [target.id for target in targets[targets.xy[:, 0] > 10]]
+        ['T2']
+        >>> targets[:1].to_polars()["score"].to_list()
+        [0.9]
+    """
 
     rows: tuple[Target, ...] = ()
     frame: Frame = field(default_factory=Frame)
@@ -136,8 +155,57 @@ class Targets:
     def __iter__(self) -> Iterator[Target]:
         return iter(self.rows)
 
-    def __getitem__(self, index: int) -> Target:
-        return self.rows[index]
+    @overload
+    def __getitem__(self, index: int | np.integer) -> Target: ...
+    @overload
+    def __getitem__(self, index: slice | Sequence[int] | Array | polars.Series) -> Targets: ...
+    def __getitem__(self, index: Any) -> Target | Targets:
+        if isinstance(index, int | np.integer):
+            return self.rows[index]
+        if isinstance(index, slice):
+            return replace(self, rows=self.rows[index])
+        chosen = np.asarray(index)
+        if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "biu"):
+            raise LeadlineError(
+                "targets: can be picked by an integer, a slice, a mask or a list of indices; "
+                "for a column, use `to_polars()` or `to_pandas()`."
+            )
+        picked = np.arange(len(self))[chosen if chosen.dtype == bool else chosen.astype(int)]
+        return replace(self, rows=tuple(self.rows[row] for row in picked))
+
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """Every target as a GeoJSON point, for GeoPandas and the like.
+
+        Positions are longitude and latitude in WGS 84 or, with no CRS, the survey's own x and y.
+        """
+        x, y = self.xy.T / self.frame.metres_per_unit
+        if self.frame.crs:
+            from pyproj import Transformer
+
+            x, y = Transformer.from_crs(self.frame.crs.to_2d(), 4326, always_xy=True).transform(
+                x, y
+            )
+        columns = self._columns()
+        features = [
+            {
+                "type": "Feature",
+                "geometry": {"type": "Point", "coordinates": place},
+                "properties": {name: values[row] for name, values in columns.items()},
+            }
+            for row, place in enumerate(zip(x.tolist(), y.tolist(), strict=True))
+        ]
+        return {"type": "FeatureCollection", "features": features}
+
+    def to_polars(self) -> polars.DataFrame:
+        """A row for each target, in metres: the fields of `Target`, then people's own columns."""
+        import polars
+
+        return polars.DataFrame(self._columns(), strict=False)
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """The same table as `to_polars` gives. It needs the `interop` extra."""
+        return require("pandas", "interop").DataFrame(self._columns())
 
     @property
     def xy(self) -> Array:
@@ -149,14 +217,23 @@ class Targets:
         """(n, 2) positions of the least depths. The centre stands in where none is recorded."""
         return np.array([t.top_xy or (t.x, t.y) for t in self.rows]).reshape(-1, 2)
 
-    def moved(self, move: Callable[[Array], Array]) -> "Targets":
+    def moved(self, move: Callable[[Array], Array]) -> Targets:
         """The same targets after a function of (n, 2) positions has moved each place on them."""
         places = zip(self.rows, move(self.xy).tolist(), move(self.top_xy).tolist(), strict=True)
         return replace(self, rows=tuple(row.placed(centre, top) for row, centre, top in places))
 
-    def standing(self) -> "Targets":
+    def standing(self) -> Targets:
         """Those that a diver should visit, and that a model should learn from."""
         return replace(self, rows=tuple(target for target in self.rows if target.stands))
+
+    def _columns(self) -> dict[str, list[Any]]:
+        """Plain Python values. An added column that has a field's name is told apart."""
+        own = [each.name for each in fields(Target) if each.name != "extras"]
+        columns = {name: np.array([getattr(t, name) for t in self]).tolist() for name in own}
+        for name in dict.fromkeys(name for target in self for name in target.extras):
+            heading = f"{name} (added)" if name in own else name
+            columns[heading] = [target.extras.get(name, "") for target in self]
+        return columns
 
 
 @dataclass(frozen=True, eq=False)
