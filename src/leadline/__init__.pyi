@@ -1,3 +1,4 @@
+from . import io as io
 from . import workflows as workflows
 from .change.differences.measure import measure_change as measure_change
 from .change.scour.measure import measure_scour as measure_scour

@@ -4,7 +4,6 @@ from ._demo import run_demo as run_demo
 from ._detect import Delivery as Delivery
 from ._detect import deliver as deliver
 from ._detect import detect as detect
-from ._detect import detect_files as detect_files
 from ._info import FileInfo as FileInfo
 from ._info import info as info
 from ._scan import scan as scan

@@ -1,0 +1,1 @@
+from . import targets as targets
