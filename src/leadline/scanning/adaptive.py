@@ -5,11 +5,11 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.ping import Ping, Reach, direction
 from leadline.core.surface import Surface
+from leadline.scanning.acquisition_function import AcquisitionFunction
 from leadline.scanning.beam import level_touching_points
 from leadline.scanning.bedmodel import BedModel
 from leadline.scanning.disc import GOLDEN_ANGLE, aim_within, sunflower
 from leadline.scanning.hollows import HollowedSurface
-from leadline.scanning.lookout import Lookout
 from leadline.scanning.mapper import FIRST_ECHOES, MAX_ECHOES, Mapper
 
 PLACES_AN_ECHO, LEAST_PLACES, MOST_PLACES = 6, 400, 1000
@@ -17,7 +17,7 @@ FISH_PINGS = 2  # other pings before a second try at an aim, so that a fish may 
 # The map cannot know of a hole that no ping has touched. So the first pings, and then one in
 # every few, go to the widest gap.
 EVEN_PINGS, EXPLORE_EVERY = 20, 4
-# A place's worth is discounted for each failed ping nearer to it than any good one, and enough
+# A place's utility is discounted for each failed ping nearer to it than any good one, and enough
 # of them mark it as unseen. Both are milder for a sounder that often fails anywhere.
 FAILURE_DISCOUNTS = (0.2, 0.6)
 BLIND_FAILURES = 4
@@ -27,13 +27,13 @@ LEAST_PING_S = 0.1  # were pings free, the head would never move
 
 
 class Adaptive:
-    """Aims by a `Lookout` on a `Mapper`'s model. The method is in docs/methods/scanning.md."""
+    """Aims by the `AcquisitionFunction` of a `Mapper`'s model."""
 
     def __init__(self, radius: float, beam_deg: float, seed: int, reach: Reach) -> None:
         self.radius, self.reach, self.seed = radius, reach, seed
         self.half_width = float(np.radians(beam_deg / 2))
         self.mapper = Mapper(radius, self.half_width)
-        self._lookout: Lookout | None = None
+        self._acquisition: AcquisitionFunction | None = None
         self._last = Ping(0.0, 0.0, None)
 
     @property
@@ -51,7 +51,7 @@ class Adaptive:
     def ask(self) -> tuple[float, float]:
         model = self.mapper.current()
         count = len(self.mapper.echoes)
-        # Found even when a doubt comes first, so that the lookout is renewed at the same ping
+        # Found even when a doubt comes first, so that the candidates are renewed at the same ping
         # whether or not the caller reads the accuracy.
         axis = self._opening_axis(count) if model is None else self._best_axis(model)
         if due := [ping for ping in self.mapper.open_doubts() if ping + FISH_PINGS < count]:
@@ -75,10 +75,10 @@ class Adaptive:
         model = self.mapper.current()
         if model is None:
             return np.inf, 0.0
-        lookout, _, seen = self._look(model)
+        acquisition, _, seen = self._candidates(model)
         if not seen.any():
             return np.inf, 1.0
-        error = self.mapper.inflation * np.sqrt(lookout.variance[seen].mean())
+        error = self.mapper.inflation * np.sqrt(acquisition.variance[seen].mean())
         return float(error), float(1 - seen.mean())
 
     def _opening_axis(self, count: int) -> Array:
@@ -95,37 +95,39 @@ class Adaptive:
         return direction(pan, np.degrees(np.arctan2(np.hypot(*spot), -depth)))
 
     def _best_axis(self, model: BedModel) -> Array:
-        lookout, failures, seen = self._look(model)
+        acquisition, failures, seen = self._candidates(model)
         spacing = self.radius / np.sqrt(len(model.echoes))
-        to_edge = self.radius - np.hypot(*lookout.xy.T)
+        to_edge = self.radius - np.hypot(*acquisition.xy.T)
         if len(model.echoes) < EVEN_PINGS or len(self.mapper.echoes) % EXPLORE_EVERY == 0:
-            worth = np.minimum(lookout.gap, 1.5 * to_edge + 0.7 * spacing) ** 3
+            utility = np.minimum(acquisition.gap, 1.5 * to_edge + 0.7 * spacing) ** 3
         else:
-            worth = lookout.gains(seen) * lookout.gap
-        worth *= np.clip(2 * self._failure_rate, *FAILURE_DISCOUNTS) ** failures
-        worth *= np.where(lookout.facing, 1, BACK_SLOPE_DISCOUNT)
-        worth /= self._seconds_to(lookout)
-        return lookout.axes[np.lexsort((worth, lookout.reachable))[-1]]
+            utility = acquisition.variance_reduction(seen) * acquisition.gap
+        utility *= np.clip(2 * self._failure_rate, *FAILURE_DISCOUNTS) ** failures
+        utility *= np.where(acquisition.facing, 1, BACK_SLOPE_DISCOUNT)
+        utility /= self._seconds_to(acquisition)
+        return acquisition.axes[np.lexsort((utility, acquisition.reachable))[-1]]
 
-    def _look(self, model: BedModel) -> tuple[Lookout, Array, Array]:
-        """The lookout, its count of failed pings by place, and the places that can be seen."""
-        if self._lookout is not None and model.extends(self._lookout.bed):
-            self._lookout.follow(model)
+    def _candidates(self, model: BedModel) -> tuple[AcquisitionFunction, Array, Array]:
+        """The acquisition function, the failed pings by place, and the places that can be seen."""
+        if self._acquisition is not None and model.extends(self._acquisition.bed):
+            self._acquisition.follow(model)
         else:
             count = int(np.clip(PLACES_AN_ECHO * len(model.echoes), LEAST_PLACES, MOST_PLACES))
             turn = np.random.default_rng([self.seed, len(model.echoes)]).uniform(0, 2 * np.pi)
-            self._lookout = Lookout(model, sunflower(count, self.radius, turn), self.reach)
-        failures = self._lookout.failures(self.mapper.failed_axes())
+            self._acquisition = AcquisitionFunction(
+                model, sunflower(count, self.radius, turn), self.reach
+            )
+        failures = self._acquisition.failures(self.mapper.failed_axes())
         blind = failures >= BLIND_FAILURES / (1 - self._failure_rate)
-        return self._lookout, failures, self._lookout.reachable & ~blind
+        return self._acquisition, failures, self._acquisition.reachable & ~blind
 
     @property
     def _failure_rate(self) -> float:
         return len(self.mapper.failed_axes()) / len(self.mapper.echoes)
 
-    def _seconds_to(self, lookout: Lookout) -> Array | float:
+    def _seconds_to(self, acquisition: AcquisitionFunction) -> Array | float:
         if self.reach.slew_deg_s is None:
             return 1.0
         pan, tilt, _ = aim_within(direction(self._last.pan_deg, self._last.tilt_deg), self.reach)
-        travel = np.maximum(np.abs(lookout.pan - pan), np.abs(lookout.tilt - tilt))
+        travel = np.maximum(np.abs(acquisition.pan - pan), np.abs(acquisition.tilt - tilt))
         return max(self.reach.ping_s, LEAST_PING_S) + travel / self.reach.slew_deg_s

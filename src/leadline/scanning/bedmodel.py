@@ -13,10 +13,11 @@ from leadline.scanning.beam import (
     level_touching_points,
     touching_points,
 )
-from leadline.scanning.evidence import Fit, Relief, Soundings, climb
-from leadline.scanning.relief_kernel import ReliefKernel
-from leadline.scanning.search import merit, search
+from leadline.scanning.bed_kernel import BedKernel
+from leadline.scanning.prior import BedPrior
+from leadline.scanning.selection import penalised_evidence, select_landforms
 from leadline.surfaces.gp import GaussianProcess
+from leadline.surfaces.hyperparameters import Fit, Observations, fit_map
 from leadline.surfaces.kernels import Covariance
 
 MAX_SEARCHED = 220  # soundings on which landforms are sought
@@ -37,12 +38,12 @@ class BedModel:
         points = level_touching_points(echoes, half_width)
         gains = error_gains(points, echoes.origins, np.tile((0, 0, 1), (len(points), 1)))
         self.soundings = self._in_radii(points, gains, 0.1 * half_width * echoes.ranges)
-        self._condition(climb(Relief.plain(), self.soundings, steps=5))
+        self._condition(fit_map(BedPrior.initial(), self.soundings, steps=5))
 
     @property
     def range_noise(self) -> float:
         """The learnt standard deviation of a range, in metres."""
-        return float(self.radius * np.exp(self.relief.spreads[1]))
+        return float(self.radius * np.exp(self.prior.scales[1]))
 
     @property
     def bed_points(self) -> Array:
@@ -60,24 +61,24 @@ class BedModel:
         """Whether this surface is `bed` with no change but more soundings."""
         return self.bed.kernel is bed.kernel
 
-    def place(self, echoes: Echoes) -> Soundings:
+    def place(self, echoes: Echoes) -> Observations:
         """Where echoes touched the bed, as far as this map can tell."""
         points, blur = touching_points(echoes, self.half_width, self.bed)
         normals = self.normals(points[:, :2])
         return self._in_radii(points, error_gains(points, echoes.origins, normals), blur)
 
-    def misses(self, soundings: Soundings) -> tuple[Array, Array]:
+    def misses(self, soundings: Observations) -> tuple[Array, Array]:
         """How far above the map new soundings lie, in metres, and the sigma of that."""
         points = self.radius * soundings.xyz
         height, sigma = self.bed.predict(points[:, :2])
-        return points[:, 2] - height, np.hypot(sigma, self.radius * self.relief.noise(soundings))
+        return points[:, 2] - height, np.hypot(sigma, self.radius * self.prior.noise(soundings))
 
-    def extended(self, echoes: Echoes, soundings: Soundings) -> BedModel:
+    def extended(self, echoes: Echoes, soundings: Observations) -> BedModel:
         """With more echoes, and the kernel as it is."""
         model = copy.copy(self)
         model.echoes = Echoes(*_stacked(self.echoes, echoes))
-        model.soundings = Soundings(*_stacked(self.soundings, soundings))
-        points, noise = self.radius * soundings.xyz, self.radius * self.relief.noise(soundings)
+        model.soundings = Observations(*_stacked(self.soundings, soundings))
+        points, noise = self.radius * soundings.xyz, self.radius * self.prior.noise(soundings)
         model.bed = self.bed.extended(points[:, :2], points[:, 2], noise)
         return model
 
@@ -93,39 +94,39 @@ class BedModel:
         model, rng = copy.copy(self), np.random.default_rng(len(self.echoes))
         order = rng.permutation(len(self.echoes))
         model._place_again(order[:MAX_TUNED])
-        fit = climb(
-            self.relief, model.soundings[order[:MAX_TUNED]], steps=8 if len(order) < 300 else 4
+        fit = fit_map(
+            self.prior, model.soundings[order[:MAX_TUNED]], steps=8 if len(order) < 300 else 4
         )
         if seek_landforms and len(order) <= MAX_SEARCHED:
-            fit = search(fit, rng)
+            fit = select_landforms(fit, rng)
         elif seek_landforms:
-            found = search(climb(fit.relief, fit.soundings[:MAX_SEARCHED], steps=4), rng)
-            fit = max(fit, climb(found.relief, fit.soundings, steps=4), key=merit)
+            found = select_landforms(fit_map(fit.prior, fit.data[:MAX_SEARCHED], steps=4), rng)
+            fit = max(fit, fit_map(found.prior, fit.data, steps=4), key=penalised_evidence)
         model._condition(fit)
         if self.half_width > 0 and len(order) <= MAX_SEARCHED:
             model._place_again(order)
-            model._condition(climb(fit.relief, model.soundings, steps=5))
+            model._condition(fit_map(fit.prior, model.soundings, steps=5))
         return model
 
     def _place_again(self, rows: Array) -> None:
         columns = [column.copy() for column in vars(self.soundings).values()]
         for column, new in zip(columns, vars(self.place(self.echoes[rows])).values(), strict=True):
             column[rows] = new
-        self.soundings = Soundings(*columns)
+        self.soundings = Observations(*columns)
 
-    def _condition(self, fit: Fit) -> None:
-        self.relief = fit.relief
+    def _condition(self, fit: Fit[BedPrior]) -> None:
+        self.prior = fit.prior
         footprint = self.half_width * float(np.median(self.echoes.ranges))
-        self.bed = self._surface(ReliefKernel(fit, self.radius, footprint), fit.level * self.radius)
+        self.bed = self._surface(BedKernel(fit, self.radius, footprint), fit.level * self.radius)
 
     def _surface(self, kernel: Covariance, level: float) -> GaussianProcess:
-        points, noise = self.bed_points, self.radius * self.relief.noise(self.soundings)
+        points, noise = self.bed_points, self.radius * self.prior.noise(self.soundings)
         return GaussianProcess(points[:, :2], points[:, 2], kernel, noise, level)
 
-    def _in_radii(self, points: Array, gains: Array, blur: Array) -> Soundings:
-        return Soundings(points / self.radius, gains / (1, self.radius), blur / self.radius)
+    def _in_radii(self, points: Array, gains: Array, blur: Array) -> Observations:
+        return Observations(points / self.radius, gains / (1, self.radius), blur / self.radius)
 
 
-def _stacked(first: Echoes | Soundings, second: Echoes | Soundings) -> list[Array]:
+def _stacked(first: Echoes | Observations, second: Echoes | Observations) -> list[Array]:
     pairs = zip(vars(first).values(), vars(second).values(), strict=True)
     return [np.concatenate(pair) for pair in pairs]

@@ -4,88 +4,45 @@ Each is a stationary correlation on warped coordinates, times an amplitude that 
 place to place. Two describe any bed. The others have contours of a simple shape and a profile
 of any shape across them, so a ping on a contour informs the whole contour.
 
-Lengths and heights are in disc radii. Scales are held as logarithms.
+Lengths and heights are in disc radii.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
 from leadline.core.arrays import Array, Rng
 from leadline.scanning.disc import sunflower
 from leadline.surfaces.kernels import squeeze
+from leadline.surfaces.terms import Stationary, Term, Warped
 
-Warped = tuple[Array, Array, Array, Array]
-"""Three coordinates in correlation lengths, and the logarithm of the amplitude."""
-
-_PATCHES = sunflower(19, 1.05)  # centres of the bumps that sum to the texture's log amplitude
+_PATCHES = sunflower(19, 1.05)  # centres of the bumps that sum to the roughness's log amplitude
 _PATCH_WIDTH = 0.3
-_STEP = 1e-6
 
 
-@dataclass(frozen=True, eq=False)
-class Term:
-    """One part of the kernel, with its parameters `theta` and a key of `CORRELATIONS`."""
-
-    theta: Array
-    shape: str
-
-    PRIOR: ClassVar[Array]
-    """The mean and standard deviation of each parameter. The first is the log amplitude."""
-    GEOMETRY: ClassVar[slice] = slice(0)
-    """The parameters that move contours."""
-
-    @staticmethod
-    def warp(theta: Array, x: Array, y: Array) -> Warped:
-        """Broadcasts, so that `theta` of shape (parameters, k, 1) gives k warps at once."""
-        raise NotImplementedError
-
-    def embed(self, xy: Array) -> Array:
-        """(n, 4): the warp of each position."""
-        return np.array(self.warp(self.theta[:, None], *xy.T)).T
-
-    def jacobian(self, xy: Array, which: slice = slice(None)) -> Array:
-        """(4, n, parameters): how the warp changes with the parameters."""
-        steps = _STEP * np.eye(len(self.theta))[:, which]
-        thetas = self.theta[:, None] + np.column_stack([np.zeros(len(steps)), steps])
-        warps = np.array(self.warp(thetas[..., None], *xy.T))
-        return ((warps[:, 1:] - warps[:, :1]) / _STEP).transpose(0, 2, 1)
-
-    def scaled(self, factor: float) -> Self:
-        """The same with its amplitude multiplied."""
-        return replace(self, theta=self.theta + np.log(factor) * (np.arange(len(self.theta)) == 0))
-
-
-class Swell(Term):
+class SmoothTerm(Stationary):
     """Smooth undulation, alike everywhere, perhaps drawn out in one direction."""
 
     PRIOR = np.array([(-6, 3), (-0.3, 0.7), (0, 0.3), (0, 0.3)])
 
-    @staticmethod
-    def warp(theta: Array, x: Array, y: Array) -> Warped:
-        amplitude, length, p, q = theta
-        u, v = squeeze(x, y, p, q)
-        return u * np.exp(-length), v * np.exp(-length), 0 * u, amplitude + 0 * u
 
-
-class Texture(Term):
+class RoughTerm(Term):
     """Roughness, which may be strong in one place and absent in another."""
 
     PRIOR = np.array([(-6, 3), (-1, 0.7), (0, 0.25), (0, 0.25), *[(0, 0.45)] * len(_PATCHES)])
 
     @staticmethod
     def warp(theta: Array, x: Array, y: Array) -> Warped:
-        u, v, w, amplitude = Swell.warp(theta[:4], x, y)
+        u, v, w, amplitude = SmoothTerm.warp(theta[:4], x, y)
         squared = (x - _PATCHES[:, :1]) ** 2 + (y - _PATCHES[:, 1:]) ** 2
         bumps = np.exp(-0.5 * squared / _PATCH_WIDTH**2)
         return u, v, w, amplitude + theta[4:, ..., 0].T @ bumps
 
 
 class Landform(Term):
-    """A term that a search may add to the kernel."""
+    """A term that model selection may add to the kernel."""
 
     SHAPE: ClassVar[str] = "matern52"
 
@@ -104,7 +61,7 @@ class Landform(Term):
         return np.repeat(cls.PRIOR[:, :1], count, axis=1)
 
 
-class Ring(Landform):
+class HoleOrMound(Landform):
     """A hole or a mound: nested ovals, steeper on one side, that fade with distance."""
 
     PRIOR = np.array(
@@ -214,4 +171,4 @@ class Ripples(Landform):
         return np.sin(phase), np.cos(phase)
 
 
-LANDFORMS = (Ring, Bank, Ripples)
+LANDFORMS = (HoleOrMound, Bank, Ripples)

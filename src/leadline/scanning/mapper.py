@@ -1,4 +1,4 @@
-"""Deciding which echoes to believe, and when to fit the map afresh."""
+"""Outlier gating: which echoes to believe, and when to fit the map afresh."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ SURPRISE_SIGMAS, SURPRISE_SHARE = 4.0, 0.008
 WILD_SHARE = 0.15  # or by this share, whatever sigma is.
 # Two fish in a row are not so rare. It takes two witnesses to bear out an echo that misses by
 # this share of the depth, or any echo once this share of them are doubted.
-GROSS_SHARE, TEEMING_SHARE = 0.3, 0.08
+GROSS_SHARE, COMMON_SHARE = 0.3, 0.08
 SAME_AIM, NEARBY_AIM = np.radians(0.5), np.radians(3.0)
 CALM_ECHOES, SHOCK_SIGMAS = 30, 8.0  # a wall or a new hole shows as a miss this large
 MAX_TRIES = 3  # at one aim, to settle a doubt
@@ -47,7 +47,7 @@ class Mapper:
         self._model: BedModel | None = None
         self._final: tuple[BedModel, BedModel] | None = None
         self._fitted_count = 0
-        self._startled = self._reordered = False
+        self._surprised = self._reordered = False
 
     def tell(self, pings: list[Ping]) -> None:
         self._unread += pings
@@ -177,16 +177,16 @@ class Mapper:
                 self.doubted[number] = miss
         if expected.any():
             self._model = self._model.extended(echoes[expected], soundings[expected])
-        if borne_out := [number for number in self.doubted if self._is_borne_out(number)]:
-            for number in borne_out:
+        if confirmed := [number for number in self.doubted if self._is_confirmed(number)]:
+            for number in confirmed:
                 del self.doubted[number]
-            self.used += borne_out
-            self._startled = True
+            self.used += confirmed
+            self._surprised = True
             self._false_alarms += 1
-            echoes = self.echoes[borne_out]
+            echoes = self.echoes[confirmed]
             self._model = self._model.extended(echoes, self._model.place(echoes))
 
-    def _is_borne_out(self, number: int) -> bool:
+    def _is_confirmed(self, number: int) -> bool:
         """Whether other pings there had the same range. A double echo is never borne out."""
         assert self._model is not None
         miss, range_m = self.doubted[number], self.echoes.ranges[number]
@@ -202,20 +202,22 @@ class Mapper:
         credit[self._horizon :] = 0
         witnesses = credit @ (np.abs(self.echoes.ranges - range_m) < slack) - 1
         gross = abs(miss) > GROSS_SHARE * (drop + miss)
-        teeming = len(self.doubted) > 2 + TEEMING_SHARE * len(self.used)
-        return witnesses >= (2 if gross or teeming else 1)
+        common = len(self.doubted) > 2 + COMMON_SHARE * len(self.used)
+        return witnesses >= (2 if gross or common else 1)
 
     def _refit_is_due(self) -> bool:
         count, before = len(self.used), self._fitted_count
         if count <= MAX_SEARCHED:
-            return count >= max(1.2 * before, before + 5) or (self._startled and count > before + 3)
-        return count >= (1.2 if self._startled else 1.4) * before
+            return count >= max(1.2 * before, before + 5) or (
+                self._surprised and count > before + 3
+            )
+        return count >= (1.2 if self._surprised else 1.4) * before
 
     def _refit(self) -> None:
         assert self._model is not None
         self._doubt_spike()
-        self._model = self._model.refitted(len(self.used) <= MAX_SEARCHED or self._startled)
-        self._fitted_count, self._startled = len(self.used), False
+        self._model = self._model.refitted(len(self.used) <= MAX_SEARCHED or self._surprised)
+        self._fitted_count, self._surprised = len(self.used), False
         if self.doubted:
             self._judge(list(self.doubted))
 
@@ -234,9 +236,9 @@ class Mapper:
 
     def _is_surprising(self, misses: Array, sigmas: Array, ranges: Array) -> Array:
         """The limits widen where surprises keep proving true, as they do on a reef."""
-        patience = np.clip((self._false_alarms + 3) / (2 * len(self.doubted) + 3), 1, 2)
+        widening = np.clip((self._false_alarms + 3) / (2 * len(self.doubted) + 3), 1, 2)
         allowed = np.clip(SURPRISE_SIGMAS * sigmas, SURPRISE_SHARE * ranges, WILD_SHARE * ranges)
-        return np.abs(misses) > patience * allowed
+        return np.abs(misses) > widening * allowed
 
 
 def _start_bunched(axes: Array, first: int = 20) -> bool:

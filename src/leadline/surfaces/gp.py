@@ -7,17 +7,20 @@ import copy
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cho_solve, lapack, solve_triangular
-from scipy.spatial.distance import cdist
 
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
-from leadline.surfaces.kernels import CORRELATIONS, Covariance, Kernel
+from leadline.surfaces.cholesky import cholesky
+from leadline.surfaces.hyperparameters import Fit, Observations, Prior, fit_map
+from leadline.surfaces.kernels import Covariance, Kernel
+from leadline.surfaces.terms import Stationary
 
 MAX_POINTS = 10_000  # the kernel matrix alone then takes 800 MB
 BLOCK_ENTRIES = 100_000  # kernel entries made at once: temporaries stay in the cache
 MAX_ANCHORS = 2_500  # positions drawn exactly; more are conditioned on these
 MAX_FITTED = 600  # soundings that choose the hyperparameters; more change them little
 LEAST_RELIEF = 1e-6  # metres; stands in for the spread of constant data
+LEAST_LEARNT_NOISE = 1e-4  # of the heights' spread
 
 
 class GaussianProcess:
@@ -156,80 +159,53 @@ def fit_gp(
         kernel: "squared-exponential", "matern12", "matern32" or "matern52".
         anisotropic: also learn a direction along which the bed changes more slowly.
         noise: the soundings' standard deviation in metres; learnt if not given.
-    """
-    from scipy.optimize import minimize
 
+    Returns:
+        The process, conditioned on all the soundings.
+
+    >>> bed = fit_gp([(0, 0), (1, 0), (0, 1), (1, 1)], [-2.0, -2.2, -2.2, -2.4])
+    >>> bed.height([(0.5, 0.5)]).round(1)
+    array([-2.2])
+    """
     xy, z = checked_soundings(xy, z)
+    shape = Kernel(kernel).shape
     order = np.lexsort((z, xy[:, 1], xy[:, 0]))
     chosen = order[np.random.default_rng(0).permutation(len(z))[:MAX_FITTED]]
-    likelihood = _Likelihood(xy[chosen], z[chosen] - z[order].mean(), kernel, noise)
-    start = min(likelihood.starts(), key=likelihood.cost)
-    stretch = 2.0 if anisotropic else 0.0
-    bounds = [(-5, 5), (-6, 4), (-9, 1), (-stretch, stretch), (-stretch, stretch)]
-    best = minimize(likelihood.cost_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds)
-    return GaussianProcess(xy, z, *likelihood.unpack(best.x))
+    places, heights = xy[chosen] - xy[chosen].mean(axis=0), z[chosen] - z[order].mean()
+    extent = float(np.ptp(places, axis=0).max()) or 1.0
+    relief = max(float(heights.std()), LEAST_RELIEF)
+    gain, floor = (1.0, LEAST_LEARNT_NOISE) if noise is None else (0.0, noise / relief)
+    data = Observations(
+        np.column_stack([places / extent, heights / relief]),
+        np.full((len(chosen), 1), gain),
+        np.full(len(chosen), floor),
+    )
+    kind = _Anisotropic if anisotropic else _Isotropic
+    starts = [
+        _VaguePrior((kind(np.array([0, length, 0, 0])[: len(kind.PRIOR)], shape),), scale)
+        for length in np.log([0.04, 0.12, 0.4])
+        for scale in np.log([[0.03], [0.3]])
+    ]
+    start = max(starts, key=lambda prior: Fit(prior, data).log_posterior)
+    best = fit_map(start, data, steps=50, tolerance=1e-4).prior
+    amplitude, length, p, q = np.append(best.terms[0].theta, (0, 0))[:4]
+    fitted = Kernel(shape, relief * np.exp(amplitude), extent * np.exp(length), (p, q))
+    learnt = relief * float(best.noise(data)[0])
+    return GaussianProcess(xy, z, fitted, learnt if noise is None else noise)
 
 
-class _Likelihood:
-    """Of log amplitude, log length and log noise, each against the data's spread, and stretch."""
+class _VaguePrior(Prior):
+    """For heights and positions scaled to the data's own spread. It leaves all to the data."""
 
-    def __init__(self, xy: Array, z: Array, shape: str, noise: float | None) -> None:
-        self.xy, self.z, self.shape, self.noise = xy - xy.mean(axis=0), z, shape, noise
-        self.relief = max(float(z.std()), LEAST_RELIEF)
-        self.extent = float(np.ptp(xy, axis=0).max()) or 1.0
-
-    def starts(self) -> list[Array]:
-        return [
-            np.array([0, np.log(length), np.log(noise), 0, 0])
-            for length in (0.04, 0.12, 0.4)
-            for noise in (0.03, 0.3)
-        ]
-
-    def unpack(self, theta: Array) -> tuple[Kernel, float]:
-        amplitude, length, noise = np.exp(theta[:3]) * (self.relief, self.extent, self.relief)
-        kernel = Kernel(self.shape, amplitude, length, (theta[3], theta[4]))
-        return kernel, noise if self.noise is None else self.noise
-
-    def cost(self, theta: Array) -> float:
-        return -GaussianProcess(self.xy, self.z, *self.unpack(theta), mean=0.0).log_evidence
-
-    def cost_and_gradient(self, theta: Array) -> tuple[float, Array]:
-        kernel, noise = self.unpack(theta)
-        scaled = kernel.embed(self.xy)
-        correlation, decay = CORRELATIONS[self.shape](cdist(scaled, scaled, "sqeuclidean"))
-        signal = kernel.amplitude**2 * correlation
-        factor = cholesky(signal + noise**2 * np.eye(len(self.z)))
-        weights = cho_solve((factor, True), self.z, check_finite=False)
-        slack = inverse(factor) - np.outer(weights, weights)
-        pull = kernel.amplitude**2 * slack * decay
-        by_position = pull @ scaled - pull.sum(axis=1)[:, None] * scaled
-        gradient = np.zeros(5)
-        gradient[0] = np.vdot(slack, signal)
-        gradient[2] = noise**2 * slack.trace() * (self.noise is None)
-        for index in (1, 3, 4):
-            moved = self.unpack(theta + 1e-7 * np.eye(5)[index])[0].embed(self.xy)
-            gradient[index] = np.vdot(by_position, moved - scaled) / 1e-7
-        return 0.5 * self.z @ weights + np.log(factor.diagonal()).sum(), gradient
+    SCALES_PRIOR = np.array([(-2.0, 20)])
 
 
-def cholesky(matrix: Array) -> Array:
-    """The lower factor of a covariance, adding the least jitter that repeated points call for."""
-    factor, failed = lapack.dpotrf(matrix, lower=True)
-    for jitter in (1e-12, 1e-9, 1e-6):
-        if failed:
-            ridge = jitter * matrix.diagonal().max() * np.eye(len(matrix))
-            factor, failed = lapack.dpotrf(matrix + ridge, lower=True)
-    if failed:
-        raise LeadlineError("kernel: its matrix is not a covariance; check its parameters.")
-    return factor
+class _Anisotropic(Stationary):
+    PRIOR = np.array([(0, 20), (-1.5, 20), (0, 2), (0, 2)])
 
 
-def inverse(factor: Array) -> Array:
-    """The inverse of the matrix whose lower Cholesky factor is given."""
-    lower = lapack.dpotri(factor, lower=True)[0]
-    full = lower + lower.T
-    full[np.diag_indices_from(full)] /= 2
-    return full
+class _Isotropic(Stationary):
+    PRIOR = _Anisotropic.PRIOR[:2]
 
 
 def _pivoted_root(covariance: Array) -> tuple[Array, Array]:

@@ -34,7 +34,8 @@ def measure_clock(config: ServoConfig) -> float:
         finally:
             boards.hold_high(output, 0)
     hertz = CANDIDATES_MHZ * 1e6 / (COUNTS_A_PERIOD * (SLOWEST_PRESCALE + 1))
-    amplitudes = _spectrum(*np.transpose(samples), hertz)
+    seconds, volts = np.transpose(samples)
+    amplitudes = _spectrum(seconds, volts, hertz)
     if amplitudes.max() < LEAST_AMPLITUDE_V:
         raise LeadlineError(
             f"servos on {config.port}: no square wave reaches the ADS1115; join the PWM pin of "

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
+from leadline.scanning.bed_kernel import BedKernel
 from leadline.scanning.disc import sunflower
-from leadline.scanning.evidence import Fit, Relief, Soundings, climb
-from leadline.scanning.landforms import LANDFORMS, Bank, Ring, Ripples
-from leadline.scanning.relief_kernel import ReliefKernel
-from leadline.scanning.search import search
+from leadline.scanning.landforms import LANDFORMS, Bank, HoleOrMound, Ripples
+from leadline.scanning.prior import BedPrior
+from leadline.scanning.selection import select_landforms
+from leadline.surfaces.hyperparameters import Fit, Observations, fit_map
 
 XY = sunflower(70, 1.0)
 X, Y = XY.T
@@ -14,22 +15,22 @@ X, Y = XY.T
 
 def soundings_of(heights):
     noisy = heights + np.random.default_rng(0).normal(0, 0.002, len(XY))
-    return Soundings(np.column_stack([XY, noisy]), np.tile((1.0, 0.5), (len(XY), 1)), 0 * X)
+    return Observations(np.column_stack([XY, noisy]), np.tile((1.0, 0.5), (len(XY), 1)), 0 * X)
 
 
 def every_landform():
-    rng, plain = np.random.default_rng(1), Relief.plain()
+    rng, plain = np.random.default_rng(1), BedPrior.initial()
     landforms = [kind(kind.guesses(rng, 3)[:, 0], kind.SHAPE) for kind in LANDFORMS]
-    relief = Relief((*plain.terms, *landforms), plain.spreads)
-    return Fit(relief, soundings_of(0.05 * np.sin(3 * X + Y)))
+    prior = BedPrior((*plain.terms, *landforms), plain.scales)
+    return Fit(prior, soundings_of(0.05 * np.sin(3 * X + Y)))
 
 
 def test_the_gradient_matches_finite_differences():
     fit = every_landform()
-    steps = 1e-5 * np.diag(fit.relief.prior[1])
+    steps = 1e-5 * np.diag(fit.prior.hyperprior[1])
     rises = [
-        Fit(fit.relief.moved(step), fit.soundings).log_posterior
-        - Fit(fit.relief.moved(-step), fit.soundings).log_posterior
+        Fit(fit.prior.moved(step), fit.data).log_posterior
+        - Fit(fit.prior.moved(-step), fit.data).log_posterior
         for step in steps
     ]
     np.testing.assert_allclose(fit.derivatives[0], np.array(rises) / 2e-5, rtol=2e-3, atol=2e-3)
@@ -38,13 +39,13 @@ def test_the_gradient_matches_finite_differences():
 def test_the_likelihood_is_a_normal_density():
     fit = every_landform()
     density = multivariate_normal(cov=fit.factor @ fit.factor.T).logpdf(fit.heights)
-    mean, spread = fit.relief.prior
-    prior = -0.5 * np.sum(((fit.relief.theta - mean) / spread) ** 2)
+    mean, spread = fit.prior.hyperprior
+    prior = -0.5 * np.sum(((fit.prior.theta - mean) / spread) ** 2)
     assert fit.log_posterior == pytest.approx(density + prior + 35 * np.log(2 * np.pi))
 
 
 def test_the_kernel_is_a_covariance():
-    kernel = ReliefKernel(every_landform(), radius=3.0, footprint=0.2)
+    kernel = BedKernel(every_landform(), radius=3.0, footprint=0.2)
     features = kernel.embed(sunflower(90, 4.0))
     matrix = kernel.between(features, features)
     assert np.linalg.eigvalsh(matrix).min() > -1e-12
@@ -54,12 +55,14 @@ def test_the_kernel_is_a_covariance():
 @pytest.mark.parametrize(
     ("heights", "kinds"),
     [
-        (-0.5 * (0.5 - np.hypot(X - 0.3, Y + 0.1)).clip(min=0), [Ring]),
+        (-0.5 * (0.5 - np.hypot(X - 0.3, Y + 0.1)).clip(min=0), [HoleOrMound]),
         (0.1 * np.tanh((X - 0.2 - 0.3 * Y**2) / 0.12), [Bank]),
         (0.06 * np.sin(9 * (X + 0.5 * Y + 0.1 * Y**2)), [Ripples]),
         (0.1 * X, []),
     ],
 )
 def test_the_search_finds_the_landform_that_is_there(heights, kinds):
-    fit = search(climb(Relief.plain(), soundings_of(heights), 20), np.random.default_rng(0))
-    assert [type(landform) for landform in fit.relief.landforms] == kinds
+    fit = select_landforms(
+        fit_map(BedPrior.initial(), soundings_of(heights), 20), np.random.default_rng(0)
+    )
+    assert [type(landform) for landform in fit.prior.landforms] == kinds

@@ -1,4 +1,4 @@
-"""What a ping at each of many places would teach, and whether it could be made."""
+"""The acquisition function: how much variance a ping at each candidate place would remove."""
 
 import numpy as np
 from scipy.linalg.blas import sger
@@ -15,7 +15,7 @@ OBLIQUITY = 2.0  # gaps on the bed count as at most this many times as wide as t
 SPARE_ROWS = 64
 
 
-class Lookout:
+class AcquisitionFunction:
     """A model's covariance at fixed places, updated a sounding at a time.
 
     Attributes:
@@ -61,7 +61,7 @@ class Lookout:
     def variance(self) -> Array:
         return self._unit * self._covariance.diagonal().clip(min=0).astype(float)
 
-    def gains(self, counted: Array) -> Array:
+    def variance_reduction(self, counted: Array) -> Array:
         """By how much a sounding at each place would lower the `counted` places' total variance."""
         weights, covariance = counted.astype(np.float32), self._covariance
         pieces = [weights @ np.square(covariance[:, part]) for part in blocks(len(weights), 128)]

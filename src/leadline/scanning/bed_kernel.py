@@ -1,29 +1,31 @@
-"""A fitted relief as the kernel of a Gaussian process."""
+"""A fitted prior as the kernel of a Gaussian process."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from leadline.core.arrays import Array
-from leadline.scanning.evidence import Fit, own_shifts, term_covariance
-from leadline.scanning.landforms import Landform, Term
+from leadline.scanning.landforms import Landform
+from leadline.scanning.prior import BedPrior
+from leadline.surfaces.hyperparameters import Fit, own_shifts
 from leadline.surfaces.kernels import CORRELATIONS
+from leadline.surfaces.terms import Term, term_covariance
 
 SLIDE = 0.15  # prior deviations by which a landform may shift before straight lines mislead
-HIDDEN = 0.6  # unseen roughness, as a share of how much the texture varies across the beam
+HIDDEN = 0.6  # unseen roughness, as a share of how much the rough term varies across the beam
 
 
-class ReliefKernel:
-    """The relief's terms in metres, plus the doubt about where each landform lies.
+class BedKernel:
+    """The prior's terms in metres, plus the doubt about where each landform lies.
 
     That doubt enters to first order: for each parameter that moves contours, the change that it
     would make to the fitted height is a feature with a random weight.
     """
 
-    def __init__(self, fit: Fit, radius: float, footprint: float) -> None:
-        self.relief, self.radius = fit.relief, radius
-        self._terms = fit.relief.terms
+    def __init__(self, fit: Fit[BedPrior], radius: float, footprint: float) -> None:
+        self.prior, self.radius = fit.prior, radius
+        self._terms = fit.prior.terms
         if footprint > 0:
-            self._terms += (_hidden_detail(fit.relief.terms[1], footprint / radius),)
+            self._terms += (_hidden_detail(fit.prior.terms[1], footprint / radius),)
         self._anchors, self._weights = fit.warps, fit.weights
         self._linear = 4 * len(self._terms)
 
@@ -36,7 +38,7 @@ class ReliefKernel:
             for term, warp, anchors in zip(self._terms, warps, self._anchors, strict=False)
             if isinstance(term, Landform)
         ]
-        features = np.hstack([*warps, self.relief.plane(unit), *slides])
+        features = np.hstack([*warps, self.prior.trend(unit), *slides])
         features[:, 3 : self._linear : 4] = np.exp(features[:, 3 : self._linear : 4]) * self.radius
         features[:, self._linear :] *= self.radius
         return features
@@ -61,10 +63,9 @@ class ReliefKernel:
         return SLIDE * term.PRIOR[term.GEOMETRY, 1] * shifts
 
 
-def _hidden_detail(texture: Term, footprint: float) -> Term:
-    """Roughness finer than the beam, which no echo shows, scaled from the texture that they do."""
-    correlation = CORRELATIONS[texture.shape](np.array(footprint / np.exp(texture.theta[1])) ** 2)[
-        0
-    ]
-    theta = np.concatenate([texture.theta[:1], [np.log(footprint), 0, 0], texture.theta[4:]])
-    return type(texture)(theta, "matern32").scaled(HIDDEN * np.sqrt(2 * (1 - correlation)) + 1e-9)
+def _hidden_detail(rough: Term, footprint: float) -> Term:
+    """Roughness finer than the beam, which no echo shows, scaled from the coarser kind."""
+    squared = np.array(footprint / np.exp(rough.theta[1])) ** 2
+    correlation = CORRELATIONS[rough.shape](squared)[0]
+    theta = np.concatenate([rough.theta[:1], [np.log(footprint), 0, 0], rough.theta[4:]])
+    return type(rough)(theta, "matern32").scaled(HIDDEN * np.sqrt(2 * (1 - correlation)) + 1e-9)

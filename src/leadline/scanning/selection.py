@@ -1,4 +1,4 @@
-"""Choosing which landforms a bed has, by their evidence."""
+"""Bayesian model selection: which landforms a bed has, by their evidence."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,10 +7,12 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from leadline.core.arrays import Array, Rng
-from leadline.scanning.evidence import Fit, Relief, Soundings, climb
-from leadline.scanning.landforms import LANDFORMS, Landform, Term
-from leadline.surfaces.gp import cholesky
+from leadline.scanning.landforms import LANDFORMS, Landform
+from leadline.scanning.prior import BedPrior
+from leadline.surfaces.cholesky import cholesky
+from leadline.surfaces.hyperparameters import Fit, Observations, fit_map
 from leadline.surfaces.kernels import Kernel
+from leadline.surfaces.terms import Term
 
 MAX_LANDFORMS = 5
 SOUNDINGS_A_LANDFORM = 14
@@ -22,75 +24,75 @@ ROUGHNESSES = ("matern12", "matern32", "matern52")
 PROFILES = ("matern32", "matern52", "squared-exponential")
 
 
-def search(fit: Fit, rng: Rng) -> Fit:
+def select_landforms(fit: Fit[BedPrior], rng: Rng) -> Fit[BedPrior]:
     """Add, drop and replace landforms for as long as that explains the soundings better."""
     for _ in range(ROUNDS):
         best = fit
-        for relief in _neighbours(fit, rng):
-            rival = merit(best) + MARGIN * len(relief.landforms)
-            best = max(best, climb(relief, fit.soundings, STEPS, rival), key=merit)
-        settled = merit(best) < merit(fit) + 2 * MARGIN
+        for prior in _neighbours(fit, rng):
+            rival = penalised_evidence(best) + MARGIN * len(prior.landforms)
+            best = max(best, fit_map(prior, fit.data, STEPS, rival), key=penalised_evidence)
+        settled = penalised_evidence(best) < penalised_evidence(fit) + 2 * MARGIN
         fit = best
         if settled:
             break
     return fit
 
 
-def merit(fit: Fit) -> float:
+def penalised_evidence(fit: Fit[BedPrior]) -> float:
     """What fits to the same soundings are ranked by."""
-    return fit.log_evidence - MARGIN * len(fit.relief.landforms)
+    return fit.log_evidence - MARGIN * len(fit.prior.landforms)
 
 
-def _neighbours(fit: Fit, rng: Rng) -> Iterator[Relief]:
-    """Reliefs that differ from the fit's in one way that climbing cannot reach."""
-    relief, count = fit.relief, len(fit.relief.landforms)
-    swell, texture, *landforms = relief.terms
-    yield replace(relief, terms=(swell, _reshaped(texture, ROUGHNESSES, rng), *landforms))
-    yield replace(relief, terms=(*_other_background(fit, rng), *landforms))
-    if count < min(MAX_LANDFORMS, len(fit.soundings) // SOUNDINGS_A_LANDFORM):
+def _neighbours(fit: Fit[BedPrior], rng: Rng) -> Iterator[BedPrior]:
+    """Priors that differ from the fit's in one way that Newton's method cannot reach."""
+    prior, count = fit.prior, len(fit.prior.landforms)
+    smooth, rough, *landforms = prior.terms
+    yield replace(prior, terms=(smooth, _reshaped(rough, ROUGHNESSES, rng), *landforms))
+    yield replace(prior, terms=(*_other_background(fit, rng), *landforms))
+    if count < min(MAX_LANDFORMS, len(fit.data) // SOUNDINGS_A_LANDFORM):
         yield from _with_one_more(fit, landforms, rng)
     if count:
         chosen = landforms[rng.integers(count)]
         others = [landform for landform in landforms if landform is not chosen]
-        yield replace(relief, terms=(*Relief.plain().terms, *others))
+        yield replace(prior, terms=(*BedPrior.initial().terms, *others))
         yield from _with_one_more(fit, others, rng)
-        yield replace(relief, terms=(swell, texture, *others, _reshaped(chosen, PROFILES, rng)))
+        yield replace(prior, terms=(smooth, rough, *others, _reshaped(chosen, PROFILES, rng)))
 
 
 def _reshaped(term: Term, shapes: tuple[str, ...], rng: Rng) -> Term:
     return replace(term, shape=str(rng.choice([shape for shape in shapes if shape != term.shape])))
 
 
-def _other_background(fit: Fit, rng: Rng) -> tuple[Term, Term]:
-    """Swell and texture with their roles swapped. Climbing never revives a term that died."""
-    swell, texture = fit.relief.terms[:2]
+def _other_background(fit: Fit[BedPrior], rng: Rng) -> tuple[Term, Term]:
+    """The smooth and rough terms with their roles swapped. No step revives a term that died."""
+    smooth, rough = fit.prior.terms[:2]
     heights = [np.std(covariance @ fit.weights) + 1e-5 for covariance, _ in fit.parts[:2]]
     loud, quiet = np.log(np.hypot(*heights) * np.array([1.0, 0.02]))
     if heights[0] > 3 * heights[1] and rng.random() < 0.5:
         loud, quiet = quiet, loud
     return (
-        replace(swell, theta=np.array([loud, rng.uniform(-1.3, -0.5), 0, 0])),
-        replace(texture, theta=np.append(quiet, texture.PRIOR[1:, 0])),
+        replace(smooth, theta=np.array([loud, rng.uniform(-1.3, -0.5), 0, 0])),
+        replace(rough, theta=np.append(quiet, rough.PRIOR[1:, 0])),
     )
 
 
-def _with_one_more(fit: Fit, kept: list[Term], rng: Rng) -> Iterator[Relief]:
+def _with_one_more(fit: Fit[BedPrior], kept: list[Term], rng: Rng) -> Iterator[BedPrior]:
     """`kept` and a new landform, of the kinds that best match what `kept` leaves unexplained."""
     left = fit.heights.copy()
-    for term, (covariance, _) in zip(fit.relief.terms, fit.parts, strict=True):
+    for term, (covariance, _) in zip(fit.prior.terms, fit.parts, strict=True):
         if term in kept:
             left -= covariance @ fit.weights
-    whiten = _whitener(fit.soundings)
+    whiten = _whitener(fit.data)
     matches = [_best_match(kind, fit.xy, whiten, whiten @ left, rng) for kind in LANDFORMS]
     matches.sort(key=lambda match: -match[0])
-    swell, texture = fit.relief.terms[:2]
+    smooth, rough = fit.prior.terms[:2]
     for share, landform in matches[:2]:
         if share > 0.6 * matches[0][0]:
-            background = swell.scaled(0.5), texture.scaled(0.5)
-            yield replace(fit.relief, terms=(*background, *kept, landform))
+            background = smooth.scaled(0.5), rough.scaled(0.5)
+            yield replace(fit.prior, terms=(*background, *kept, landform))
 
 
-def _whitener(soundings: Soundings) -> Array:
+def _whitener(soundings: Observations) -> Array:
     """Makes an ordinary bed look like white noise, so that matching it is least squares."""
     xy = soundings.xyz[:, :2]
     matrix = Kernel("matern32", length=0.4)(xy, xy) + 10 * (1 + xy @ xy.T) + 0.02 * np.eye(len(xy))
