@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from leadline.clouds.classification import classify
 from leadline.core.arrays import Array, groups
@@ -16,6 +15,7 @@ from leadline.core.origin import Origin
 from leadline.core.stream import extent_of
 from leadline.core.surface import Surface
 from leadline.core.targets import PointClass
+from leadline.core.threads import one_blas_thread
 from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.gp import fit_gp
 from leadline.surfaces.local import LocalSurface
@@ -123,7 +123,7 @@ def check_soundings(source: str, total: int, kept: int) -> tuple[str, ...]:
     return (f"Left out {noise:,} soundings that are classed as noise.",) if noise else ()
 
 
-@threadpool_limits.wrap(limits=1)  # the matrices are small, and rounding must not vary
+@one_blas_thread
 def fit_soundings(
     xyz: Array, max_gap: float | None, whole: Whole | None = None, bare: bool = False
 ) -> FittedBed:

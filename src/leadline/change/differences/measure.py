@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from leadline.change.differences.epochs import Survey, grid_both
 from leadline.change.differences.errors import Errors
@@ -16,6 +15,7 @@ from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, part_of, silent
 from leadline.core.surface import Z95
+from leadline.core.threads import one_blas_thread
 from leadline.io.rasters.blocks import Block
 from leadline.tiles import Job
 
@@ -73,7 +73,7 @@ class Change:
             yield pairs.cells[seen], bands.compress(seen, axis=1)
 
 
-@threadpool_limits.wrap(limits=1)  # the matrices are small, and rounding must not vary
+@one_blas_thread
 def measure_change(
     before: Survey,
     after: Survey,

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from leadline.change.estimate import Estimate
 from leadline.change.piles import Pile, distance_to_piles, piles_from_points
@@ -20,6 +19,7 @@ from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.core.stream import Stream, as_stream
+from leadline.core.threads import one_blas_thread
 from leadline.io.points.recorded import check_count
 from leadline.surfaces.cells import Cells
 from leadline.surfaces.fit import FittedBed, fit_surface
@@ -56,7 +56,7 @@ class Scour:
     warnings: tuple[str, ...]
 
 
-@threadpool_limits.wrap(limits=1)  # the matrices are small, and rounding must not vary
+@one_blas_thread
 def measure_scour(
     survey: FittedBed | Stream | PointCloud | ArrayLike,
     *,
