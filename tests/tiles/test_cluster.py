@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from leadline import LeadlineError
-from leadline.tiles import Job, Shape, cluster, workfolder
+from leadline.tiles import Job, Shape, cluster
 
 HERE = Path(__file__).parent
 SHAPE = Shape(lattice=5, side=25, margin=2)
@@ -36,7 +36,7 @@ def test_a_cluster_survives_what_it_can_and_words_the_rest(
             run(Job(work, dask.address), functions.refusing)
 
         assert run(Job(work, dask.address), partial(functions.dying_once, flag)) == expected
-        assert sorted(worker.poll() or 0 for worker in dask.workers) == [-9, 0]
+        assert sorted(worker.poll() or 0 for worker in dask.workers) == [0, 9]
         assert not work.exists()
 
         monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.3)
@@ -69,7 +69,7 @@ def test_a_worker_that_lacks_the_code_is_named_as_the_cause(scheduler, functions
 
 
 def test_a_worker_that_cannot_see_the_folder_says_so(scheduler, tmp_path, monkeypatch):
-    monkeypatch.setattr(workfolder, "_save", lambda *_: None)
+    monkeypatch.setattr(Path, "touch", lambda *_: None)
     with pytest.raises(LeadlineError, match="a worker cannot see this folder"):
         run(Job(tmp_path, scheduler), repr)
 
@@ -78,5 +78,5 @@ def test_an_address_with_no_scheduler_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        with pytest.raises(LeadlineError, match="--scheduler: cannot connect"):
+        with pytest.raises(LeadlineError, match="`scheduler=`: cannot connect"):
             Job(tmp_path, f"tcp://127.0.0.1:{deaf.getsockname()[1]}")

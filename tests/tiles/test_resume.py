@@ -37,7 +37,7 @@ def resumed(folder, xyz=XYZ, function=HEIGHT, key=None):
 
 
 def tiles_in(folder):
-    return [path for path in sorted(folder.iterdir()) if not path.name.startswith("key")]
+    return sorted(folder.iterdir())
 
 
 def test_finished_tiles_are_reused_and_then_removed(work):
@@ -62,8 +62,17 @@ def test_another_version_reuses_nothing(work, monkeypatch):
     assert resumed(work) == 0
 
 
-def test_a_copied_folder_is_not_trusted(work, tmp_path):
-    assert resumed(shutil.copytree(work, tmp_path / "copy")) == 0
+def test_a_copied_folder_resumes_too(work, tmp_path):
+    assert resumed(shutil.copytree(work, tmp_path / "copy")) == 16
+
+
+def as_set(tile):
+    return set(tile.rows.tolist())
+
+
+def test_results_that_are_not_plain_data_are_given_but_not_kept(work):
+    assert resumed(work, function=as_set) == 0
+    assert not work.exists()
 
 
 def test_damaged_swapped_and_replaced_tiles_are_done_again(work):
@@ -71,7 +80,7 @@ def test_damaged_swapped_and_replaced_tiles_are_done_again(work):
     cut.write_bytes(cut.read_bytes()[:-3])
     emptied.write_bytes(b"")
     shutil.copy(one, other)
-    replaced.write_bytes(replaced.read_bytes()[:32] + pickle.dumps(0.0))
+    replaced.write_bytes(pickle.dumps(0.0))
     assert resumed(work) == 12
 
 

@@ -1,7 +1,6 @@
 """Functions for workers to import."""
 
 import os
-import signal
 
 from leadline import LeadlineError
 
@@ -17,7 +16,7 @@ def dying_once(flag, tile):
             flag.touch(exist_ok=False)
         except FileExistsError:
             return summary(tile)
-        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(9)
     return summary(tile)
 
 

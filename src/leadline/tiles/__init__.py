@@ -1,13 +1,5 @@
-"""Overlapping tiles, so that work follows where the points are and memory stays bounded.
+"""Overlapping tiles, so that work follows where the points are and memory stays bounded."""
 
-with Job(folder) as job:
-    tiling = job.split(points, Shape(lattice=10, side=60, margin=4))
-    results = list(tiling.map(function))
-"""
+import lazy_loader
 
-from leadline.tiles.job import Job, Tiling
-from leadline.tiles.plan import Shape
-from leadline.tiles.tile import Tile
-from leadline.tiles.workfolder import WORK
-
-__all__ = ["WORK", "Job", "Shape", "Tile", "Tiling"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,6 +1,7 @@
 """Running tiles on a Dask cluster. Nothing else imports Dask."""
 
 import logging
+import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -9,7 +10,7 @@ from typing import Any
 
 from leadline.core.errors import LeadlineError, require
 from leadline.tiles.tile import Tile
-from leadline.tiles.workfolder import Task, build
+from leadline.tiles.workfolder import TileCache, build
 
 CONNECT_SECONDS = 10.0
 WORKER_SECONDS = 60.0  # to wait for a worker, whenever there is none
@@ -26,7 +27,7 @@ class Cluster:
             self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise LeadlineError(
-                f"--scheduler: cannot connect to {address!r} ({error}); give the address that "
+                f"`scheduler=`: cannot connect to {address!r} ({error}); give the address that "
                 "`dask scheduler` printed, and for tls:// its certificate."
             ) from error
 
@@ -41,9 +42,15 @@ class Cluster:
                 ) from error
             return sum(self._client.nthreads().values())
 
-    def submit(self, task: Task, load: Callable[[], Tile]) -> "_Pending":
+    def send(self, function: Callable[[Tile], Any]) -> Any:
+        """A handle on the function, so that it travels once and not with every tile."""
         with self._worded():
-            return _Pending(self, self._client.submit(_on_worker, task, load, build(), pure=False))
+            return self._client.submit(pickle.loads, pickle.dumps(function), pure=False)
+
+    def submit(self, cache: TileCache, sent: Any, load: Callable[[], Tile]) -> "_Pending":
+        with self._worded():
+            future = self._client.submit(_on_worker, cache, sent, load, build(), pure=False)
+        return _Pending(self, future)
 
     def close(self) -> None:
         # Dask logs a traceback if it was still trying to reach a scheduler that has gone.
@@ -60,7 +67,7 @@ class Cluster:
         except self._dask.KilledWorker as error:
             raise LeadlineError(
                 f"{self._address}: one tile has killed several workers, most likely for want of "
-                f"memory; start them with fewer threads or a higher --memory-limit, then {_AGAIN}."
+                f"memory; start them with fewer threads or a higher memory limit, then {_AGAIN}."
             ) from error
         except Exception as error:
             if self._client.status != "running" or isinstance(error, lost):
@@ -94,12 +101,14 @@ class _Pending:
         self.future.release()
 
 
-def _on_worker(task: Task, load: Callable[[], Tile], expected: str) -> tuple[Any, bool]:
+def _on_worker(
+    cache: TileCache, function: Callable[[Tile], Any], load: Callable[[], Tile], expected: str
+) -> tuple[Any, bool]:
     if build() != expected:
-        raise LeadlineError(f"--scheduler: a worker runs another version; {_SAME_VERSION}.")
-    if not task.path.is_file():
+        raise LeadlineError(f"`scheduler=`: a worker runs another version; {_SAME_VERSION}.")
+    if not cache.marker.is_file():
         raise LeadlineError(
-            f"{task.path.parent}: a worker cannot see this folder; write the output to a shared "
+            f"{cache.marker.parent}: a worker cannot see this folder; write the output to a shared "
             "disk that has the same path on every machine."
         )
-    return task(load())
+    return cache.result(function, load())

@@ -20,7 +20,7 @@ from leadline.core.threads import THREADS
 from leadline.tiles.cluster import Cluster
 from leadline.tiles.pacing import in_turn, on_threads
 from leadline.tiles.plan import Shape, rectangles
-from leadline.tiles.store import Held, Piece, Runs, Spooled, hold, spool
+from leadline.tiles.store import Held, Runs, Spooled, TileLoader, hold, spool
 from leadline.tiles.tile import Tile, cells_of
 from leadline.tiles.workfolder import WorkFolder
 
@@ -42,6 +42,12 @@ class Job:
 
     Attributes:
         resumed: how many tiles an earlier run had finished.
+
+    >>> xyz = np.array([[1.0, 1, -5], [2, 1, -4], [95, 1, -7]])
+    >>> with Job() as job:
+    ...     tiling = job.split(xyz, Shape(lattice=10, side=50, margin=2))
+    ...     list(tiling.map(lambda tile: int(tile.core.sum())))
+    [2, 1]
     """
 
     def __init__(
@@ -103,7 +109,7 @@ class Job:
         return self._tiling(*hold(xyz, rows, shape.lattice), shape, points.source)
 
     def _tiling(self, store: Held | Spooled, runs: Runs, shape: Shape, source: str) -> Tiling:
-        pieces, counts, around = [], [], shape.steps(shape.margin)
+        loaders, counts, around = [], [], shape.steps(shape.margin)
         for first, past, count in rectangles(runs.cells, runs.counts, shape):
             low, high = first * shape.lattice, past * shape.lattice
             if count > MAX_TILE_POINTS:
@@ -112,11 +118,13 @@ class Job:
                     f"limit of {MAX_TILE_POINTS:,}; check its units, or thin it."
                 )
             stretches = runs.inside(first - around, past + around)
-            pieces.append(Piece(store, stretches, low, high, shape.margin))
+            loaders.append(TileLoader(store, stretches, low, high, shape.margin))
             counts.append(count)
-        boxes = np.reshape([(piece.low, piece.high) for piece in pieces], (-1, 2, 2))
-        sizes = [int(np.diff(piece.stretches).sum()) for piece in pieces]
-        return Tiling(self, pieces, boxes, np.array(counts, int), sizes, isinstance(store, Spooled))
+        boxes = np.reshape([(loader.low, loader.high) for loader in loaders], (-1, 2, 2))
+        sizes = [int(np.diff(loader.stretches).sum()) for loader in loaders]
+        return Tiling(
+            self, loaders, boxes, np.array(counts, int), sizes, isinstance(store, Spooled)
+        )
 
     def _run(
         self, tiling: Tiling, function: Callable[[Tile], Any], key: object
@@ -125,12 +133,13 @@ class Job:
         numbers = range(len(tiling))
         if not (self._folder and tiling.spooled):
             return tiling.visit(lambda _, tile: (function(tile), False), numbers)
-        task = self._folder.task(function, key)
+        cache = self._folder.cache(function, key)
         if cluster := self._cluster:
+            sent = cluster.send(function)
             return in_turn(
-                lambda n: cluster.submit(task, tiling.loaders[n]), numbers, cluster.threads
+                lambda n: cluster.submit(cache, sent, tiling.loaders[n]), numbers, cluster.threads
             )
-        return tiling.visit(lambda _, tile: task(tile, function), numbers)
+        return tiling.visit(lambda _, tile: cache.result(function, tile), numbers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,9 +182,12 @@ class Tiling:
     ) -> Iterator[Result]:
         """Yield `function` of each tile, in the tiles' order. Few results are held at a time.
 
-        The function and its results must pickle, and it must be safe to call from several threads.
-        The `repr` of `key` stands for anything that they depend on but the pickle does not hold,
-        such as the contents of a file.
+        Args:
+            function: it must pickle, and be safe to call from several threads. A job resumes only
+                from results that are plain data: numbers, text, arrays, and lists, tuples,
+                dictionaries and dataclasses of them.
+            key: its `repr` stands for anything else that the results depend on, such as the
+                contents of a file.
         """
         shares = np.cumsum(self.counts + 1) / np.sum(self.counts + 1)
         progress(0.0, step)

@@ -57,7 +57,7 @@ class Spooled:
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class TileLoader:
     """Where one tile's points are. For a spooled survey it is small enough to send to a worker."""
 
     store: Held | Spooled
