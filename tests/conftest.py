@@ -14,6 +14,7 @@ from pypdf import PdfReader
 
 from leadline.cli.app import main
 
+SOURCE = Path(__file__).resolve().parents[1] / "src"
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -46,7 +47,7 @@ def _cluster(folder, workers, path=""):
     def start(*arguments):
         arguments += ("--host", "127.0.0.1", "--scheduler-file", record, "--no-dashboard")
         command = [sys.executable, "-m", "dask", *arguments, "--dashboard-address", "127.0.0.1:0"]
-        environment = {**os.environ, "PYTHONPATH": str(path)}
+        environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(SOURCE), str(path)])}
         with (folder / "dask.log").open("a") as log:
             processes.append(subprocess.Popen(command, cwd=folder, env=environment, stderr=log))
 

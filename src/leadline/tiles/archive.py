@@ -7,7 +7,6 @@ program already has, and fills them in without calling them.
 
 import json
 import sys
-import zipfile
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import reduce
@@ -39,9 +38,9 @@ def load(file: IO[bytes], label: str) -> Any:
     try:
         with np.load(file, allow_pickle=False) as arrays:
             saved, tree = json.loads(arrays["tree"].tobytes())
-            if saved == label:
+            if saved == label and arrays.zip.testzip() is None:
                 return _decode(tree, arrays)
-    except (zipfile.BadZipFile, EOFError, OSError, LookupError, TypeError, ValueError) as error:
+    except Exception as error:  # damage to a zip's directory raises errors of many kinds
         raise DamagedError from error
     raise DamagedError
 
