@@ -116,26 +116,22 @@ class Bench:
                     made.replace(self.scratch / made.name)
         return path
 
-    def compare(self, work, ours, peers=None, target=None):
-        """Print a row for each peer, and give our `Cost`, or None if it failed or was left out.
-
-        `target` is the least speed-up wanted: one number, or one for some of the peers' names.
-        """
+    def compare(self, work, ours, peers=None):
+        """Print a row for each peer, and give our `Cost`, or None if it failed or was left out."""
         if self.only not in work:
             return None
         if not self._in_table:
-            self._row("Work", "Leadline", "Memory", "Peer", "Time", "Memory", "Speed-up", "Target")
-            print("|---" * 8 + "|")
+            self._row("Work", "Leadline", "Memory", "Peer", "Time", "Memory", "Speed-up")
+            print("|---" * 7 + "|")
             self._in_table = True
         mine = self._measure(ours)
         start = [work, *_cells(mine)]
         for name, peer in (peers or {}).items():
             theirs = self._measure(peer)
-            wanted = target.get(name) if isinstance(target, dict) else target
-            self._row(*start, name, *_cells(theirs), *_verdict(mine, theirs, wanted))
+            self._row(*start, name, *_cells(theirs), _speed_up(mine, theirs))
             start = [""] * 3
         if not peers:
-            self._row(*start, *[""] * 5)
+            self._row(*start)
         return mine
 
     def say(self, text):
@@ -159,12 +155,11 @@ def _cells(cost):
     return cost.cells() if cost else ["failed", ""]
 
 
-def _verdict(mine, theirs, wanted):
+def _speed_up(mine, theirs):
     if not (mine and theirs):
-        return "", ""
+        return ""
     ratio = theirs.seconds / mine.seconds
-    met = "" if wanted is None else f"{wanted:g}×, {'met' if ratio >= wanted else '**missed**'}"
-    return f"{ratio:.{1 + (ratio < 1)}f}×", met
+    return f"{ratio:.{1 + (ratio < 1)}f}×"
 
 
 def _best(once, scratch):

@@ -1,22 +1,45 @@
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
+from leadline.io.targets import read_targets
+
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = {
-    str(page.relative_to(ROOT)): page.read_text(encoding="utf-8")
+    page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 }
+TUTORIAL = "docs/tutorial.md"
 
 
-@pytest.mark.parametrize("page", [page for page, text in PAGES.items() if "```python" in text])
+def blocks(page, language="python"):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL)
+
+
+def run_python(page):
+    names = {}
+    for example in blocks(page):
+        exec(compile(example, page, "exec"), names)
+    return names
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page) and page != TUTORIAL])
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", PAGES[page], re.DOTALL):
-        exec(compile(example, page, "exec"), names)
-    assert len(names) > 1
+    assert len(run_python(page)) > 1
+
+
+def test_the_tutorial_reaches_its_deliverables(cli, shared_data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copyfile(shared_data / "river-bed" / "dunes-and-boulders.xyz", "river.xyz")
+    for command in "".join(blocks(TUTORIAL, "sh")).splitlines():
+        assert cli(*shlex.split(command)[1:]).code == 0
+    run_python(TUTORIAL)
+    assert min(target.height for target in read_targets("tall.csv")) > 0.3
+    assert all(map(Path.exists, map(Path, ("bed.tif", "river/report.html", "river/targets.dxf"))))
 
 
 def test_links_lead_somewhere():

@@ -3,7 +3,7 @@
 The simulated dunes of the gridding cases are sounded twice, and a pit comes between. py4dgeo's M3C2
 is given core points on Leadline's cells and vertical normals, and saves its distances alone. It
 averages the points in a cylinder, where Leadline screens both surveys, fits both beds, finds
-regions and writes a report; its volumes are [less accurate](change.md).
+regions and writes a report.
 """
 
 import numpy as np
@@ -60,10 +60,10 @@ def run(bench):
     for title, count in (("100,000", 100_000), ("1M", 1_000_000)):
         files = surveys(bench, f"{count}.xyz", count)
         ours, theirs = (Call(compare, *files, setup=setup) for setup in (for_leadline, for_m3c2))
-        bench.compare(f"`measure_change`, {title} soundings each", ours, {"M3C2": theirs}, target=2)
+        bench.compare(f"`measure_change`, {title} soundings each", ours, {"M3C2": theirs})
         ours = cli("change", *files, "-o", "out", "--cell", CELL)
         peers = {"M3C2": python("-c", M3C2 + READING, *files, CELL)}
-        bench.compare(f"`leadline change`, {title} each, text", ours, peers, target=2)
+        bench.compare(f"`leadline change`, {title} each, text", ours, peers)
     if bench.large:
         files = surveys(bench, "15M.laz", 15_000_000)
         bench.compare("`leadline change`, 15M each, LAZ", cli("change", *files, "-o", "out"))

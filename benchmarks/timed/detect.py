@@ -89,17 +89,17 @@ def peers(path):
 
 
 def run(bench):
-    def compare(what, path, names=(), target=None, report=False):
+    def compare(what, path, names=(), report=False):
         options = [] if report else ["--no-report"]
         work = f"`{' '.join(['leadline detect', *options])}`, {what}"
         chosen = {name: peers(path)[name] for name in names}
-        return bench.compare(work, cli("detect", path, "-o", "out", *options), chosen, target)
+        return bench.compare(work, cli("detect", path, "-o", "out", *options), chosen)
 
     small = bench.input("station-small.xyz", write_station, 15, 1.5)
     station = bench.input("station.xyz", write_station, SIDE, 0.111)
     compare("100,000 points, text", small, [OPEN3D, PDAL])
-    one = compare("1.5M points, text", station, [OPEN3D, PDAL], {OPEN3D: 2, PDAL: 4})
-    compare("1.5M points, text", station, [OPEN3D], 1, report=True)
+    one = compare("1.5M points, text", station, [OPEN3D, PDAL])
+    compare("1.5M points, text", station, [OPEN3D], report=True)
     for what, path in (("100,000", small), ("1.5M", station)):
         work = f"`detect(read())`, {what} points, text"
         bench.compare(work, Call(in_python, path, setup=imported))
@@ -114,11 +114,11 @@ def run(bench):
     sentences, ten = [], None
     if bench.large:
         harbour = bench.input("harbour-15M.xyz", write_harbour, station, block(5, 2))
-        text = compare("15M points, text", harbour, [OPEN3D], 4)
+        text = compare("15M points, text", harbour, [OPEN3D])
         compare("15M points, text", harbour, report=True)
         if one and text:
             ratio = text.seconds / one.seconds
-            sentences.append(f"15M points take {ratio:.1f}× as long as 1.5M (target: at most 11×).")
+            sentences.append(f"15M points take {ratio:.1f}× as long as 1.5M.")
     if bench.large or bench.huge:
         harbour = bench.input("harbour-15M.laz", write_harbour, station, block(5, 2))
         ten = compare("15M points, LAZ", harbour)

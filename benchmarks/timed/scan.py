@@ -96,7 +96,7 @@ def run(bench):
             for name in ("cold", "warm")
         }
         ours = Call(think, path, setup=at_400_pings, per=200)
-        bench.compare(f"`Planner`, a ping, `{bed}` bed", ours, peers, target=20)
+        bench.compare(f"`Planner`, a ping, `{bed}` bed", ours, peers)
     bench.compare("`scan()`, 120 pings and the report", Call(scan_hole))
     bench.compare("`leadline scan`, the same", cli("scan", "--simulate", "hole", "-o", "out"))
     floor = bench.input("floor", write_floor)

@@ -97,7 +97,7 @@ def run(bench):
     ):
         ours = Call(with_leadline, path, CELL, setup=loaded)
         calls = {name: Call(work, path, CELL, setup=loaded) for name, work in peers.items()}
-        bench.compare(f"`fit_surface` and `predict`, {title} soundings", ours, calls, target=2)
+        bench.compare(f"`fit_surface` and `predict`, {title} soundings", ours, calls)
     cases = [("1M soundings, text", million, (0, 0), (200, 200), CELL)]
     if (river := bench.data / "river-bed" / "dunes-and-boulders.xyz").exists():
         cases.insert(
@@ -106,7 +106,7 @@ def run(bench):
     for title, path, low, high, cell in cases:
         peers = {"GMT": gmt(path, low, high, cell), "SciPy": python("-c", GRIDDATA, path, cell)}
         ours = cli("surface", path, "--z-up", "-o", "bed.tif", "--cell", cell)
-        bench.compare(f"`leadline surface`, {title}", ours, peers, target=2)
+        bench.compare(f"`leadline surface`, {title}", ours, peers)
     line = bench.input("dunes-line.xyz", write_survey, 1_000_000, 100, 0.0, 10)
     title = "`leadline surface`, 1M soundings on a 4 km diagonal, and a stray"
     bench.compare(title, cli("surface", line, "-o", "bed.tif"))

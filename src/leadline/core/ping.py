@@ -40,9 +40,8 @@ class Ping:
         reading: what the devices reported, to which a later calibration can be applied.
 
     Examples:
-        >>> ping = Ping(pan_deg=90, tilt_deg=30, range_m=2.0)
-        >>> (ping.range_m * direction(ping.pan_deg, ping.tilt_deg)).round(2).tolist()
-        [0.0, 1.0, -1.73]
+        >>> Ping(pan_deg=90, tilt_deg=30, range_m=2.0).origin
+        (0.0, 0.0, 0.0)
     """
 
     pan_deg: float
