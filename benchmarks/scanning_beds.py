@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from leadline.core.grid import Grid
 from leadline.scanning.disc import sunflower
-from leadline.simulation.tank import TANK_DEPTH, TANK_RADIUS, Bed
+from leadline.simulation.tank import TANK_DEPTH, TANK_RADIUS, KnownBed
 
 
 def cone(x, y, rng):
@@ -75,7 +75,7 @@ REAL = ("reef", "river")
 NAMES = (*MADE, *REAL)
 
 
-def make_bed(name: str, seed: int, data: Path) -> Bed:
+def make_bed(name: str, seed: int, data: Path) -> KnownBed:
     """Made beds are the size of the tank. Real ones keep their size, in its proportions."""
     rng = np.random.default_rng([seed, NAMES.index(name)])
     if name in REAL:
@@ -113,7 +113,7 @@ def _bed(name, grid, heights, centre, radius):
         cells = ((xy + centre)[:, ::-1] - (grid.south, grid.west)) / grid.cell - 0.5
         return map_coordinates(heights, cells.T, order=1, mode="nearest")
 
-    return Bed(name, height, radius)
+    return KnownBed(name, height, radius)
 
 
 @cache

@@ -13,7 +13,7 @@ from leadline.io.pinglogs.site import Site
 from leadline.scanning.replay import ScannedBed
 from leadline.simulation.holes import KnownHole
 from leadline.simulation.rig import SimulatedRig
-from leadline.simulation.tank import TANK_DEPTH, TANK_RADIUS, Bed
+from leadline.simulation.tank import TANK_DEPTH, TANK_RADIUS, KnownBed
 from leadline.workflows._surveys import scanned_bed
 
 FIRST_SEEDS = {"dense": 2000, "pings": 3000}  # lower ones were seen in tuning
@@ -39,7 +39,7 @@ def pings(seed):
     hole = replace(KnownHole.random(rng, TANK_RADIUS), level=-TANK_DEPTH, pile_diameter=0.0)
     centre = rng.uniform(-0.05, 0.05, 2)
     beam_deg = (0.0, 5.0)[seed % 2]
-    rig = SimulatedRig(Bed("hole", lambda xy: hole.height(xy - centre)), beam_deg, seed=seed)
+    rig = SimulatedRig(KnownBed("hole", lambda xy: hole.height(xy - centre)), beam_deg, seed=seed)
     planner = Planner(TANK_RADIUS, beam_deg, seed)
     for _ in range(120):
         ping = rig.ping(*planner.ask())

@@ -66,8 +66,7 @@ def trained(fold, steps, work):
 
         import torch
 
-        from leadline.training import configuration as courses
-        from leadline.training import examples, loop, train
+        from leadline.training import configuration, examples, loop, train
         from leadline.training.recipe import Recipe
 
         def simulate(scenes):
@@ -77,10 +76,10 @@ def trained(fold, steps, work):
 
         torch.manual_seed(0)
         recipe = Recipe(scenes=FOLD_SCENES)
-        course = replace(courses.simulation(recipe, simulate), steps=steps)
+        config = replace(configuration.simulation(recipe, simulate), steps=steps)
         checkpoint = path.with_suffix(".pt")
-        loop.fit(course.network, course.draw, steps, course.rate, 0, checkpoint, silent)
-        train.write_model(course, recipe, course.calibration, path)
+        loop.fit(config.network, config.draw, steps, config.rate, 0, checkpoint, silent)
+        train.write_model(config, recipe, config.calibration, path)
     return load_model(path)
 
 

@@ -10,7 +10,7 @@ from leadline.scanning import mapper
 from leadline.scanning.disc import sunflower
 from leadline.scanning.planner import STRATEGIES
 from leadline.simulation.rig import SERVOS, SimulatedRig
-from leadline.simulation.tank import Bed, load_bed
+from leadline.simulation.tank import KnownBed, load_bed
 
 FLAT, HOLE, WAVE = map(load_bed, ("flat", "hole", "wave"))
 
@@ -86,12 +86,14 @@ def test_twenty_metres_down_on_a_slope_with_an_independent_sounder():
         pan, tilt = planner.ask()
         incidence = np.arccos(-direction(pan, tilt) @ normal) - np.radians(5)
         planner.tell(pan, tilt, 20 * normal[2] / np.cos(max(0, incidence)) + rng.normal(0, 0.02))
-    assert rmse(planner, Bed("slope", lambda xy: xy @ (0.2, -0.1) - 20, 12)) < 0.015
+    assert rmse(planner, KnownBed("slope", lambda xy: xy @ (0.2, -0.1) - 20, 12)) < 0.015
 
 
 def test_finds_a_small_hole_far_from_the_centre_and_spends_pings_on_it():
     centre = np.array([-0.2, 0.2])
-    bed = Bed("dimple", lambda xy: -0.5 - 0.04 * np.exp(-((xy - centre) ** 2).sum(1) / 0.04**2))
+    bed = KnownBed(
+        "dimple", lambda xy: -0.5 - 0.04 * np.exp(-((xy - centre) ** 2).sum(1) / 0.04**2)
+    )
     planner = scan(SimulatedRig(bed), 100)
     assert planner.surface().predict(centre)[0] == pytest.approx(-0.54, abs=0.005)
     assert np.sum(np.hypot(*(planner.echoes()[:, :2] - centre).T) < 0.1) > 12  # even cover gives 6

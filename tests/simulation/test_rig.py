@@ -6,7 +6,7 @@ from leadline.core.grid import Grid
 from leadline.core.ping import Reach
 from leadline.io.rasters.geotiff import write_geotiff
 from leadline.simulation.rig import SimulatedRig
-from leadline.simulation.tank import Bed, load_bed
+from leadline.simulation.tank import KnownBed, load_bed
 
 FLAT = load_bed("flat")
 
@@ -18,7 +18,7 @@ def test_range_to_a_level_bed_is_along_the_steepest_ray(beam, tilt):
 
 
 def test_a_ridge_hides_the_bed_behind_it():
-    ridge = Bed("ridge", lambda xy: np.where(np.abs(xy[:, 0] - 0.2) < 0.03, -0.2, -0.5))
+    ridge = KnownBed("ridge", lambda xy: np.where(np.abs(xy[:, 0] - 0.2) < 0.03, -0.2, -0.5))
     assert SimulatedRig(ridge, noise_m=0).ping(0, 30).range_m == pytest.approx(0.34, abs=1e-3)
 
 

@@ -18,11 +18,11 @@ from leadline.core.footprint import Footprint
 from leadline.core.labelled import LabelledScan
 from leadline.detection.boxes import FlatEncoder
 from leadline.detection.evaluation import overlaps
-from leadline.io.points.shapes import Shape
+from leadline.io.points.shapes import LabelledShape
 from leadline.training import evaluation as trials
+from leadline.training.augmentation import flat_image, rotation, without_bed
 from leadline.training.examples import make_example, shapes_in
 from leadline.training.sources import Sources
-from leadline.training.turns import flat_image, rotation, without_bed
 
 
 def tires_in(scan):
@@ -86,7 +86,7 @@ def test_class_folders_as_suop_has_them(solids, tmp_path):
     sources = Sources([tmp_path], reading={"z_down": True})
     buoy, *tires = sources.read()
     assert [(type(each), each.label, len(each.points)) for each in tires] == [
-        (Shape, "tire", 200)
+        (LabelledShape, "tire", 200)
     ] * 2
     assert isinstance(buoy, LabelledScan) and [target.label for target in buoy.targets] == ["buoy"]
     assert buoy.targets.xy[0] == pytest.approx((2, 1), abs=0.1)

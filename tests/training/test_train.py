@@ -15,7 +15,7 @@ from leadline.core.targets import LABELS
 from leadline.detection import layout
 from leadline.detection.model import ARCHITECTURES, CLASSIFIERS, SHIPPED, load_model
 from leadline.detection.samples import classify
-from leadline.io.points.shapes import Shape
+from leadline.io.points.shapes import LabelledShape
 from leadline.io.targets.lists import read_targets
 from leadline.training import evaluation as trials
 from leadline.training import loop, train
@@ -87,7 +87,9 @@ def test_box_detectors_learn_to_place_what_they_are_shown(arch, scans, tmp_path)
 @pytest.mark.parametrize("arch", CLASSIFIERS)
 def test_classifiers_name_objects_of_40_points_or_40000(arch, solids, tmp_path):
     rng, path = np.random.default_rng(0), tmp_path / "m.onnx"
-    shapes = [Shape(make(rng, 300), name) for name, make in solids.items() for _ in range(10)]
+    shapes = [
+        LabelledShape(make(rng, 300), name) for name, make in solids.items() for _ in range(10)
+    ]
     train.train(path, shapes, architecture=arch, epochs=60, points=64, width=0.125)
     model = load_model(path)
     for count in (40, 40_000):
@@ -99,8 +101,8 @@ def test_classifiers_name_objects_of_40_points_or_40000(arch, solids, tmp_path):
 
     script = (
         "import sys, numpy; from leadline.training import datasets, trials;"
-        "from leadline.io.points.shapes import Shape;"
-        "trials.evaluate([Shape(numpy.eye(3), 'ring')], sys.argv[1]);"
+        "from leadline.io.points.shapes import LabelledShape;"
+        "trials.evaluate([LabelledShape(numpy.eye(3), 'ring')], sys.argv[1]);"
         "assert not {'torch', 'onnx', 'h5py'} & {*sys.modules}"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True)
@@ -109,7 +111,7 @@ def test_classifiers_name_objects_of_40_points_or_40000(arch, solids, tmp_path):
 def test_an_interrupted_run_ends_as_an_unbroken_one(solids, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_STEPS", 2)
     rng, steps = np.random.default_rng(0), []
-    shapes = [Shape(make(rng, 100), name) for name, make in solids.items()]
+    shapes = [LabelledShape(make(rng, 100), name) for name, make in solids.items()]
     choices = {"architecture": "pointnet", "epochs": 5, "points": 64}
 
     def interrupt(done, _):

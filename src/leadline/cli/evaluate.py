@@ -42,7 +42,7 @@ def evaluate(
             model,
             classifier=classifier,
             only=labelling.labels(only),
-            counted_points=min_points,
+            min_points=min_points,
         )
     written = write_evaluation(result, output)
     say(*sources.notes, *result.notes, f"Wrote to {output}: {', '.join(written)}")

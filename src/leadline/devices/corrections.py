@@ -10,7 +10,7 @@ from pathlib import Path
 
 from leadline.devices.geometry import Geometry
 from leadline.io.staging import numbered, staged_file
-from leadline.io.text.tomltable import Table
+from leadline.io.text.tomltable import TomlTable
 
 FORMAT = 1
 
@@ -56,7 +56,7 @@ def corrections_path(rig_file: Path) -> Path:
 
 
 def read_corrections(path: Path) -> Corrections:
-    table = Table.read(path, FORMAT)
+    table = TomlTable.read(path, FORMAT)
     table.allow("format", *(field.name for field in fields(Corrections)))
     return Corrections(
         table.number("lean_x_deg", -45, 45),

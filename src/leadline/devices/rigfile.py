@@ -12,7 +12,7 @@ from leadline.devices.corrections import Corrections, corrections_path, read_cor
 from leadline.devices.geometry import Axis, Geometry
 from leadline.devices.water import sound_speed
 from leadline.io.pinglogs.site import Site, locate
-from leadline.io.text.tomltable import Table
+from leadline.io.text.tomltable import TomlTable
 
 FORMAT = 1
 MAX_RADIUS_M = 200.0
@@ -51,7 +51,7 @@ class RigFile:
 
 def read_rig(path: str | Path, *, needs_feedback: bool = True) -> RigFile:
     """Read a rig file, and the calibration file beside it if there is one."""
-    top = Table.read(Path(path), FORMAT)
+    top = TomlTable.read(Path(path), FORMAT)
     top.allow("format", "name", "radius_m", *_TABLES)
     sounder, beam_deg = _sounder(top.table("sounder"), _water(top.table("water")))
     servos = _servos(top, needs_feedback)
@@ -67,7 +67,7 @@ def read_rig(path: str | Path, *, needs_feedback: bool = True) -> RigFile:
     return replace(rig, config=config, beam_deg=corrections.beam_deg, corrections=corrections)
 
 
-def _water(table: Table) -> float:
+def _water(table: TomlTable) -> float:
     table.allow("sound_speed_m_s", "temperature_c", "salinity_psu", "depth_m")
     measured = "temperature_c" in table or "salinity_psu" in table
     if measured == ("sound_speed_m_s" in table):
@@ -81,7 +81,7 @@ def _water(table: Table) -> float:
     return round(sound_speed(temperature, salinity, depth), 3)
 
 
-def _sounder(table: Table, water_m_s: float) -> tuple[SounderConfig, float]:
+def _sounder(table: TomlTable, water_m_s: float) -> tuple[SounderConfig, float]:
     driver = table.choice("driver", SOUNDER_MODELS)
     baud, beam_deg, lag_s, own_keys = SOUNDER_MODELS[driver]
     keys = ("driver", "port", "baud", "beam_deg", "min_range_m", "max_range_m", "min_confidence")
@@ -108,7 +108,7 @@ def _sounder(table: Table, water_m_s: float) -> tuple[SounderConfig, float]:
     return config, table.number("beam_deg", 0, 60, beam_deg)
 
 
-def _port(table: Table, example: str) -> str:
+def _port(table: TomlTable, example: str) -> str:
     port = table.text("port", example)
     address = re.fullmatch(r"(?:udp|tcp)://[\w.-]+(?::(\d+))?", port)
     if "://" in port and not (address and 0 < int(address[1] or 1) < 65536):
@@ -118,7 +118,7 @@ def _port(table: Table, example: str) -> str:
     return port
 
 
-def _servos(top: Table, needs_feedback: bool) -> ServoConfig:
+def _servos(top: TomlTable, needs_feedback: bool) -> ServoConfig:
     table = top.table("servos")
     driver = table.choice("driver", SERVO_MODELS)
     baud, *_, own_keys = SERVO_MODELS[driver]
@@ -140,7 +140,7 @@ def _servos(top: Table, needs_feedback: bool) -> ServoConfig:
     )
 
 
-def _wiring(table: Table, driver: str, needs_feedback: bool) -> Wiring:
+def _wiring(table: TomlTable, driver: str, needs_feedback: bool) -> Wiring:
     _, outputs, inputs, _ = SERVO_MODELS[driver]
     if driver == "dynamixel":
         table.allow("id", *_AXIS_KEYS)
@@ -166,7 +166,7 @@ def _wiring(table: Table, driver: str, needs_feedback: bool) -> Wiring:
     return replace(wiring, feedback_v=(start, end))
 
 
-def _check_channels(top: Table, driver: str, pan: Wiring, tilt: Wiring) -> None:
+def _check_channels(top: TomlTable, driver: str, pan: Wiring, tilt: Wiring) -> None:
     output = "id" if driver == "dynamixel" else "channel"
     outputs = {f"pan.{output}": pan.channel, f"tilt.{output}": tilt.channel}
     inputs = {"pan.feedback_channel": pan.feedback_channel}
@@ -179,7 +179,7 @@ def _check_channels(top: Table, driver: str, pan: Wiring, tilt: Wiring) -> None:
                 raise top.fault(key, f"is {channel}, as {first} is", "give each its own")
 
 
-def _geometry(top: Table, servos: ServoConfig) -> Geometry:
+def _geometry(top: TomlTable, servos: ServoConfig) -> Geometry:
     table = top.table("geometry")
     table.allow("axis_offset_m", "transducer_offset_m")
     ax, ay, az = table.numbers("axis_offset_m", 3, -2, 2, [0, 0, 0])
@@ -191,7 +191,7 @@ def _geometry(top: Table, servos: ServoConfig) -> Geometry:
     return Geometry(pan, tilt, (ax, ay, az), (tx, ty, tz))
 
 
-def _axis(table: Table, wiring: Wiring) -> Axis:
+def _axis(table: TomlTable, wiring: Wiring) -> Axis:
     half = wiring.travel_deg / 2
     zero, sense = table.number("zero_deg", -half, half, 0), -1 if table.flag("reversed") else 1
     whole = Axis(-half, half, zero, sense)
@@ -208,7 +208,7 @@ def _axis(table: Table, wiring: Wiring) -> Axis:
     return Axis(low, high, zero, sense)
 
 
-def _site(top: Table) -> Site:
+def _site(top: TomlTable) -> Site:
     if "site" not in top:
         return Site()
     table = top.table("site")

@@ -15,7 +15,7 @@ from leadline.core.ping import Scanner
 from leadline.core.progress import Progress, silent
 from leadline.devices.interrupts import stop_signals_interrupt
 from leadline.devices.rigfile import MAX_RADIUS_M, RigFile
-from leadline.io.pinglogs.reading import DECIMALS, Entry, ScanSettings, echo_positions
+from leadline.io.pinglogs.reading import DECIMALS, LoggedPing, ScanSettings, echo_positions
 from leadline.io.pinglogs.writing import LogWriter, open_log
 from leadline.scanning.planner import Planner
 from leadline.scanning.replay import ScannedBed, planner_of
@@ -75,7 +75,7 @@ class Scan:
 
 
 def acquire(
-    connect: Callable[[Sequence[Entry]], Scanner],
+    connect: Callable[[Sequence[LoggedPing]], Scanner],
     log_path: Path,
     subject: ScanSettings,
     options: ScanOptions,
@@ -108,7 +108,7 @@ def acquire_rig(
 ) -> Scan:
     from leadline.devices.rig import open_rig
 
-    def connect(earlier: Sequence[Entry]) -> Scanner:
+    def connect(earlier: Sequence[LoggedPing]) -> Scanner:
         _check_same_geometry(rig, earlier)
         return open_rig(rig.config)
 
@@ -132,7 +132,7 @@ def rig_subject(rig: RigFile, radius: float | None) -> ScanSettings:
 def acquire_simulated(
     rig: SimulatedRig, log_path: Path, options: ScanOptions, progress: Progress = silent
 ) -> Scan:
-    def connect(earlier: Sequence[Entry]) -> Scanner:
+    def connect(earlier: Sequence[LoggedPing]) -> Scanner:
         for entry in earlier:  # so that its noise carries on from where it stopped
             rig.ping(*entry.asked)
         return rig
@@ -242,7 +242,7 @@ def _check_same_scan(path: Path, earlier: ScanSettings, now: ScanSettings) -> No
         raise LeadlineError(f"{path}: was scanned from another position or heading; {remedy}.")
 
 
-def _check_same_geometry(rig: RigFile, earlier: Sequence[Entry]) -> None:
+def _check_same_geometry(rig: RigFile, earlier: Sequence[LoggedPing]) -> None:
     logged = [entry.ping for entry in earlier if entry.ping.reading]
     now = [rig.config.geometry.ping(ping.reading) for ping in logged if ping.reading]
     if not np.allclose(echo_positions(logged), echo_positions(now), rtol=1e-3, atol=1e-3):

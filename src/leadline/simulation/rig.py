@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.ping import Ping, Reach, direction
-from leadline.simulation.tank import Bed
+from leadline.simulation.tank import KnownBed
 
 SERVOS = Reach(slew_deg_s=300.0)  # a hobby servo: 60° in 0.2 s
 MAX_RANGE_DEPTHS = 8.0  # no echo comes from further than this many times the greatest depth
@@ -30,7 +30,7 @@ class SimulatedRig:
         clock_s: the rig time used so far. Nothing waits for it.
     """
 
-    bed: Bed
+    bed: KnownBed
     beam_deg: float = 0.0
     noise_m: float = 0.001
     servo_error_deg: float = 0.0
@@ -73,7 +73,7 @@ class SimulatedRig:
         """There is nothing to make safe."""
 
 
-def nearest_bed(bed: Bed, origin: ArrayLike, axis: ArrayLike, beam_deg: float) -> float | None:
+def nearest_bed(bed: KnownBed, origin: ArrayLike, axis: ArrayLike, beam_deg: float) -> float | None:
     """The exact range to the nearest bed in a cone, or None if there is none within range."""
     start, rays = np.asarray(origin, dtype=float), _cone(np.asarray(axis, dtype=float), beam_deg)
     steepest = -rays[:, 2].min()

@@ -16,7 +16,7 @@ TANK_DEPTH = 0.5
 
 
 @dataclass(frozen=True)
-class Bed:
+class KnownBed:
     """The true bed in the scanner frame.
 
     Attributes:
@@ -54,10 +54,10 @@ def _wave(xy: Array) -> Array:
 TARGETS = {"flat": _flat, "hole": _hole, "wave": _wave}
 
 
-def load_bed(name: str | Path) -> Bed:
+def load_bed(name: str | Path) -> KnownBed:
     """A tank target ("flat", "hole" or "wave"), or the bed in a GeoTIFF."""
     if str(name) in TARGETS:
-        return Bed(str(name), TARGETS[str(name)])
+        return KnownBed(str(name), TARGETS[str(name)])
     path = Path(name)
     if not path.is_file():
         raise LeadlineError(f"{name}: is no file or target; name flat, hole, wave or a GeoTIFF.")
@@ -67,7 +67,7 @@ def load_bed(name: str | Path) -> Bed:
     return bed_from_grid(path.name, grid, elevation)
 
 
-def bed_from_grid(name: str, grid: Grid, elevation: Array) -> Bed:
+def bed_from_grid(name: str, grid: Grid, elevation: Array) -> KnownBed:
     """Hang the head over the middle of a grid, in the tank's proportions.
 
     The disc is 90% of the widest that fits. Empty cells take the nearest height.
@@ -88,4 +88,4 @@ def bed_from_grid(name: str, grid: Grid, elevation: Array) -> Bed:
         cells = (xy[:, ::-1] - (south, west)) / grid.cell - 0.5
         return map_coordinates(filled, cells.T, order=1, mode="nearest")
 
-    return Bed(name, height, radius)
+    return KnownBed(name, height, radius)

@@ -12,7 +12,7 @@ from torch.nn import functional
 from leadline.core.arrays import Array
 
 
-class Network(nn.Module):
+class TrainableNetwork(nn.Module):
     """`forward` is what the model file computes. Training calls `features` and then `loss`."""
 
     batch: ClassVar[int] = 16
@@ -22,15 +22,15 @@ class Network(nn.Module):
     free_axes: ClassVar[dict[int, str]] = {}  # of the input
     eager: tuple[str, ...] = ()  # the names of weights that should learn faster than the rest
 
-    def collate(self, lessons: Sequence[tuple]) -> list[Array]:
+    def collate(self, samples: Sequence[tuple]) -> list[Array]:
         """A batch's input, and then each thing that `loss` needs to know of it."""
-        return [np.stack(arrays) for arrays in zip(*lessons, strict=True)]
+        return [np.stack(arrays) for arrays in zip(*samples, strict=True)]
 
     def features(self, inputs: Tensor) -> Any:
         """The costly part of training, which may run in bfloat16."""
         return self(inputs)
 
-    def loss(self, features: Any, lessons: Sequence[Tensor]) -> Tensor:
+    def loss(self, features: Any, truth: Sequence[Tensor]) -> Tensor:
         raise NotImplementedError
 
     def example(self) -> Tensor:
@@ -38,7 +38,7 @@ class Network(nn.Module):
         raise NotImplementedError
 
 
-class BoxNetwork(Network):
+class BoxNetwork(TrainableNetwork):
     """Maps flat images to the outputs that `leadline.detection.boxes` describes."""
 
     output_names = ("boxes", "confidences")
@@ -47,9 +47,9 @@ class BoxNetwork(Network):
         super().__init__()
         self.window = window
 
-    def collate(self, lessons: Sequence[tuple]) -> list[Array]:
+    def collate(self, samples: Sequence[tuple]) -> list[Array]:
         """Images with fewer boxes than others are given empty ones, labelled -1."""
-        images, boxes, labels = zip(*lessons, strict=True)
+        images, boxes, labels = zip(*samples, strict=True)
         most = max(1, *map(len, labels))
         return [
             np.stack(images),
@@ -62,7 +62,7 @@ class BoxNetwork(Network):
         return noise.round()
 
 
-class PointNetwork(Network):
+class PointNetwork(TrainableNetwork):
     """Maps samples of points to the odds that `leadline.detection.samples` describes."""
 
     batch = 32
@@ -82,9 +82,9 @@ class PointNetwork(Network):
     def forward(self, points: Tensor) -> Tensor:
         return self.features(points)[0].softmax(dim=1)
 
-    def loss(self, features: tuple[Tensor, Tensor], lessons: Sequence[Tensor]) -> Tensor:
+    def loss(self, features: tuple[Tensor, Tensor], truth: Sequence[Tensor]) -> Tensor:
         logits, penalty = features
-        return functional.cross_entropy(logits.float(), lessons[0], label_smoothing=0.1) + penalty
+        return functional.cross_entropy(logits.float(), truth[0], label_smoothing=0.1) + penalty
 
     def example(self) -> Tensor:
         return torch.rand(2, self.points, 3, generator=torch.Generator())

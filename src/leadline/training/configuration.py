@@ -1,4 +1,4 @@
-"""What each kind of network is taught, from which data, and for how long."""
+"""What each kind of network is trained on, from which data, and for how long."""
 
 import hashlib
 from collections import Counter
@@ -17,7 +17,8 @@ from leadline.detection.boxes import FlatEncoder
 from leadline.detection.model import SHIPPED, Model, load_model
 from leadline.detection.samples import SampleEncoder
 from leadline.detection.scores import UNCALIBRATED
-from leadline.training.base import Network
+from leadline.training.augmentation import draw_flat, draw_sample, without_bed
+from leadline.training.base import TrainableNetwork
 from leadline.training.crops import Crop, draw_crop
 from leadline.training.examples import Example, cut_out, listed_examples, shapes_in
 from leadline.training.export import load_weights
@@ -26,7 +27,6 @@ from leadline.training.pointconv import PointConv
 from leadline.training.pointnet import PointNet
 from leadline.training.recipe import Recipe
 from leadline.training.sources import Labelled, only_scans
-from leadline.training.turns import draw_flat, draw_sample, without_bed
 from leadline.training.yolo import Yolo
 
 SCENES, EPOCHS = 3000, 8
@@ -39,15 +39,15 @@ Simulate = Callable[[int], Iterable[Example]]
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
-    """A fresh network, its lessons, and what its file will say of it.
+class TrainingConfig:
+    """A fresh network, its training samples, and what its file will say of it.
 
     Attributes:
         name: differs whenever the data or the settings do, so that it can name a checkpoint.
-        trials: how many simulated scans to calibrate its scores on, starting from `calibration`.
+        calibration_scenes: how many to calibrate its scores on, starting from `calibration`.
     """
 
-    network: Network
+    network: TrainableNetwork
     draw: Callable[[Rng], tuple]
     steps: int
     rate: float
@@ -56,10 +56,10 @@ class Course:
     encoder: Mapping[str, Any]
     provenance: str
     calibration: Mapping[str, list[float]] = field(default_factory=dict)
-    trials: int = 0
+    calibration_scenes: int = 0
 
 
-def simulation(recipe: Recipe, simulate: Simulate) -> Course:
+def simulation(recipe: Recipe, simulate: Simulate) -> TrainingConfig:
     """The default detector on simulated scenes, afresh or from `recipe.start`."""
     scenes, start = recipe.scenes or SCENES, _start(Path(recipe.start)) if recipe.start else None
     labels = start.labels if start else LABELS
@@ -67,9 +67,9 @@ def simulation(recipe: Recipe, simulate: Simulate) -> Course:
     if recipe.start:
         load_weights(network, Path(recipe.start))
     steps, examples = (recipe.epochs or EPOCHS) * scenes, list(simulate(scenes))
-    lessons = f"{scenes:,} simulated scans ({steps * network.batch:,} crops, seed {recipe.seed})"
-    provenance = f"{start.provenance} Then on {lessons}." if start else f"Trained on {lessons}."
-    return Course(
+    amount = f"{scenes:,} simulated scans ({steps * network.batch:,} crops, seed {recipe.seed})"
+    provenance = f"{start.provenance} Then on {amount}." if start else f"Trained on {amount}."
+    return TrainingConfig(
         network,
         lambda rng: draw_crop(rng, examples[rng.integers(len(examples))], labels),
         steps,
@@ -79,11 +79,11 @@ def simulation(recipe: Recipe, simulate: Simulate) -> Course:
         encoding.SETTINGS,
         provenance,
         start.calibration if start else UNCALIBRATED,
-        trials=scenes // 8,
+        calibration_scenes=scenes // 8,
     )
 
 
-def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) -> Course:
+def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) -> TrainingConfig:
     """A trained default detector on a user's scans, rehearsing simulated ones as it goes."""
     path = Path(recipe.start or SHIPPED)
     start = _start(path)
@@ -112,7 +112,7 @@ def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) ->
         rows = values[layout.FIRST_LABEL :]
         rows[len(start.labels) :] = rows[labels.index("unknown")]
     count = sum(len(example.boxes) for example in own)
-    return Course(
+    return TrainingConfig(
         network,
         draw,
         steps,
@@ -125,7 +125,9 @@ def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) ->
     )
 
 
-def boxes(recipe: Recipe, data: Iterable[Labelled | Example] | None, simulate: Simulate) -> Course:
+def boxes(
+    recipe: Recipe, data: Iterable[Labelled | Example] | None, simulate: Simulate
+) -> TrainingConfig:
     """YOLOv3 or Faster R-CNN on flat images."""
     encoder = recipe.flat_encoder
     found = simulate(recipe.scenes or PAPER_SCENES) if data is None else _levelled(data, encoder)
@@ -138,7 +140,7 @@ def boxes(recipe: Recipe, data: Iterable[Labelled | Example] | None, simulate: S
     network = kind(len(labels), recipe.share_of_width, encoder.window)
     steps = (recipe.epochs or 0) * len(examples) or max(BOX_STEPS, EPOCHS * len(examples))
     scans = f"{len(examples):,} {'simulated' if data is None else 'labelled'} scans"
-    return Course(
+    return TrainingConfig(
         network,
         lambda rng: draw_flat(rng, examples[rng.integers(len(examples))], labels, encoder.pixel),
         steps,
@@ -150,7 +152,7 @@ def boxes(recipe: Recipe, data: Iterable[Labelled | Example] | None, simulate: S
     )
 
 
-def points(recipe: Recipe, data: Iterable[Labelled] | None, simulate: Simulate) -> Course:
+def points(recipe: Recipe, data: Iterable[Labelled] | None, simulate: Simulate) -> TrainingConfig:
     """PointNet or PointConv on samples. Rare labels are drawn more often than their share."""
     if data is None:
         scenes = simulate(recipe.scenes or PAPER_SCENES)
@@ -176,7 +178,7 @@ def points(recipe: Recipe, data: Iterable[Labelled] | None, simulate: Simulate) 
     batches = -(-len(shapes) // network.batch)
     steps = (recipe.epochs or 0) * batches or max(POINT_STEPS, POINT_EPOCHS * batches)
     objects = f"{len(shapes):,} {'simulated' if data is None else 'labelled'} objects"
-    return Course(
+    return TrainingConfig(
         network,
         draw,
         steps,
@@ -213,9 +215,9 @@ def _check_taught(labels: Sequence[Array]) -> list[str]:
     return names
 
 
-def _provenance(recipe: Recipe, data: str, lessons: str) -> str:
+def _provenance(recipe: Recipe, data: str, amount: str) -> str:
     network = f"{recipe.architecture} at width {recipe.share_of_width:g}"
-    return f"A {network}, trained on {data} ({lessons}, seed {recipe.seed})."
+    return f"A {network}, trained on {data} ({amount}, seed {recipe.seed})."
 
 
 def _summary(example: Example) -> tuple:

@@ -19,7 +19,7 @@ _CELLS = Grid(0, 0, layout.CELL, PIXELS // layout.STRIDE, PIXELS // layout.STRID
 
 
 class Crop(NamedTuple):
-    """An image and its lessons. The weights say how much each cell counts in each lesson."""
+    """An image and its ground truth. The weights say how much each cell counts in each loss."""
 
     image: Array
     present: Array
@@ -73,10 +73,10 @@ def draw_crop(
         east, north = turn @ (centre - middle) + SIDE / 2
         box = Footprint(east, north, length * zoom, width * zoom, angle + mirror * heading)
         objects.append((box, labels.index(example.labels[index]), hits[index]))
-    return Crop(picture.image, *_cell_lessons(objects), *_voxel_lessons(rng, picture, target))
+    return Crop(picture.image, *_cell_truth(objects), *_voxel_truth(rng, picture, target))
 
 
-def _cell_lessons(
+def _cell_truth(
     objects: list[tuple[Footprint, int, int]],
 ) -> tuple[Array, Array, Array, Array, Array]:
     """Cells near an object's middle vote for it. Those towards its edge may say what they like."""
@@ -97,7 +97,7 @@ def _cell_lessons(
     return present, presence_weight, label, boxes, box_weight
 
 
-def _voxel_lessons(rng: Rng, picture: encoding.Picture, target: Array) -> tuple[Array, Array]:
+def _voxel_truth(rng: Rng, picture: encoding.Picture, target: Array) -> tuple[Array, Array]:
     """The voxels of some points, and whether those points lie on objects."""
     if not len(target):
         return np.zeros(VOXEL_SAMPLES, dtype=np.intp), np.zeros(VOXEL_SAMPLES, dtype=np.float32)

@@ -17,10 +17,10 @@ from leadline.detection.boxes import FlatEncoder
 from leadline.detection.samples import SampleEncoder
 from leadline.io.points.shapes import NAMES_FILE, write_hdf5
 from leadline.io.staging import staged_folder
-from leadline.io.targets.labelled import Entry
+from leadline.io.targets.labelled import LabelledFile
+from leadline.training.augmentation import TURNS, flat_image, rotation, turned, without_bed
 from leadline.training.examples import Example, listed_examples, shapes_in
 from leadline.training.sources import Labelled, Sources, only_scans
-from leadline.training.turns import TURNS, flat_image, rotation, turned, without_bed
 
 FORMATS = ("coco", "yolo", "modelnet")
 SHAPES_A_FILE = 2048  # as in ModelNet40
@@ -86,7 +86,7 @@ def write_dataset(
     return sizes
 
 
-def _split(entries: list[Entry], test_share: float, seed: int) -> list[Entry]:
+def _split(entries: list[LabelledFile], test_share: float, seed: int) -> list[LabelledFile]:
     """Hold out a share of each class's files, and at least one if there are two."""
     rng, held_out = np.random.default_rng(seed), set()
     for label in sorted({entry.label for entry in entries}):
@@ -100,7 +100,7 @@ def _split(entries: list[Entry], test_share: float, seed: int) -> list[Entry]:
 
 
 def _read(
-    sources: Sources, entries: list[Entry], split: str, progress: Progress
+    sources: Sources, entries: list[LabelledFile], split: str, progress: Progress
 ) -> Iterator[Labelled]:
     for number, entry in enumerate(sorted(entries, key=lambda entry: entry.split != "train")):
         if entry.split == split:

@@ -1,4 +1,4 @@
-"""Trying a model on labelled data. PyTorch is not needed."""
+"""Scoring a model on labelled data. PyTorch is not needed."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -24,7 +24,7 @@ def evaluate(
     *,
     classifier: Path | str | Model | None = None,
     only: Collection[str] = (),
-    counted_points: int = COUNTED_POINTS,
+    min_points: int = COUNTED_POINTS,
 ) -> Evaluation:
     """Score a detector on scans, or a classifier on shapes and on the objects in scans.
 
@@ -32,31 +32,35 @@ def evaluate(
         model: a file from `leadline train`; by default the shipped detector.
         classifier: renames what the detector finds, as in `leadline.detect`.
         only: the labels to score in scans, if not all.
-        counted_points: a detector is not expected to find a target with fewer points.
+        min_points: a detector is not expected to find a target with fewer points.
     """
     opened = model if isinstance(model, Model) else load_model(model)
     if opened.architecture in CLASSIFIERS and classifier is None:
-        return _try_classifier(data, opened, only)
-    namer = None if classifier is None else as_classifier(classifier)
-    return _try_detector(data, opened, namer, only, counted_points)
+        return _score_classifier(data, opened, only)
+    classifier = None if classifier is None else as_classifier(classifier)
+    return _score_detector(data, opened, classifier, only, min_points)
 
 
-def _try_detector(
-    data: Iterable[Labelled], model: Model, namer: Model | None, only: Collection[str], fewest: int
+def _score_detector(
+    data: Iterable[Labelled],
+    model: Model,
+    classifier: Model | None,
+    only: Collection[str],
+    fewest: int,
 ) -> Evaluation:
     listed_from = 0.0
-    if not model.calibration and not namer:  # its doubtful boxes complete the curve
+    if not model.calibration and not classifier:  # its doubtful boxes complete the curve
         listed_from, model = model.named_from, replace(model, named_from=LEAST_CONFIDENCE)
 
     pairs, filed = [], 0
     for scan in only_scans(data):
         lists: tuple[Iterable[Target], Iterable[Target]]
         if isinstance(scan, FiledScan):
-            found = detect(scan.whole, model=model, classifier=namer)
-            known = scan.label in (namer or model).labels
+            found = detect(scan.whole, model=model, classifier=classifier)
+            known = scan.label in (classifier or model).labels
             lists, filed = _by_scan(found, scan.label if known else "unknown"), filed + 1
         else:
-            lists = detect(scan.cloud, model=model, classifier=namer), scan.targets
+            lists = detect(scan.cloud, model=model, classifier=classifier), scan.targets
         listed, truth = ([t for t in each if not only or t.label in only] for each in lists)
         pairs.append((listed, truth))
     counted = [evaluation.counts(target, fewest) for _, truth in pairs for target in truth]
@@ -88,7 +92,7 @@ def _by_scan(found: Targets, label: str) -> tuple[list[Target], list[Target]]:
     return [replace(truth, label=name, score=surest[name]) for name in claims], [truth]
 
 
-def _try_classifier(data: Iterable[Labelled], model: Model, only: Collection[str]) -> Evaluation:
+def _score_classifier(data: Iterable[Labelled], model: Model, only: Collection[str]) -> Evaluation:
     verdicts = [(shape.label, classify(model, [shape.points])) for shape in shapes_in(data, only)]
     if not verdicts:
         raise LeadlineError("labelled data: holds no object to name; check the lists and --only.")

@@ -17,7 +17,7 @@ from leadline.core.labelled import LabelledScan
 from leadline.core.targets import Target, Targets
 from leadline.detection import encoding
 from leadline.detection.pipeline import examine, level_plane
-from leadline.io.points.shapes import Shape
+from leadline.io.points.shapes import LabelledShape
 from leadline.io.staging import staged_file
 from leadline.simulation.backgrounds import lay_into
 from leadline.simulation.families import draw_setting
@@ -126,19 +126,21 @@ def background_examples(cloud: PointCloud, scenes: int) -> list[Example]:
     return examples
 
 
-def cut_out(example: Example, only: Collection[str] = ()) -> Iterator[Shape]:
+def cut_out(example: Example, only: Collection[str] = ()) -> Iterator[LabelledShape]:
     """The objects that have enough points to show a shape, with heights from the bed."""
     on_object = np.flatnonzero(example.target)
     for number, label in enumerate(example.labels, start=1):
         rows = on_object[example.target[on_object] == number][:MOST_SHAPE_POINTS]
         if len(rows) >= FEWEST_SHAPE_POINTS and (not only or label in only):
-            yield Shape(example.points[:3, rows].T / np.float32(1000), str(label))
+            yield LabelledShape(example.points[:3, rows].T / np.float32(1000), str(label))
 
 
-def shapes_in(data: Iterable[LabelledScan | Shape], only: Collection[str] = ()) -> Iterator[Shape]:
+def shapes_in(
+    data: Iterable[LabelledScan | LabelledShape], only: Collection[str] = ()
+) -> Iterator[LabelledShape]:
     """Every shape, and the objects in every scan; with `only`, just those of these labels."""
     for item in data:
-        if isinstance(item, Shape):
+        if isinstance(item, LabelledShape):
             yield item
         else:
             yield from (shape for each in listed_examples(item) for shape in cut_out(each, only))

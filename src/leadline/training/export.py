@@ -8,10 +8,10 @@ import onnx
 import torch
 
 from leadline.detection import model
-from leadline.training.base import Network
+from leadline.training.base import TrainableNetwork
 
 
-def export(network: Network, description: str, path: Path) -> None:
+def export(network: TrainableNetwork, description: str, path: Path) -> None:
     """Weights keep their names and batch norms stay unfolded, so that training can go on."""
     buffer = io.BytesIO()
     with warnings.catch_warnings():
@@ -34,7 +34,7 @@ def export(network: Network, description: str, path: Path) -> None:
     onnx.save(graph, path)
 
 
-def load_weights(network: Network, path: Path) -> None:
+def load_weights(network: TrainableNetwork, path: Path) -> None:
     """Start from a model file. Outputs for labels that it lacks keep their fresh weights."""
     state, graph = network.state_dict(), onnx.load(path, load_external_data=False).graph
     stored = {tensor.name: tensor for tensor in graph.initializer if not tensor.external_data}

@@ -71,13 +71,13 @@ class FasterRcnn(BoxNetwork):
         return found["boxes"][None], (named * found["scores"][:, None])[None]
 
     def loss(
-        self, features: tuple[ImageList, dict[str, Tensor]], lessons: Sequence[Tensor]
+        self, features: tuple[ImageList, dict[str, Tensor]], truth: Sequence[Tensor]
     ) -> Tensor:
         """The tire paper's equation 1, for the proposals and again for the final boxes."""
         images, levels = features
         truth = [
             {"boxes": boxes[labels >= 0], "labels": labels[labels >= 0] + 1}
-            for boxes, labels in zip(*lessons, strict=True)
+            for boxes, labels in zip(*truth, strict=True)
         ]
         proposals, first = self.rpn(images, levels, truth)
         _, second = self.roi_heads(levels, proposals, images.image_sizes, truth)

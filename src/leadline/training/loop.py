@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from leadline.core.arrays import Rng
 from leadline.core.progress import Progress
 from leadline.io.staging import staged_file
-from leadline.training.base import Network
+from leadline.training.base import TrainableNetwork
 
 CHECKPOINT_STEPS = 200
 EAGERNESS = 16  # times the rate, for a network's `eager` weights
@@ -18,7 +18,7 @@ LARGEST_MATRIX = 2**18  # of a linear layer for Muon, whose step would outlast t
 
 
 def fit(
-    network: Network,
+    network: TrainableNetwork,
     draw: Callable[[Rng], tuple],
     steps: int,
     rate: float,
@@ -26,7 +26,7 @@ def fit(
     checkpoint: Path,
     progress: Progress,
 ) -> None:
-    """Train in place on the lessons that `draw` makes, going on from `checkpoint` if it exists.
+    """Train in place on the samples that `draw` makes, going on from `checkpoint` if it exists.
 
     Each step's random numbers depend on the seed and the step alone, so an interrupted run ends
     as an unbroken one does.
@@ -43,12 +43,12 @@ def fit(
         rng = np.random.default_rng([seed, step])
         torch.manual_seed(seed * steps + step)
         batch = network.collate([draw(rng) for _ in range(network.batch)])
-        inputs, *lessons = (torch.from_numpy(arrays).to(device) for arrays in batch)
+        inputs, *truth = (torch.from_numpy(arrays).to(device) for arrays in batch)
         if inputs.ndim == 4:
             inputs = inputs.contiguous(memory_format=torch.channels_last)
         with torch.autocast(device.type, torch.bfloat16, enabled=quick_bfloat16):
             features = network.features(inputs)
-        loss = network.loss(features, lessons)
+        loss = network.loss(features, truth)
         loss.backward()
         optimiser.step(rate * min((step + 1) / 50, 1, (steps - step) / (0.7 * steps)))
         recent = loss.item() if recent is None else 0.98 * recent + 0.02 * loss.item()
@@ -68,7 +68,7 @@ def _has_bfloat16(device: torch.device) -> bool:
 class _Optimiser:
     """Muon for the inner layers, which learn faster by it, and AdamW for the rest."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: TrainableNetwork) -> None:
         self.weights = list(network.parameters())
         self.inner = [p for p in self.weights if self._is_inner(p)]
         self.matrices = [nn.Parameter(self._as_matrix(p.data)) for p in self.inner]

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from leadline.detection import layout
 from leadline.detection.encoding import BAND_COUNT, CHANNELS
-from leadline.training.base import Network
+from leadline.training.base import TrainableNetwork
 
 WIDTHS = (32, 64, 96, 112)  # at strides 2, 4, 8 and 16
 
@@ -44,7 +44,7 @@ class _Merge(nn.Module):
         return self.mix(fine + functional.interpolate(self.narrow(coarse), scale_factor=2.0))
 
 
-class Detector(Network):
+class Detector(TrainableNetwork):
     """Maps images to the outputs that `leadline.detection.layout` describes."""
 
     output_names = ("cells", "voxels")
@@ -79,9 +79,9 @@ class Detector(Network):
     def example(self) -> Tensor:
         return torch.zeros(1, CHANNELS, 32, 32)
 
-    def loss(self, features: tuple[Tensor, Tensor], lessons: Sequence[Tensor]) -> Tensor:
+    def loss(self, features: tuple[Tensor, Tensor], truth: Sequence[Tensor]) -> Tensor:
         cells, voxels = features
-        present, presence_weight, label, box, box_weight, voxel, on_object = lessons
+        present, presence_weight, label, box, box_weight, voxel, on_object = truth
         cells = cells.flatten(2).transpose(1, 2).float()
         presence = functional.binary_cross_entropy_with_logits(
             cells[..., layout.PRESENCE], present, presence_weight, reduction="sum"

@@ -80,9 +80,9 @@ class PointConv(PointNetwork):
         self.hidden = Perceptron(inputs, c512, c256, dropout=0.4 * width**0.5)
         self.labels = nn.Linear(c256, label_count)
 
-    def collate(self, lessons: Sequence[tuple]) -> list[Array]:
-        samples, labels = super().collate(lessons)
-        return [farthest_first(samples), labels]
+    def collate(self, samples: Sequence[tuple]) -> list[Array]:
+        points, labels = super().collate(samples)
+        return [farthest_first(points), labels]
 
     def features(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         xyz, features = inputs, inputs

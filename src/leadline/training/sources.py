@@ -15,11 +15,17 @@ from leadline.core.progress import Progress, silent
 from leadline.core.targets import Targets
 from leadline.detection.pipeline import examine
 from leadline.io.points.files import read
-from leadline.io.points.shapes import ARRAY_SUFFIXES, Shape, class_names, read_arrays, read_mesh
-from leadline.io.targets.labelled import Entry, find_entries, read_labelled, read_with_noise
+from leadline.io.points.shapes import (
+    ARRAY_SUFFIXES,
+    LabelledShape,
+    class_names,
+    read_arrays,
+    read_mesh,
+)
+from leadline.io.targets.labelled import LabelledFile, find_entries, read_labelled, read_with_noise
 from leadline.training.fieldlabels import label_by_field
 
-Labelled: TypeAlias = LabelledScan | Shape
+Labelled: TypeAlias = LabelledScan | LabelledShape
 
 WIDEST_CUT_OUT = 3.0  # metres; a wider file in a class's folder is a scan of the bed round one
 SURROUNDINGS = 2.0  # metres of such a scan that are kept round its object
@@ -50,7 +56,7 @@ class Sources:
     reading: Mapping[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def entries(self, split: str = "") -> list[Entry]:
+    def entries(self, split: str = "") -> list[LabelledFile]:
         """The files for `train` or `test`, or all. A folder with no split of its own gives all."""
         chosen = []
         for folder in self.folders:
@@ -74,7 +80,7 @@ class Sources:
         )
 
     def read_entry(
-        self, entry: Entry, progress: Progress, done: float, testing: bool = False
+        self, entry: LabelledFile, progress: Progress, done: float, testing: bool = False
     ) -> Iterator[Labelled]:
         """When `testing`, a scan counts even if no object is found in it."""
         progress(done, f"reading {entry.path.name}")
@@ -97,7 +103,7 @@ class Sources:
             return
         cloud = read(path, **self.reading)
         if Footprint.around(cloud.xyz, trim=0.01).width <= WIDEST_CUT_OUT:
-            yield Shape((cloud.xyz - cloud.xyz.min(axis=0)).astype(np.float32), label)
+            yield LabelledShape((cloud.xyz - cloud.xyz.min(axis=0)).astype(np.float32), label)
         elif scan := _round_its_object(cloud, label):
             note = "In whole scans, the shipped detector chose the object that the folder names."
             self.notes.extend(() if testing else {note} - {*self.notes})
@@ -126,7 +132,7 @@ def _round_its_object(cloud: PointCloud, label: str) -> FiledScan | None:
 
 def only_scans(data: Iterable[Labelled]) -> Iterator[LabelledScan]:
     for item in data:
-        if isinstance(item, Shape):
+        if isinstance(item, LabelledShape):
             raise LeadlineError(
                 f"labelled data: holds a {item.label} with no bed round it, which is of no use "
                 "to a detector; give whole scans, or use it with pointnet or pointconv."

@@ -16,9 +16,9 @@ from leadline.detection.model import BOX_DETECTORS, CLASSIFIERS, describe, load_
 from leadline.io.points.files import refuse_overwriting
 from leadline.io.staging import staged_file
 from leadline.simulation.varied import simulate_varied
-from leadline.training import configuration as courses
+from leadline.training import configuration
 from leadline.training.calibration import calibrate
-from leadline.training.configuration import Course
+from leadline.training.configuration import TrainingConfig
 from leadline.training.examples import Example, background_examples, simulated_example
 from leadline.training.export import export
 from leadline.training.loop import fit
@@ -62,19 +62,19 @@ def train(
         yield from laid
 
     torch.manual_seed(recipe.seed)
-    course = _course(recipe, data, simulate)
+    config = _configure(recipe, data, simulate)
     if background is not None:
         laid_in = " Some objects were laid into a measured bed."
-        course = replace(course, provenance=course.provenance + laid_in)
+        config = replace(config, provenance=config.provenance + laid_in)
     work.mkdir(parents=True, exist_ok=True)  # a place that cannot be written should fail now
-    checkpoint = work / f"{course.name}.pt"
-    fit(course.network, course.draw, course.steps, course.rate, recipe.seed, checkpoint, progress)
+    checkpoint = work / f"{config.name}.pt"
+    fit(config.network, config.draw, config.steps, config.rate, recipe.seed, checkpoint, progress)
     with staged_file(output) as scratch:
-        write_model(course, recipe, course.calibration, scratch)
-        if course.trials:
-            trials = range(CALIBRATION_SEED, CALIBRATION_SEED + course.trials)
-            scans = map(simulate_varied, _counted(trials, "calibrating scores", progress))
-            write_model(course, recipe, calibrate(load_model(scratch), scans), scratch)
+        write_model(config, recipe, config.calibration, scratch)
+        if config.calibration_scenes:
+            seeds = range(CALIBRATION_SEED, CALIBRATION_SEED + config.calibration_scenes)
+            scans = map(simulate_varied, _counted(seeds, "calibrating scores", progress))
+            write_model(config, recipe, calibrate(load_model(scratch), scans), scratch)
     shutil.rmtree(work)
 
 
@@ -90,25 +90,27 @@ def _check(output: Path, recipe: Recipe, has_data: bool) -> None:
         )
 
 
-def _course(recipe: Recipe, data: Iterable[Labelled] | None, simulate: courses.Simulate) -> Course:
+def _configure(
+    recipe: Recipe, data: Iterable[Labelled] | None, simulate: configuration.Simulate
+) -> TrainingConfig:
     if recipe.architecture in BOX_DETECTORS:
-        return courses.boxes(recipe, data, simulate)
+        return configuration.boxes(recipe, data, simulate)
     if recipe.architecture in CLASSIFIERS:
-        return courses.points(recipe, data, simulate)
+        return configuration.points(recipe, data, simulate)
     if data is None:
-        return courses.simulation(recipe, simulate)
-    return courses.fine_tuning(recipe, data, simulate)
+        return configuration.simulation(recipe, simulate)
+    return configuration.fine_tuning(recipe, data, simulate)
 
 
 def write_model(
-    course: Course, recipe: Recipe, weights: Mapping[str, list[float]], path: Path
+    config: TrainingConfig, recipe: Recipe, weights: Mapping[str, list[float]], path: Path
 ) -> None:
-    """Export a course's trained network, with these weights for its scores."""
-    card = describe(course.labels, weights, course.provenance, recipe.architecture, course.encoder)
-    export(course.network, card, path)
+    """Export a trained network, with these weights for its scores."""
+    card = describe(config.labels, weights, config.provenance, recipe.architecture, config.encoder)
+    export(config.network, card, path)
     if recipe.architecture == "default":
         rng = np.random.default_rng(recipe.seed)
-        quantise(path, (course.draw(rng)[0] for _ in range(RANGE_CROPS)))
+        quantise(path, (config.draw(rng)[0] for _ in range(RANGE_CROPS)))
 
 
 def _counted(items: range, step: str, progress: Progress) -> Iterator[int]:

@@ -28,7 +28,7 @@ def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.
     )
 
 
-class _Residual(nn.Module):
+class _DarknetBlock(nn.Module):
     def __init__(self, wide: int, narrow: int) -> None:
         super().__init__()
         self.squeeze, self.expand = _convolution(wide, narrow, 1), _convolution(narrow, wide, 3)
@@ -46,7 +46,7 @@ class Darknet53(nn.Module):
         self.stem, self.stages = _convolution(1, narrowed(32, width), 3), nn.ModuleList()
         for channels, blocks in STAGES:
             half, wide = narrowed(channels // 2, width), narrowed(channels, width)
-            residuals = (_Residual(wide, half) for _ in range(blocks))
+            residuals = (_DarknetBlock(wide, half) for _ in range(blocks))
             self.stages.append(nn.Sequential(_convolution(half, wide, 3, 2), *residuals))
 
     def forward(self, image: Tensor) -> list[Tensor]:
@@ -56,7 +56,7 @@ class Darknet53(nn.Module):
         return levels[-len(STRIDES) :]
 
 
-class _Scale(nn.Module):
+class _DetectionHead(nn.Module):
     """Five convolutions, which take in the coarser scale, and the predictions from them."""
 
     def __init__(self, channels: int, width: float, coarser: bool, outputs: int) -> None:
@@ -85,7 +85,7 @@ class Yolo(BoxNetwork):
         self.outputs = FIRST_LABEL + label_count
         self.backbone = Darknet53(width)
         self.scales = nn.ModuleList(
-            _Scale(channels, width, channels < STAGES[-1][0], self.outputs)
+            _DetectionHead(channels, width, channels < STAGES[-1][0], self.outputs)
             for channels, _ in STAGES[-len(STRIDES) :]
         )
 
@@ -103,9 +103,9 @@ class Yolo(BoxNetwork):
         confidences = raw[..., OBJECTNESS, None].sigmoid() * raw[..., FIRST_LABEL:].sigmoid()
         return _decode(raw, slots), confidences
 
-    def loss(self, features: tuple[Tensor, Tensor], lessons: Sequence[Tensor]) -> Tensor:
+    def loss(self, features: tuple[Tensor, Tensor], truth: Sequence[Tensor]) -> Tensor:
         """The tire paper's equation 10, for each image."""
-        (raw, slots), (boxes, labels) = features, lessons
+        (raw, slots), (boxes, labels) = features, truth
         image, number = torch.nonzero(labels >= 0, as_tuple=True)
         low, high = boxes[image, number].split(2, dim=1)
         centre, size = (low + high) / 2, high - low

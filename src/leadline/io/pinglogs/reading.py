@@ -54,7 +54,7 @@ class ScanSettings:
 
 
 @dataclass(frozen=True)
-class Entry:
+class LoggedPing:
     """One row of a log. `asked` is the pan and tilt that the planner wanted.
 
     `error_before` is the map's estimated RMS error before this ping, if that was known.
@@ -73,7 +73,7 @@ class PingLog:
     """A log's whole rows, by ping number. `torn` says that a half-written row followed them."""
 
     path: Path
-    entries: tuple[Entry, ...]
+    entries: tuple[LoggedPing, ...]
     torn: bool = False
 
     @property
@@ -147,7 +147,7 @@ def echo_positions(pings: Sequence[Ping]) -> Array:
     return table[:, 3:] + table[:, 2:3] * direction(table[:, 0], table[:, 1])
 
 
-def cells(entry: Entry) -> list[str]:
+def cells(entry: LoggedPing) -> list[str]:
     """An entry as text, in the order of COLUMNS."""
     ping, scan, site = entry.ping, entry.settings, entry.settings.site
     raw = ping.reading
@@ -162,7 +162,7 @@ def cells(entry: Entry) -> list[str]:
     return [_cell(value) for value in values]
 
 
-def as_logged(entry: Entry) -> Entry:
+def as_logged(entry: LoggedPing) -> LoggedPing:
     """An entry as it will read back, so that a scan and its replay see the same numbers."""
     return _entry(_Row(f"ping {entry.number}", dict(zip(COLUMNS, cells(entry), strict=True))))
 
@@ -236,7 +236,7 @@ def _rows(path: Path) -> Iterator[_Row]:
             yield _Row(f"{path}, line {line}", record, comma)
 
 
-def _entry(row: _Row) -> Entry:
+def _entry(row: _Row) -> LoggedPing:
     if (mark := row.text("format").lower()) != FORMAT:
         if re.fullmatch(r"leadline-pings-\d+", mark):
             raise LeadlineError(f"{row.place}: is in the newer format {mark}; upgrade Leadline.")
@@ -252,7 +252,7 @@ def _entry(row: _Row) -> Entry:
     ping = Ping(*aim, range_m, row.number("seconds"), origin, reading)
     asked = row.number("asked_pan_deg"), row.number("asked_tilt_deg")
     number, error = int(row.number("ping")), row.optional("error_before_m")
-    return Entry(number, ping, asked, row.text("time_utc"), _settings(row), error)
+    return LoggedPing(number, ping, asked, row.text("time_utc"), _settings(row), error)
 
 
 def _settings(row: _Row) -> ScanSettings:
@@ -271,7 +271,7 @@ def _settings(row: _Row) -> ScanSettings:
     )
 
 
-def _check_one_scan(path: Path, entries: Sequence[Entry]) -> None:
+def _check_one_scan(path: Path, entries: Sequence[LoggedPing]) -> None:
     for before, after in pairwise(entries):
         if before.number == after.number:
             raise LeadlineError(

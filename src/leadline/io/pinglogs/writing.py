@@ -17,7 +17,14 @@ from typing import BinaryIO
 
 from leadline.core.errors import LeadlineError
 from leadline.core.ping import Ping
-from leadline.io.pinglogs.reading import COLUMNS, Entry, ScanSettings, as_logged, cells, read_log
+from leadline.io.pinglogs.reading import (
+    COLUMNS,
+    LoggedPing,
+    ScanSettings,
+    as_logged,
+    cells,
+    read_log,
+)
 from leadline.io.staging import numbered
 
 SYNC_EVERY_S = 0.1  # every ping of a real rig reaches the disk, without slowing a simulated one
@@ -26,7 +33,7 @@ SYNC_EVERY_S = 0.1  # every ping of a real rig reaches the disk, without slowing
 class LogWriter:
     """An open log. `entries` holds the earlier rows, then the new ones."""
 
-    def __init__(self, path: Path, file: BinaryIO, entries: Sequence[Entry]) -> None:
+    def __init__(self, path: Path, file: BinaryIO, entries: Sequence[LoggedPing]) -> None:
         self.path, self.entries = path, list(entries)
         self._file, self._tidy, self._synced = file, False, 0.0
 
@@ -43,7 +50,7 @@ class LogWriter:
         number = self.entries[-1].number + 1 if self.entries else 1
         now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         known = error if math.isfinite(error) else None
-        entry = as_logged(Entry(number, ping, asked, now, settings, known))
+        entry = as_logged(LoggedPing(number, ping, asked, now, settings, known))
         self._file.write(_encode([cells(entry)]))
         self._file.flush()
         if time.monotonic() - self._synced > SYNC_EVERY_S:

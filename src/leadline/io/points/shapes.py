@@ -19,7 +19,7 @@ TO_Y_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class LabelledShape:
     """An object's points, z up.
 
     Attributes:
@@ -32,7 +32,7 @@ class Shape:
     scanned: bool = True
 
 
-def read_arrays(path: Path, names: Sequence[str]) -> Iterator[Shape]:
+def read_arrays(path: Path, names: Sequence[str]) -> Iterator[LabelledShape]:
     """An HDF5 file of `data` and `label`, or a NumPy archive of `points` and `label`."""
     points, labels = _load(path)
     if points.ndim != 3 or points.shape[2] != 3 or not np.isfinite(points).all():
@@ -43,7 +43,7 @@ def read_arrays(path: Path, names: Sequence[str]) -> Iterator[Shape]:
             f"check it against {NAMES_FILE}."
         )
     for xyz, label in zip(points, labels, strict=True):
-        yield Shape(xyz, names[int(label)], scanned=False)
+        yield LabelledShape(xyz, names[int(label)], scanned=False)
 
 
 def class_names(files: Sequence[Path]) -> list[str]:
@@ -61,7 +61,7 @@ def class_names(files: Sequence[Path]) -> list[str]:
     return min(fitting, key=len)
 
 
-def read_mesh(path: Path, label: str) -> Shape | None:
+def read_mesh(path: Path, label: str) -> LabelledShape | None:
     """Points spread evenly over an OFF mesh, or None for a file with no faces, as sonars write."""
     trimesh = require("trimesh", "formats")
     with decoding(path, "OFF"), path.open("rb") as file:
@@ -70,7 +70,7 @@ def read_mesh(path: Path, label: str) -> Shape | None:
             return None
         mesh = trimesh.Trimesh(**parts, process=False)
         points, _ = trimesh.sample.sample_surface(mesh, MESH_POINTS, seed=0)
-    return Shape(points.astype(np.float32), label, scanned=False)
+    return LabelledShape(points.astype(np.float32), label, scanned=False)
 
 
 def write_hdf5(path: Path, samples: Array, labels: Sequence[int]) -> None:

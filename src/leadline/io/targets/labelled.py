@@ -25,7 +25,7 @@ _SPLITS = {"train": "train", "test": "test", "val": "test", "validation": "test"
 
 
 @dataclass(frozen=True)
-class Entry:
+class LabelledFile:
     """One file of labelled data.
 
     Attributes:
@@ -45,18 +45,20 @@ def write_labelled(scan: LabelledScan, folder: Path, name: str) -> None:
     write_targets(scan.targets, folder / f"{name}.{LIST_NAME}")
 
 
-def find_entries(folder: Path, by_field: bool = False) -> list[Entry]:
+def find_entries(folder: Path, by_field: bool = False) -> list[LabelledFile]:
     """Scans with lists; failing those, ModelNet arrays; failing those, a folder for each class.
 
     With `by_field`, every point file.
     """
     files = _files_in(folder)
     if by_field:
-        entries = [Entry(path) for path in _point_files(files)]
+        entries = [LabelledFile(path) for path in _point_files(files)]
     elif any(map(_is_list, files)):
-        entries = [Entry(points, listing=listing) for points, listing in find_labelled(folder)]
+        entries = [
+            LabelledFile(points, listing=listing) for points, listing in find_labelled(folder)
+        ]
     else:
-        entries = [Entry(path) for path in files if path.suffix.lower() in ARRAY_SUFFIXES]
+        entries = [LabelledFile(path) for path in files if path.suffix.lower() in ARRAY_SUFFIXES]
         entries = entries or _by_class(folder, files)
     if not entries:
         raise LeadlineError(
@@ -122,14 +124,14 @@ def _point_files(files: list[Path]) -> list[Path]:
     return sorted(chosen.values())
 
 
-def _by_class(folder: Path, files: list[Path]) -> list[Entry]:
+def _by_class(folder: Path, files: list[Path]) -> list[LabelledFile]:
     classes: dict[str, list[Path]] = {}
     for path in files:
         names = (part.lower().strip() for part in path.relative_to(folder).parts[:-1])
         if label := next((name for name in names if name not in _SPLITS), None):
             classes.setdefault(label, []).append(path)
     return [
-        Entry(path, label=label)
+        LabelledFile(path, label=label)
         for label, members in classes.items()
         if not label.startswith(".")
         for path in _point_files(members)

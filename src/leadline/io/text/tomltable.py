@@ -14,14 +14,14 @@ from leadline.core.errors import LeadlineError
 MAX_BYTES = 1_000_000
 
 
-class Table:
+class TomlTable:
     """One table. Where a method's `default` is None, the key is required."""
 
     def __init__(self, path: Path, name: str, values: dict[str, Any]) -> None:
         self.path, self._prefix, self._values = path, name and f"{name}.", values
 
     @classmethod
-    def read(cls, path: Path, version: int) -> Table:
+    def read(cls, path: Path, version: int) -> TomlTable:
         """A file's top table. A file that does not give its `format` is in the first."""
         if path.stat().st_size > MAX_BYTES:
             raise LeadlineError(f"{path}: is too large to be a settings file; check the name.")
@@ -50,11 +50,11 @@ class Table:
                 remedy = f"did you mean {close[0]}? If not, remove it" if close else "remove it"
                 raise self.fault(key, "is not a setting here", f"{remedy} ({', '.join(keys)})")
 
-    def table(self, key: str) -> Table:
+    def table(self, key: str) -> TomlTable:
         values = self._values.get(key, {})
         if not isinstance(values, dict):
             raise self.fault(key, "is not a table", f"put its settings under a line [{key}]")
-        return Table(self.path, key, values)
+        return TomlTable(self.path, key, values)
 
     def number(self, key: str, low: float, high: float, default: float | None = None) -> float:
         wanted = f"a number from {low:g} to {high:g}, without quotes or a unit"

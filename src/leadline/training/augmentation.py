@@ -1,4 +1,4 @@
-"""The tire paper's lessons: flat images and samples of points, turned in 5° steps."""
+"""The tire paper's augmentation: flat images and samples of points, turned in 5° steps."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from leadline.core.arrays import Array, Rng
 from leadline.core.footprint import Footprint
 from leadline.detection.boxes import FlatEncoder, flatten
 from leadline.detection.samples import SampleEncoder
-from leadline.io.points.shapes import Shape
+from leadline.io.points.shapes import LabelledShape
 from leadline.training.crops import PIXELS, VISIBLE, draw_middle
 from leadline.training.examples import FEWEST_SHAPE_POINTS, Example
 
@@ -81,7 +81,7 @@ def turned(sample: Array, turn: Array) -> Array:
     return np.column_stack([sample[:, :2] @ turn.T, sample[:, 2]]).astype(np.float32)
 
 
-def draw_sample(rng: Rng, shape: Shape, encoder: SampleEncoder) -> Array:
+def draw_sample(rng: Rng, shape: LabelledShape, encoder: SampleEncoder) -> Array:
     """A scanned object is turned, mirrored and sometimes thinned; a CAD model is only stretched."""
     points = shape.points
     if not shape.scanned:
