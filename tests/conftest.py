@@ -90,9 +90,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, args=["--disable-quic", "--enable-unsafe-swiftshader"]
-        )
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
 
 
 @pytest.fixture
@@ -103,7 +101,7 @@ def open_report(browser):
     def opened(path):
         faults = []
         with browser.new_context(offline=True) as context:
-            context.set_default_timeout(120_000)  # 3D views are drawn without a GPU
+            context.set_default_timeout(120_000)  # a busy machine is slow to draw
             page = context.new_page()
             page.on("console", lambda m: m.type == "error" and faults.append(m.text))
             page.on("pageerror", lambda error: faults.append(str(error)))

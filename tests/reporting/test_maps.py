@@ -6,8 +6,8 @@ import pytest
 
 from leadline.core.cloud import Frame
 from leadline.core.grid import Grid
-from leadline.reporting.maps import Plan, colour_limits
-from leadline.reporting.sections import Profile, Solid, draw_section
+from leadline.reporting.maps import Plan, _in_view, colour_limits
+from leadline.reporting.sections import CutPier, Profile, draw_section
 
 
 def words(picture):
@@ -46,6 +46,20 @@ def test_a_plan_of_nothing_says_so_and_is_the_same_each_time():
     assert plan.overview("Change") == plan.overview("Change")
 
 
+def test_an_outline_holds_the_area_of_its_cells_and_costs_nothing_out_of_view():
+    grid = Grid(100, 200, 0.5, 40, 2000)
+    chosen = np.zeros(grid.shape, bool)
+    chosen[10:14, 20:26] = True
+    shown, cells = _in_view(grid, chosen, np.array([[95.0, 190], [130, 215]]))
+    assert shown.centres()[cells.ravel()].tolist() == grid.centres()[chosen.ravel()].tolist()
+    chosen[:, 200:] = np.random.default_rng(0).random((40, 1800)) < 0.5
+    plan = Plan(Frame(), grid, np.zeros(grid.size), "Change (m)")
+    plan.outline(grid, chosen)
+    plan.stipple(grid, chosen)
+    plan.outline(grid, chosen & False)
+    assert len(plan.close_up("Patch", (111, 206), margin=5).uri) < 150_000
+
+
 def test_one_spike_does_not_flatten_the_colours():
     values = np.r_[np.linspace(1, 2, 1000), 500, np.nan]
     assert colour_limits(values) == pytest.approx((1, 2.5), abs=0.03)
@@ -55,7 +69,7 @@ def test_one_spike_does_not_flatten_the_colours():
 def test_a_section_reaches_each_piers_own_footing():
     along = np.linspace(0, 10, 50)
     bed = Profile("Bed", np.full(50, -8.0), np.full(50, 0.05), along < 7)
-    piers = [Solid("P1", 2, 3, footing=-9), Solid("P2", 6, 7, footing=-20, trigger=-12)]
+    piers = [CutPier("P1", 2, 3, footing=-9), CutPier("P2", 6, 7, footing=-20, trigger=-12)]
     shown = words(draw_section("Section A", along, [bed], piers))
     assert {"P1", "P2", "Trigger"} <= set(shown) and shown.count("Footing") == 1
     assert {"−18", "−20", "−21"} & set(shown)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from plotly.colors import diverging, sequential
 
 from leadline.change.differences.measure import BANDS, Change
 from leadline.core.arrays import Array
@@ -12,7 +11,6 @@ from leadline.io.rasters.geotiff import write_blocks
 from leadline.io.staging import staged_folder
 from leadline.reporting import survey
 from leadline.reporting.drawing import picture
-from leadline.reporting.figures import surface_3d
 from leadline.reporting.page import write_page
 from leadline.reporting.plans import EARLIER, LATER, MAP_CELLS, Plan, Profile, draw_section
 from leadline.surfaces.cells import Cells
@@ -41,7 +39,6 @@ def write_change(change: Change, folder: Path | str, *, simulated: bool = False)
             detectable=float(np.median(change.detectable[overlap.seen])),
             maps=_maps(change, lines),
             sections=_sections(change, lines),
-            view=surface_3d(*overlap.cells.raster(_where_seen(change, overlap.rise), 25_000)),
         )
 
 
@@ -83,14 +80,14 @@ def _maps(change: Change, lines: list[Array]) -> str:
     cells, frame, seen = overlap.cells, overlap.before.frame, overlap.seen
     grid, rise = cells.raster(_where_seen(change, overlap.rise), MAP_CELLS)
     most = max(np.quantile(np.abs(overlap.rise[seen]), 0.999), 2 * np.median(detectable))
-    label, colours = "After less before (m)", diverging.RdBu
+    label, colours = "After less before (m)", "RdBu"
     left = Plan((0, 0, 550, 420), frame, grid, rise, label, colours, (-most, most))
     left.outline(grid, cells.raster(np.abs(change.sign), MAP_CELLS)[1] >= 0.5, "#4d4d4d")
     for name, line, way in zip("AB", lines, np.eye(2) * cells.grid.cell / 2, strict=True):
         left.section(cells.xy[line[0]] - way, cells.xy[line[-1]] + way, name)
     _, levels = cells.raster(_where_seen(change, detectable), MAP_CELLS)
     label, limits = "Level of detection (m)", (0, 1.2 * np.quantile(detectable[seen], 0.98))
-    right = Plan((550, 0, 550, 420), frame, grid, levels, label, sequential.Magma, limits)
+    right = Plan((550, 0, 550, 420), frame, grid, levels, label, "magma", limits)
     return picture(1100, 420, left.panels + right.panels)
 
 

@@ -5,8 +5,9 @@ from io import BytesIO
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
+from matplotlib import colormaps
 from numpy.typing import ArrayLike
-from PIL import Image, ImageColor
+from PIL import Image
 
 from leadline.core.arrays import Array
 from leadline.reporting.page import data_uri
@@ -66,11 +67,9 @@ class Panel:
             _add(self.element, "path", d=f"M{x - 4} -12h-20", **style)
             x -= 30
 
-    def image(self, values: Array, colours: Sequence[str], low: float, high: float) -> None:
+    def image(self, values: Array, colours: str, low: float, high: float) -> None:
         """Fill the box with an array whose first row is the lowest. NaN is clear."""
-        stops = np.array([ImageColor.getrgb(colour) for colour in colours])
-        shares = np.linspace(0, 1, 255), np.linspace(0, 1, len(stops))
-        palette = np.array([np.interp(*shares, channel) for channel in stops.T], np.uint8).T
+        palette = colormaps[colours](np.linspace(0, 1, 255), bytes=True)[:, :3]
         steps = np.rint(254 * ((values[::-1] - low) / (high - low)).clip(0, 1))
         image, png = Image.fromarray(np.nan_to_num(steps, nan=255).astype(np.uint8)), BytesIO()
         image.putpalette(palette.tobytes() + bytes(3))

@@ -1,7 +1,6 @@
 """Plans of a bed, north up. Positions are given in metres, and shown in the survey's unit."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.image import AxesImage
-from matplotlib.patches import Rectangle
+from matplotlib.patches import PathPatch, Rectangle
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
@@ -65,30 +65,40 @@ class Plan:
     def lines(self, lines: Iterable[ArrayLike], colour: str = "black", style: str = "-") -> None:
         """Draw (n, 2) lines, edged so that they show on any colour."""
         placed = [np.asarray(line) / self._unit for line in lines]
-        edge = "black" if colour == "white" else "white"
-        self._add(LineCollection, placed, colors=edge, linewidths=1.9, alpha=0.6)
-        self._add(LineCollection, placed, colors=colour, linewidths=1, linestyles=style)
+        self._overlays.append(lambda axes: _edged_lines(axes, placed, colour, style))
 
     def solids(self, outlines: Iterable[ArrayLike]) -> None:
         """Fill (n, 2) outlines, such as those of piers."""
         placed = [np.asarray(outline) / self._unit for outline in outlines]
-        self._add(PolyCollection, placed, facecolors="0.35", edgecolors="black", zorder=3)
+        style: Any = {"facecolors": "0.35", "edgecolors": "black", "zorder": 3}
+        self._overlays.append(lambda axes: axes.add_collection(PolyCollection(placed, **style)))
 
     def outline(self, grid: Grid, chosen: Array, colour: str = "black", style: str = "-") -> None:
-        """Draw the very edges of the chosen cells, so that the line holds exactly their area."""
-        level, upright = (
-            _runs(np.diff(cells, axis=0, prepend=False, append=False))[:, [1, 0, 2, 0]]
-            for cells in (chosen, chosen.T)
-        )
-        ends = _placed(grid, np.r_[level, upright[:, ::-1]])
-        broken = np.pad(ends, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
-        self.lines([broken.reshape(-1, 2)], colour, style)
+        """Draw the very edges of the chosen cells, so that the line holds their area."""
+
+        def draw(axes: Axes) -> None:
+            shown, cells = _in_view(grid, chosen, self._view(axes))
+            level, upright = (
+                _runs(np.diff(each, axis=0, prepend=False, append=False))[:, [1, 0, 2, 0]]
+                for each in (cells, cells.T)
+            )
+            ends = _placed(shown, np.r_[level, upright[:, ::-1]]) / self._unit
+            broken = np.insert(ends, 2, np.nan, axis=1).reshape(-1, 2)
+            _edged_lines(axes, [broken] if len(broken) else [], colour, style)
+
+        self._overlays.append(draw)
 
     def stipple(self, grid: Grid, chosen: Array) -> None:
         """Dot the chosen cells, such as those whose values are interpolated."""
-        corners = _runs(chosen)[:, [1, 0, 2, 0, 2, 0, 1, 0]] + [0, 0, 0, 0, 0, 1, 0, 1]
-        boxes = _placed(grid, corners) / self._unit
-        self._add(PolyCollection, boxes, facecolors=(1, 1, 1, 0.35), linewidths=0, hatch="...")
+
+        def draw(axes: Axes) -> None:
+            shown, cells = _in_view(grid, chosen, self._view(axes))
+            corners = _runs(cells)[:, [1, 0, 2, 0, 2, 0, 1, 0]] + [0, 0, 0, 0, 0, 1, 0, 1]
+            boxes = Path.make_compound_path_from_polys(_placed(shown, corners) / self._unit)
+            if cells.any():  # the pattern alone takes 100 kB
+                axes.add_artist(PathPatch(boxes, facecolor=(1, 1, 1, 0.35), lw=0, hatch=".."))
+
+        self._overlays.append(draw)
 
     def mark(self, x: float, y: float, name: str = "", marker: str = "X") -> None:
         """Mark a place, and name it above. With `marker=""` there is only the name."""
@@ -126,8 +136,9 @@ class Plan:
         box = extent_of(np.atleast_2d(np.asarray(xy, float))) + np.array([[-margin], [margin]])
         return picture(self._draw(title, box, self._limits))
 
-    def _add(self, kind: Callable[..., Any], *shapes: object, **style: object) -> None:
-        self._overlays.append(lambda axes: axes.add_collection(kind(*shapes, **style), False))
+    def _view(self, axes: Axes) -> Array:
+        """(2, 2): the corners of what the axes show, in metres."""
+        return axes.viewLim.get_points() * self._unit
 
     def _box(self, cells: slice | Array) -> Array:
         """(2, 2): the south-west and north-east corners of some cells, or else of the grid."""
@@ -171,20 +182,10 @@ class Plan:
 
     def _raster(self, box: Array) -> tuple[Grid, Array, Array]:
         """A grid over a box, coarse enough to draw; its means; and every value in the box."""
-        grid = self._grid
-        first = np.floor((box[0] - (grid.west, grid.south)) / grid.cell).astype(int)
-        counts = np.ceil((box[1] - (grid.west, grid.south)) / grid.cell).astype(int) - first
-        size = -(-counts.max() // _PIXELS)
-        column, row = self._columns - first[0], self._rows - first[1]
-        inside = (column >= 0) & (column < counts[0]) & (row >= 0) & (row < counts[1])
-        (west, south), (columns, rows) = (
-            first * grid.cell + (grid.west, grid.south),
-            -(-counts // size),
-        )
-        coarse = replace(
-            grid, west=west, south=south, cell=grid.cell * size, rows=rows, columns=columns
-        )
-        pixel, values = row[inside] // size * columns + column[inside] // size, self._values[inside]
+        coarse, first, size = _coarse_grid(self._grid, box)
+        column, row = (self._columns - first[0]) // size, (self._rows - first[1]) // size
+        inside = (column >= 0) & (column < coarse.columns) & (row >= 0) & (row < coarse.rows)
+        pixel, values = row[inside] * coarse.columns + column[inside], self._values[inside]
         with np.errstate(invalid="ignore"):
             means = np.bincount(pixel, values, coarse.size) / np.bincount(pixel, None, coarse.size)
         return coarse, means.reshape(coarse.shape), values
@@ -203,6 +204,35 @@ def colour_limits(values: Array, signed: bool = False) -> tuple[float, float]:
     low, high = float(max(least, low - spare)), float(min(most, high + spare))
     reach = max(-low, high, 1e-4)
     return (-reach, reach) if signed else (low, high)
+
+
+def _coarse_grid(grid: Grid, box: Array) -> tuple[Grid, Array, int]:
+    """Squares of whole cells over a box, few enough to draw.
+
+    Also gives the column and row of the first cell, and the cells along a square's side.
+    """
+    corner = np.array([grid.west, grid.south])
+    first = np.floor((box[0] - corner) / grid.cell).astype(int)
+    counts = np.ceil((box[1] - corner) / grid.cell).astype(int) - first
+    size = int(-(-counts.max() // _PIXELS))
+    (west, south), (columns, rows) = corner + first * grid.cell, -(-counts // size)
+    return Grid(west, south, grid.cell * size, rows, columns), first, size
+
+
+def _in_view(grid: Grid, chosen: Array, box: Array) -> tuple[Grid, Array]:
+    """The squares of `_coarse_grid` that hold any chosen cell, out to a little past a box."""
+    coarse, first, size = _coarse_grid(grid, box + np.array([[-1], [1]]) * grid.cell)
+    start, past = first.clip(min=0), (first + size * np.array(coarse.shape[::-1])).clip(min=0)
+    row, column = np.nonzero(chosen[start[1] : past[1], start[0] : past[0]])
+    cells, (east, north) = np.zeros(coarse.shape, bool), start - first
+    cells[(row + north) // size, (column + east) // size] = True
+    return coarse, cells
+
+
+def _edged_lines(axes: Axes, lines: list[Array], colour: str, style: str) -> None:
+    edge = "black" if colour == "white" else "white"
+    axes.add_collection(LineCollection(lines, colors=edge, linewidths=1.9, alpha=0.6))
+    axes.add_collection(LineCollection(lines, colors=colour, linewidths=1, linestyles=style))
 
 
 def _map_axes(title: str, box: Array, unit: str) -> Axes:

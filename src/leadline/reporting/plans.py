@@ -27,7 +27,7 @@ class Plan:
         grid: Grid,
         values: Array,
         label: str,
-        colours: Sequence[str],
+        colours: str,
         limits: tuple[float, float],
     ) -> None:
         self._unit, name = frame.metres_per_unit, unit_name(frame.metres_per_unit)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from plotly.colors import sequential
 
 from leadline.change.piles import Pile, distance_to_piles
 from leadline.change.scour.hole import Hole
@@ -15,7 +14,6 @@ from leadline.io.staging import staged_folder
 from leadline.io.targets.lists import FORMULA
 from leadline.reporting import survey
 from leadline.reporting.drawing import Box, Panel, picture
-from leadline.reporting.figures import surface_3d
 from leadline.reporting.page import write_page
 from leadline.reporting.plans import (
     EARLIER,
@@ -58,7 +56,6 @@ def write_scour(scour: Scour, folder: Path | str, *, simulated: bool = False) ->
             position=lambda x, y: ", ".join(_position(frame, x, y, decimals=2)),
             overview=_overview(scour),
             sheets=[_sheet(scour, hole) for hole in scour.holes[:_MOST_SHEETS]],
-            view=_view(scour),
         )
 
 
@@ -107,7 +104,7 @@ def _name(pile: Pile) -> str:
 def _overview(scour: Scour) -> str:
     grid, z = scour.cells.raster(scour.elevation, MAP_CELLS)
     limits, frame = (np.nanmin(z), np.nanmax(z)), scour.bed.frame
-    plan = Plan((0, 0, 1000, 600), frame, grid, z, "Elevation (m)", sequential.Viridis, limits)
+    plan = Plan((0, 0, 1000, 600), frame, grid, z, "Elevation (m)", "viridis", limits)
     _draw_piles(plan, [check.pile for check in scour.piles])
     for number, hole in enumerate(scour.holes, start=1):
         plan.outline(hole.grid, hole.within_rim, "#fff")
@@ -122,7 +119,7 @@ def _draw_piles(plan: Plan, piles: Sequence[Pile]) -> None:
 
 def _sheet(scour: Scour, hole: Hole) -> str:
     """A plan of one hole, and two sections at right angles."""
-    grid, colours, limits = hole.grid, sequential.Viridis_r, (0, hole.depth.value)
+    grid, colours, limits = hole.grid, "viridis_r", (0, hole.depth.value)
     plan = Plan((0, 25, 580, 450), scour.bed.frame, grid, hole.below, "Depth (m)", colours, limits)
     plan.hatch(
         grid, np.isfinite(hole.below) & ~scour.bed.measured(grid.centres()).reshape(grid.shape)
@@ -165,12 +162,3 @@ def _section(box: Box, name: str, scour: Scour, hole: Hole, start: Array, end: A
     panel = draw_section(box, name, along, profiles, levels)
     block_out(panel, along, in_pile)
     return panel
-
-
-def _view(scour: Scour) -> str:
-    """The deepest hole in three dimensions or, with none, the whole bed."""
-    if not scour.holes:
-        return surface_3d(*scour.cells.raster(scour.elevation, MAP_CELLS))
-    hole = scour.holes[0]
-    ambient = hole.ambient.height(hole.grid.centres()).reshape(hole.grid.shape)
-    return surface_3d(hole.grid, ambient - hole.below)

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from leadline.change.sections import Profile, Section
 from leadline.core.arrays import Array
@@ -16,7 +17,7 @@ _MARKS = (("#08415c", "."), ("#d08a2e", "+"))
 _MOST_DRAWN = 1_500  # soundings of one survey; past it they are drawn as an image
 
 
-class Solid(NamedTuple):
+class CutPier(NamedTuple):
     """A pier that a section cuts between two distances, with its own levels."""
 
     name: str
@@ -26,7 +27,7 @@ class Solid(NamedTuple):
     trigger: float | None = None
 
 
-def section_picture(section: Section, solids: Sequence[Solid] = ()) -> Picture:
+def section_picture(section: Section, solids: Sequence[CutPier] = ()) -> Picture:
     """A section's beds, over every one of its soundings."""
     line = section.line
     placed = {
@@ -39,7 +40,7 @@ def draw_section(
     title: str,
     along: Array,
     profiles: Sequence[Profile],
-    solids: Sequence[Solid] = (),
+    solids: Sequence[CutPier] = (),
     soundings: Mapping[str, Array] | None = None,
 ) -> Picture:
     """Beds with their 95% bands at distances `along` in metres. The last is drawn boldest.
@@ -54,26 +55,24 @@ def draw_section(
         axes.fill_between(along, z - Z95 * sigma, z + Z95 * sigma, color=colour, alpha=0.2, lw=0)
         axes.plot(along, z, ":", color=colour, linewidth=1)
         axes.plot(along, np.where(seen, z, np.nan), color=colour, linewidth=width, label=name)
-    named, reach = set(), 0.06 * np.ptp(along)
-    for solid in solids:
-        axes.axvspan(solid.start, solid.end, color="0.75", linewidth=0)
-        top = ((solid.start + solid.end) / 2, 0.98)
-        where = axes.get_xaxis_transform()
-        axes.text(
-            *top, solid.name, transform=where, ha="center", va="top", size=9, parse_math=False
-        )
-        levels = (("Footing", solid.footing, "-", 2.5), ("Trigger", solid.trigger, "--", 1.2))
-        for name, level, style, width in levels:
-            if level is not None:
-                ends, label = (
-                    (solid.start - reach, solid.end + reach),
-                    None if name in named else name,
-                )
-                axes.plot(ends, (level, level), style, color="#b3261e", lw=width, label=label)
-                named.add(name)
+    _draw_piers(axes, solids, reach=0.06 * np.ptp(along))
     axes.set(xlabel="Distance (m)", ylabel="Elevation (m)", xmargin=0, ymargin=0.12)
     axes.update_datalim([(along[0], 0), (along[-1], 0)], updatey=False)
     axes.ticklabel_format(useOffset=False, style="plain")
     axes.locator_params(nbins=5)
     legend_below(axes, columns=3 if soundings else 4)
     return picture(axes)
+
+
+def _draw_piers(axes: Axes, piers: Sequence[CutPier], reach: float) -> None:
+    """Each pier with its name, and its levels out to `reach` metres on each side."""
+    name_style: Any = {"ha": "center", "va": "top", "size": 9, "parse_math": False}
+    for pier in piers:
+        axes.axvspan(pier.start, pier.end, color="0.75", linewidth=0)
+        middle = (pier.start + pier.end) / 2
+        axes.text(middle, 0.98, pier.name, transform=axes.get_xaxis_transform(), **name_style)
+    for name, style, width in (("footing", "-", 2.5), ("trigger", "--", 1.2)):
+        if given := [pier for pier in piers if getattr(pier, name) is not None]:
+            x = np.ravel([(pier.start - reach, pier.end + reach, np.nan) for pier in given])
+            z = np.repeat([getattr(pier, name) for pier in given], 3)
+            axes.plot(x, z, style, color="#b3261e", linewidth=width, label=name.capitalize())
