@@ -6,6 +6,7 @@ import pytest
 
 from leadline.core.cloud import Frame
 from leadline.core.grid import Grid
+from leadline.reporting.mapaxes import PlaceName, map_axes, write_names
 from leadline.reporting.maps import Plan, _in_view, colour_limits
 from leadline.reporting.sections import CutPier, Profile, draw_section
 
@@ -58,6 +59,15 @@ def test_an_outline_holds_the_area_of_its_cells_and_costs_nothing_out_of_view():
     plan.stipple(grid, chosen)
     plan.outline(grid, chosen & False)
     assert len(plan.close_up("Patch", (111, 206), margin=5).uri) < 150_000
+
+
+def test_the_names_of_close_piers_neither_overlap_nor_leave_the_figure():
+    axes = map_axes("Bed", np.array([[0, 0], [100, 60]]), "m")
+    write_names(axes, [PlaceName(f"North pier {n}", (95 + n, 30), True) for n in range(5)])
+    axes.figure.draw_without_rendering()
+    boxes = [text.get_bbox_patch().get_window_extent() for text in axes.texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 5
+    assert max(box.x1 for box in boxes) < axes.figure.bbox.x1
 
 
 def test_one_spike_does_not_flatten_the_colours():

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.image import AxesImage
-from matplotlib.patches import PathPatch, Rectangle
+from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from leadline.core.arrays import Array
@@ -18,8 +17,8 @@ from leadline.core.cloud import Frame
 from leadline.core.grid import Grid
 from leadline.core.stream import extent_of
 from leadline.io.units import unit_name
-from leadline.reporting.digits import interval_ends
-from leadline.reporting.figures import WIDTH, Picture, new_axes, picture
+from leadline.reporting.figures import Picture, picture
+from leadline.reporting.mapaxes import PlaceName, colour_bar, edged_lines, map_axes, write_names
 
 FALL_AND_RISE = LinearSegmentedColormap.from_list(
     "fall and rise", ["#4d0013", "#c4402b", "#a9a9a9", "#79c7f5", "#dcf6ff"]
@@ -29,7 +28,6 @@ FALL_AND_RISE = LinearSegmentedColormap.from_list(
 _PIXELS = 400  # along a picture's longer side
 _LONGEST = 4.0  # a view's length over its width
 _MOST_PARTS = 6
-_LABEL = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0.4, "alpha": 0.9}
 
 
 class Plan:
@@ -61,11 +59,12 @@ class Plan:
         self._grid, self._values, self._unit = grid, values.ravel()[known], frame.metres_per_unit
         self._label, self._colours, self._limits = label, colours, limits
         self._overlays: list[Callable[[Axes], object]] = []
+        self._names: list[PlaceName] = []
 
     def lines(self, lines: Iterable[ArrayLike], colour: str = "black", style: str = "-") -> None:
         """Draw (n, 2) lines, edged so that they show on any colour."""
         placed = [np.asarray(line) / self._unit for line in lines]
-        self._overlays.append(lambda axes: _edged_lines(axes, placed, colour, style))
+        self._overlays.append(lambda axes: edged_lines(axes, placed, colour, style))
 
     def solids(self, outlines: Iterable[ArrayLike]) -> None:
         """Fill (n, 2) outlines, such as those of piers."""
@@ -84,7 +83,7 @@ class Plan:
             )
             ends = _placed(shown, np.r_[level, upright[:, ::-1]]) / self._unit
             broken = np.insert(ends, 2, np.nan, axis=1).reshape(-1, 2)
-            _edged_lines(axes, [broken] if len(broken) else [], colour, style)
+            edged_lines(axes, [broken] if len(broken) else [], colour, style)
 
         self._overlays.append(draw)
 
@@ -101,16 +100,12 @@ class Plan:
         self._overlays.append(draw)
 
     def mark(self, x: float, y: float, name: str = "", marker: str = "X") -> None:
-        """Mark a place, and name it above. With `marker=""` there is only the name."""
+        """Mark a place, and name it nearby. With `marker=""` there is only the name."""
         at = (x / self._unit, y / self._unit)
-
-        def draw(axes: Axes) -> None:
-            axes.plot(*at, marker=marker, color="white", markeredgecolor="black", zorder=4)
-            offset: Any = {"xytext": (0, 8 if marker else 0), "textcoords": "offset points"}
-            offset |= {"ha": "center", "va": "bottom" if marker else "center"}
-            axes.annotate(name, at, size=9, bbox=_LABEL, parse_math=False, **offset)
-
-        self._overlays.append(draw)
+        style: Any = {"marker": marker, "color": "white", "markeredgecolor": "black", "zorder": 4}
+        self._overlays.append(lambda axes: axes.plot(*at, **style))
+        if name:
+            self._names.append(PlaceName(name, at, is_marked=bool(marker)))
 
     def section(self, start: Array, end: Array, name: str) -> None:
         """Draw a section's line, with its name at the start."""
@@ -121,14 +116,16 @@ class Plan:
     def overview(self, title: str) -> list[Picture]:
         """The whole plan and, if it is a long reach, its numbered parts at a larger scale."""
         limits, parts = self._limits or colour_limits(self._values), self._parts()
-        whole = self._draw(title, self._box(slice(None)), limits)
+        names = [
+            PlaceName(f"Part {number}", (box[:, 0].mean() / self._unit, box[0, 1] / self._unit))
+            for number, box in enumerate(parts, 1)
+        ]
+        whole = self._draw(title, self._box(slice(None)), limits, names)
         pictures = []
-        for number, box in enumerate(parts, 1):
-            (west, south), (east, north) = box / self._unit
-            x, y = [west, east, east, west, west], [south, south, north, north, south]
-            whole.plot(x, y, color="black", linewidth=0.6)
-            whole.annotate(f"Part {number}", (west, south), size=8, va="top", bbox=_LABEL)
-            pictures.append(picture(self._draw(f"{title}, part {number}", box, limits)))
+        for name, box in zip(names, parts, strict=True):
+            x, y = box.T / self._unit
+            whole.plot(x[[0, 1, 1, 0, 0]], y[[0, 0, 1, 1, 0]], color="black", linewidth=0.6)
+            pictures.append(picture(self._draw(f"{title}, {name.text.lower()}", box, limits)))
         return [picture(whole), *pictures]
 
     def close_up(self, title: str, xy: ArrayLike, margin: float = 0.0) -> Picture:
@@ -164,20 +161,27 @@ class Plan:
         part = ((along - along.min()) * (count / (np.ptp(along) + 1))).astype(int)
         return [self._box(part == number) for number in np.flatnonzero(np.bincount(part))]
 
-    def _draw(self, title: str, box: Array, limits: tuple[float, float] | None) -> Axes:
+    def _draw(
+        self,
+        title: str,
+        box: Array,
+        limits: tuple[float, float] | None,
+        parts: Iterable[PlaceName] = (),
+    ) -> Axes:
         size = np.maximum(box[1] - box[0], self._grid.cell)
         size = 1.04 * np.maximum(size, size[::-1] / _LONGEST)
         box = box.mean(axis=0) + np.outer([-0.5, 0.5], size)
-        axes = _map_axes(title, box / self._unit, unit_name(self._unit))
+        axes = map_axes(title, box / self._unit, unit_name(self._unit))
         grid, means, values = self._raster(box)
         corners = _placed(grid, np.array([[0, 0, grid.columns, grid.rows]]))[0] / self._unit
         low, high = limits or colour_limits(values)
         image = AxesImage(axes, cmap=self._colours, origin="lower", interpolation="none")
         image.set(data=means, clim=(low, max(high, low + 1e-4)), extent=corners.T.ravel())
-        axes.add_image(image)
+        axes.add_image(image).set_clip_path(axes.patch)
         for overlay in self._overlays:
             overlay(axes)
-        _colour_bar(axes, image, self._label, values)
+        write_names(axes, [*self._names, *parts])
+        colour_bar(axes, image, self._label, values)
         return axes
 
     def _raster(self, box: Array) -> tuple[Grid, Array, Array]:
@@ -227,48 +231,6 @@ def _in_view(grid: Grid, chosen: Array, box: Array) -> tuple[Grid, Array]:
     cells, (east, north) = np.zeros(coarse.shape, bool), start - first
     cells[(row + north) // size, (column + east) // size] = True
     return coarse, cells
-
-
-def _edged_lines(axes: Axes, lines: list[Array], colour: str, style: str) -> None:
-    edge = "black" if colour == "white" else "white"
-    axes.add_collection(LineCollection(lines, colors=edge, linewidths=1.9, alpha=0.6))
-    axes.add_collection(LineCollection(lines, colors=colour, linewidths=1, linestyles=style))
-
-
-def _map_axes(title: str, box: Array, unit: str) -> Axes:
-    """Axes to true scale, with room for the coordinates and, below them, for a colour bar."""
-    size = box[1] - box[0]
-    letters = len(f"{np.abs(box).max():.0f}") + 1 + max(0, 2 - int(np.log10(size.min() * 2) // 1))
-    left = 0.4 + 0.085 * letters
-    width, height = size * min((WIDTH - left - 0.25) / size[0], 3.8 / size[1])
-    axes = new_axes(title, height, left, below=1.35)
-    axes.set(xlim=box[:, 0], ylim=box[:, 1], xlabel=f"x ({unit})", ylabel=f"y ({unit})")
-    axes.set_aspect("equal", anchor="W")
-    axes.ticklabel_format(useOffset=False, style="plain")
-    for axis, ticks in ((axes.xaxis, width / (0.35 + 0.085 * letters)), (axes.yaxis, height / 0.6)):
-        axis.set_major_locator(MaxNLocator(max(int(ticks), 1), steps=[1, 2, 5], min_n_ticks=1))
-    axes.patch.set(hatch="xxx", facecolor="white", edgecolor="0.72")
-    return axes
-
-
-def _colour_bar(axes: Axes, image: AxesImage, label: str, values: Array) -> None:
-    """A bar that is pointed at an end which values pass, over a line that states the extremes."""
-    figure, (low, high), extend = axes.figure, image.get_clim(), "neither"
-    extremes = "Nothing here was measured"
-    if len(values):
-        least, most = float(values.min()), float(values.max())
-        extend = ("neither", "min", "max", "both")[int(least < low) + 2 * int(most > high)]
-        extremes = "Least {}, greatest {}".format(*interval_ends(least, most))
-        extremes += "" if extend == "neither" else " (off the scale)"
-    inch = figure.dpi / figure.bbox.height
-    bar = figure.add_axes((0.08, 0.68 * inch, 0.62, 0.12 * inch))
-    figure.colorbar(image, bar, orientation="horizontal", extend=extend, ticks=MaxNLocator(4))
-    bar.ticklabel_format(useOffset=False, style="plain")
-    figure.text(0.39, 0.05 * inch, f"{label}\n{extremes}", ha="center", va="bottom", size=9.5)
-    key = Rectangle((0.8, 0.62 * inch), 0.12, 0.18 * inch, transform=figure.transFigure)
-    key.set(hatch="xxx", facecolor="white", edgecolor="0.6")
-    figure.add_artist(key)
-    figure.text(0.86, 0.56 * inch, "Not measured", ha="center", va="top", size=9.5)
 
 
 def _runs(chosen: Array) -> Array:
