@@ -1,4 +1,5 @@
 from . import io as io
+from . import tiles as tiles
 from . import workflows as workflows
 from .change.differences.measure import measure_change as measure_change
 from .change.scour.measure import measure_scour as measure_scour

@@ -77,6 +77,11 @@ class Target:
         source: the survey files in which it was measured.
         run: a fingerprint of the detection run that listed it.
         extras: the columns that a person added to the list, by heading.
+
+    Examples:
+        >>> tire = Target("T1", "tire", 0.9, 4, 7, -7.8, -8, 0.7, 0.7, 0.2, 0, points=240)
+        >>> tire.stands, replace(tire, review=Review.REJECTED).stands
+        (True, False)
     """
 
     id: str
@@ -198,7 +203,11 @@ class Targets:
         return {"type": "FeatureCollection", "features": features}
 
     def to_polars(self) -> polars.DataFrame:
-        """A row for each target, in metres: the fields of `Target`, then people's own columns."""
+        """The list as a data frame.
+
+        Returns:
+            A row for each target, in metres: the fields of `Target`, then people's own columns.
+        """
         import polars
 
         return polars.DataFrame(self._columns(), strict=False)
