@@ -99,7 +99,7 @@ def test_feet_and_other_frames(path):
 def test_a_list_typed_from_nothing_takes_the_given_frame(path):
     path.write_text("Type,Easting,Northing,\nShopping Trolley,10,20,by the ladder\n")
     (target,) = read_targets(path, Frame(None, 0.3048))
-    assert (target.label, target.x, target.score) == ("shopping trolley", 3.048, 1)
+    assert (target.label, target.x, target.score) == ("Shopping Trolley", 3.048, 1)
     assert target.extras == {"column 4": "by the ladder"}
 
 

@@ -42,8 +42,8 @@ def waypoints(folder):
 
 def test_a_diver_gets_one_place_and_the_data_keeps_every_rock(bank, sheet, tmp_path):
     assert deliver(bank, tmp_path, report=False).summary() == (
-        "4 targets: 1 tire, 2 unknown, 1 boulder. Of the unknown: 1 too sparse to name. "
-        "18 more lie in 1 boulder field."
+        "4 targets: 1 tire, 2 unknown, 1 boulder. 18 more lie in 1 boulder field. "
+        "Of the unknown: 1 too sparse to name."
     )
     assert [row["boulder_field"] for row in sheet.read(tmp_path).values()] == [""] * 4 + ["F1"] * 18
     features = json.loads((tmp_path / "targets.geojson").read_text())["features"]
@@ -99,11 +99,12 @@ def test_the_report_folds_a_field_and_says_what_could_not_be_named(bank, open_re
         page.wait_for_selector("[data-ready]")
         shown = page.locator("#list tbody tr:visible")
         assert page.inner_text("#total") == "4 targets"
-        assert shown.count() == page.locator(".sheet").count() == 4
-        assert "too sparse to name 1 target: T001" in page.inner_text(".warning")
+        assert shown.count() == 4
+        assert "too sparse to name, so it may be man-made: T001" in page.inner_text(".warning")
         assert "too sparse to name" in page.inner_text("#detail")
         page.click("[data-field=F1]")
-        assert shown.count() == 18
+        assert shown.count() == 20
+        page.click("td:text('T005')")
         page.keyboard.press("1")
         page.select_option("#by-field", "")
         assert "T005\ttire" in shown.all_inner_texts()[4]

@@ -54,7 +54,7 @@ def test_decisions_corrections_and_columns_outlast_many_reruns(survey, revise, s
         found = survey([(x, y + shift) for x, y in TIRES])
         deliver(revise(found, *[{"label": "drum", "width": 0.6}] * 4), tmp_path)
     rows = sheet.read(tmp_path)
-    assert [row["label"] for row in rows.values()] == ["tire", "trolley", "drum", "drum"]
+    assert [row["label"] for row in rows.values()] == ["tire", "Trolley", "drum", "drum"]
     assert [row["review"][:3] for row in rows.values()] == ["acc", "unr", "rej", "unr"]
     assert (rows["T001"]["Diver"], rows["T001"]["Spare"]) == ("Åsa", "")
     assert rows["T002"]["note"] == "wheels; up"

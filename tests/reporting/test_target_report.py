@@ -58,9 +58,9 @@ def test_a_review_by_keyboard_is_saved_and_outlasts_a_rerun(report, survey, tmp_
         ("T001", 2, "tire", "accepted", ""),
         ("T002", 5, "tire", "rejected", ""),
         ("T003", 8, "drum", "accepted", ""),
-        ("T004", 3, "trolley", "accepted", '=a "rusty", bent one'),
+        ("T004", 3, "Trolley", "accepted", '=a "rusty", bent one'),
     ]
-    assert [t.label for t in read_targets(saved).standing()] == ["tire", "drum", "trolley"]
+    assert [t.label for t in read_targets(saved).standing()] == ["tire", "drum", "Trolley"]
 
 
 def test_sorting_filtering_turning_and_printing(report, survey, revise):
@@ -83,7 +83,6 @@ def test_sorting_filtering_turning_and_printing(report, survey, revise):
         pages = len(re.findall(rb"/Type /Page\b", page.pdf(format="A4")))
         page.select_option("#by-label", "")
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == pages + 1
-        assert page.eval_on_selector(".sheet:last-child [data-view=section]", WARM_PIXELS) > 1000
 
 
 def test_the_plan_shows_targets_and_gaps_in_place_despite_a_far_stray(report, survey):
@@ -139,9 +138,9 @@ def test_thousands_of_targets(report, survey, tmp_path):
     places = np.random.default_rng(0).uniform(0, 12, (2000, 2))
     rows = (replace(found.targets[0], id=f"T{i}", x=x, y=y) for i, (x, y) in enumerate(places))
     with report(replace(found, targets=replace(found.targets, rows=tuple(rows)))) as page:
-        page.select_option("#sheet-range", index=19)
-        assert page.locator(".sheet").count() == 100
-        assert page.inner_text(".sheet:last-child h3").startswith("T1999")
+        page.eval_on_selector("#list", "list => list.scrollTop = list.scrollHeight")
+        page.click("td:text('T1999')")
+        assert page.inner_text("#detail h3").startswith("T1999")
     assert (tmp_path / "report.html").stat().st_size < 5e6
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 LABELS = ("tire", "drum", "pipe", "block", "boulder", "anchor", "bicycle", "unknown")
 GEOMETRIC_LABELS = ("obstruction", "structure")  # given by size and shape, not by the network
 NOT_MAN_MADE = ("boulder", "unknown")
+MAY_BE_NOISE = "may be noise"  # the remark on shoal soundings that were rejected but could be solid
 
 
 def label_rank(label: str) -> int:
@@ -77,6 +78,10 @@ class Target:
         source: the survey files in which it was measured.
         run: a fingerprint of the detection run that listed it.
         extras: the columns that a person added to the list, by heading.
+        doubtful_points, doubtful_z: how many soundings over it and above its measured top were
+            classed as noise, and the elevation of the shoalest.
+        doubtful_review: what a person decided about those. Accepting them raises `z_top`.
+        as_issued: the cells that people had set when its list was written, as text by name.
 
     Examples:
         >>> tire = Target("T1", "tire", 0.9, 4, 7, -7.8, -8, 0.7, 0.7, 0.2, 0, points=240)
@@ -108,6 +113,24 @@ class Target:
     boulder_field: str = ""
     top_x: float | None = None
     top_y: float | None = None
+    doubtful_points: int = 0
+    doubtful_z: float | None = None
+    doubtful_review: Review = Review.UNREVIEWED
+    as_issued: Mapping[str, str] = field(default_factory=dict, hash=False, repr=False)
+
+    @property
+    def has_depth(self) -> bool:
+        """False for a row that a person added with no depth, where nothing was sounded."""
+        return bool(self.z_top or self.points)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether soundings that nobody has judged may make it shoaler than it is listed.
+
+        A wreck's mast may return one echo, but one or two over a tire are strays.
+        """
+        fewest = 1 if self.label in ("obstruction", "unknown") else 3
+        return self.doubtful_points >= fewest and self.doubtful_review == Review.UNREVIEWED
 
     @property
     def stands(self) -> bool:
@@ -122,7 +145,11 @@ class Target:
     def placed(self, centre: Sequence[float], top: Sequence[float]) -> Target:
         """With its centre elsewhere, and its least depth too if that has a position."""
         top_x, top_y = top if self.top_xy else (None, None)
-        return replace(self, x=centre[0], y=centre[1], top_x=top_x, top_y=top_y)
+        shift = {"x": centre[0] - self.x, "y": centre[1] - self.y}
+        issued = {
+            n: str(float(at) + shift[n]) if n in shift else at for n, at in self.as_issued.items()
+        }
+        return replace(self, x=centre[0], y=centre[1], top_x=top_x, top_y=top_y, as_issued=issued)
 
     @property
     def why_unnamed(self) -> str:
@@ -132,7 +159,8 @@ class Target:
     @property
     def is_folded(self) -> bool:
         """Whether its field stands for it, as it does until a person singles it out."""
-        is_singled_out = self.review != Review.UNREVIEWED or self.note or any(self.extras.values())
+        is_judged = self.review != Review.UNREVIEWED or self.doubtful_review != Review.UNREVIEWED
+        is_singled_out = is_judged or self.note or any(self.extras.values())
         return bool(self.boulder_field) and not is_singled_out
 
 

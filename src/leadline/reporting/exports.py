@@ -1,6 +1,6 @@
 """The target list for GIS, Google Earth, chart plotters and CAD.
 
-Each file holds the standing targets, with the figures of `io.targets.describe`.
+Each file holds the standing targets, with the figures of `io.targets.cells.describe`.
 """
 
 import html
@@ -16,15 +16,15 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
-from leadline.core.targets import Targets
+from leadline.core.targets import Target, Targets
+from leadline.io.targets.cells import Reference, describe, typed
 from leadline.io.targets.frames import longitude_latitude
-from leadline.io.targets.lists import Reference, describe, typed
 from leadline.review.boulder_fields import BoulderField, fold
 
 Row: TypeAlias = Mapping[str, str]
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_LIST_ONLY = ("run", "format")
+_LIST_ONLY = ("run", "as_issued", "format")
 _CORNERS = np.array([(1, 1), (1, -1), (-1, -1), (-1, 1)]) / 2
 DXF_TEXT_HEIGHT = 0.2  # metres
 FIELD_LABEL = "boulder field"
@@ -125,7 +125,8 @@ def write_dxf(path: Path, targets: Targets, reference: Reference) -> None:
             )
             for ring in field.outline():
                 outline(ring[:-1], t.z_top, "FIELD")
-        tops = replace(single, rows=(*single, *(field.shoalest for field in fields)))
+        sounded = (*(t for t in single if t.has_depth), *(field.shoalest for field in fields))
+        tops = replace(single, rows=sounded)
         for t, row, (x, y) in zip(
             tops, describe(tops, reference), tops.top_xy.tolist(), strict=True
         ):
@@ -138,10 +139,12 @@ def _places(
 ) -> Iterator[tuple[Row, str, BoulderField | None]]:
     """What a diver is sent, with a summary: single targets, then each field's shoalest rock."""
     single, fields = fold(targets)
-    yield from ((row, _summary(row), None) for row in describe(single, reference))
+    for target, row in zip(single, describe(single, reference), strict=True):
+        yield row, _summary(target, row), None
     shoalest = describe(Targets(tuple(f.shoalest for f in fields), targets.frame), reference)
     for field, row in zip(fields, shoalest, strict=True):
-        summary = f"{field.contents}. This is the shoalest, {row['id']}: {_summary(row)}"
+        rock = _summary(field.shoalest, row)
+        summary = f"{field.contents}. This is the shoalest, {row['id']}: {rock}"
         yield {**row, "id": field.name, "label": FIELD_LABEL}, summary, field
 
 
@@ -149,13 +152,14 @@ def _properties(row: Row) -> dict[str, str]:
     return {name: cell for name, cell in row.items() if name not in _LIST_ONLY}
 
 
-def _summary(row: Row) -> str:
+def _summary(target: Target, row: Row) -> str:
     size = " x ".join(f"{float(row[name]):.2f}" for name in ("length", "width", "height"))
     parts = (
-        f"{row['label']}, {size} m",
-        row["detector_remark"] * (row["label"] == "unknown"),
+        f"{row['label']}, {size} m" if float(row["length"]) else row["label"],
+        target.why_unnamed,
         _least_depth(row),
-        f"position within {row['position_uncertainty']} m (95%)",
+        _doubt(target),
+        row["position_uncertainty"] and f"position within {row['position_uncertainty']} m (95%)",
         row["resurvey"],
         row["review"],
         row["note"],
@@ -163,7 +167,16 @@ def _summary(row: Row) -> str:
     return "; ".join(filter(None, parts))
 
 
+def _doubt(target: Target) -> str:
+    if not target.is_in_doubt or target.doubtful_z is None:
+        return ""
+    rise = f"{target.doubtful_z - target.z_top:.2f} m " * target.has_depth
+    return f"may be {rise}shoaler (doubtful soundings: {target.doubtful_points})"
+
+
 def _least_depth(row: Row) -> str:
+    if not row["z_top"]:
+        return "depth not known"
     text = f"least depth {row['least_depth']} m below {row['depth_datum']}"
     if not row["least_depth"]:
         text = f"top at z = {row['z_top']} m, not below {row['depth_datum']}"

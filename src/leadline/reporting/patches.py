@@ -1,13 +1,16 @@
 """The soundings round each target, packed small enough for a web page."""
 
 import base64
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from leadline.core.arrays import Array
-from leadline.core.targets import PointClass, Target, Targets
+from leadline.core.targets import PointClass, Target
 from leadline.detection.search import Search, core_near
+from leadline.review.depths import Reviewed
 from leadline.tiles import Tile
 
 # A point is one 32-bit word: its kind, then x, y and z in ten bits each across a cube.
@@ -17,6 +20,7 @@ _SHIFTS = np.array([20, 10, 0], np.uint32)
 
 POINTS_IN_REPORT = 500_000  # about 2.7 MB
 FEWEST_POINTS, MOST_POINTS = 200, 9000  # for one target
+REACHES_THAT_COUNT = 1, 10  # metres between which a larger target gets more of them
 LEAST_SURROUNDINGS = 0.5  # metres
 POINTS_FOR_FIELDS = 200_000
 MOST_FOLDED = POINTS_FOR_FIELDS // FEWEST_POINTS  # only the tallest rocks of fields get a patch
@@ -29,19 +33,25 @@ _KIND_OF_CLASS[[PointClass.OBJECT, PointClass.STRUCTURE]] = OTHER
 class Patches:
     """Gathers a cube of soundings for each target, from the tiles that it reaches."""
 
-    def __init__(self, search: Search, targets: Targets) -> None:
-        self._members, self._targets = search.members, targets
+    def __init__(self, search: Search, reviewed: Sequence[Reviewed]) -> None:
+        # Accepted soundings may lie far above a target, and the page has those already.
+        targets = [
+            replace(each.target, z_top=each.measured.z_top or each.target.z_top)
+            for each in reviewed
+        ]
+        self._members = search.members
+        self._middles = np.array([(t.x, t.y, (t.z_top + t.z_bed) / 2) for t in targets]).round(3)
         self._reaches = np.array([_reach(target) for target in targets])
         single = [n for n, target in enumerate(targets) if not target.is_folded]
         folded = [n for n, target in enumerate(targets) if target.is_folded]
         folded = sorted(folded, key=lambda n: -targets[n].height)[:MOST_FOLDED]
-        self._limits = {
-            n: min(max(points // len(numbers), FEWEST_POINTS), MOST_POINTS)
-            for numbers, points in ((single, POINTS_IN_REPORT), (folded, POINTS_FOR_FIELDS))
-            for n in numbers
-        }
+        self._limits: dict[int, int] = {}
+        for numbers, points in ((single, POINTS_IN_REPORT), (folded, POINTS_FOR_FIELDS)):
+            shares = self._reaches[numbers].clip(*REACHES_THAT_COUNT) ** 2
+            limits = (points * shares / shares.sum()).clip(FEWEST_POINTS, MOST_POINTS).astype(int)
+            self._limits |= dict(zip(numbers, limits.tolist(), strict=True))
         self._drawn = np.array([*self._limits], int)
-        self._centres = targets.xy[self._drawn]
+        self._centres = self._middles.reshape(-1, 3)[self._drawn, :2]
         self._words = dict.fromkeys(self._limits, np.empty(0, np.uint32))
 
     def cut(self, tile: Tile, classes: Array) -> dict[int, Array]:
@@ -49,12 +59,12 @@ class Patches:
         parts = {}
         for place, near in core_near(tile, self._centres, self._reaches[self._drawn]):
             number = int(self._drawn[place])
-            target, kinds = self._targets[number], _KIND_OF_CLASS[classes[near]]
+            kinds = _KIND_OF_CLASS[classes[near]]
             if number < len(self._members):
-                others = np.flatnonzero(kinds == OTHER)
+                others = np.flatnonzero(kinds != BED)
                 kinds[others[np.isin(tile.rows[near[others]], self._members[number])]] = OWN
-            centre = (target.x, target.y, (target.z_top + target.z_bed) / 2)
-            words = _pack((tile.xyz.take(near, axis=0) - centre) / self._reaches[number], kinds)
+            offsets = tile.xyz.take(near, axis=0) - self._middles[number]
+            words = _pack(offsets / self._reaches[number], kinds)
             parts[number] = _limited(words, self._limits[number])
         return parts
 
@@ -67,8 +77,8 @@ class Patches:
     def for_page(self) -> list[dict[str, Any]]:
         packed = {number: words.astype("<u4").tobytes() for number, words in self._words.items()}
         texts = {number: base64.b64encode(content).decode() for number, content in packed.items()}
-        reaches = enumerate(self._reaches.tolist())
-        return [{"reach": reach, "points": texts.get(number)} for number, reach in reaches]
+        cubes = enumerate(zip(self._middles.tolist(), self._reaches.tolist(), strict=True))
+        return [{"middle": at, "reach": reach, "points": texts.get(n)} for n, (at, reach) in cubes]
 
 
 def _reach(target: Target) -> float:

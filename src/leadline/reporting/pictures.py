@@ -5,19 +5,20 @@ from typing import Any
 
 from leadline.core.arrays import Array
 from leadline.core.progress import Progress
-from leadline.core.targets import Targets
 from leadline.detection.areas import Area
 from leadline.detection.search import Search
 from leadline.reporting.patches import Patches
+from leadline.reporting.readout import add_degrees
 from leadline.reporting.relief import Relief, draw_plan, picture_grids, relief_of
+from leadline.review.depths import Reviewed
 from leadline.tiles import Tile
 
 
 def draw_pictures(
-    search: Search, targets: Targets, areas: Sequence[Area], progress: Progress
+    search: Search, reviewed: Sequence[Reviewed], areas: Sequence[Area], progress: Progress
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """Each target's patch and each area's plan. `targets` starts with the search's own."""
-    patches, grids = Patches(search, targets), picture_grids(areas)
+    """Each target's patch and each area's plan. `reviewed` starts with the search's own."""
+    patches, grids = Patches(search, reviewed), picture_grids(areas)
 
     def draw(number: int, tile: Tile) -> tuple[dict[int, Array], Relief | None]:
         classes, panel = search.classes[tile.rows], search.panels[number]
@@ -33,4 +34,7 @@ def draw_pictures(
         if relief:
             reliefs[number] = relief
     plans = [draw_plan(area, [reliefs[number] for number in area.panels]) for area in areas]
+    add_degrees(
+        [panel["readout"] for plan in plans for panel in plan["panels"]], search.targets.frame
+    )
     return patches.for_page(), plans

@@ -14,6 +14,7 @@ from leadline.core.targets import PointClass
 from leadline.detection.areas import Area, Panel
 from leadline.detection.coverage import Coverage, Sight
 from leadline.reporting.page import data_uri
+from leadline.reporting.readout import shoalest_cells
 from leadline.tiles import Tile
 from leadline.tiles.tile import within
 
@@ -34,6 +35,7 @@ class Relief:
     Attributes:
         z: each pixel's height above `level`, which keeps float32 fine.
         sample: the heights of some pixels that were sounded.
+        readout: the depths that the page shows under the pointer.
     """
 
     grid: Grid
@@ -43,6 +45,7 @@ class Relief:
     is_object: Array
     is_structure: Array
     coverage: Coverage
+    readout: dict[str, Any]
 
 
 def picture_grids(areas: Sequence[Area]) -> dict[int, Grid]:
@@ -78,9 +81,10 @@ def relief_of(tile: Tile, classes: Array, panel: Panel, grid: Grid) -> Relief:
     walls = cells.index(tile.xyz[is_structure])
     sight.ravel()[walls[sight.ravel()[walls] == Sight.UNSEEN]] = Sight.SEARCHED
     on_objects, on_walls = _fill(total(is_object), count) > 0.4, total(is_structure) > 0
+    readout = shoalest_cells(tile.xyz[is_ground | is_structure], grid)
     sample = z[count > 0][::SAMPLE_STEP] + np.float64(level)
     return Relief(
-        grid, level, z, sample, on_objects, on_walls, replace(panel.coverage, sight=sight)
+        grid, level, z, sample, on_objects, on_walls, replace(panel.coverage, sight=sight), readout
     )
 
 
@@ -103,6 +107,7 @@ def _draw_panel(relief: Relief, low: float, high: float) -> dict[str, Any]:
         "reliefWidth": grid.columns * grid.cell,
         "reliefHeight": grid.rows * grid.cell,
         "relief": _encode(Image.fromarray(picture[::-1]), "jpeg", quality=88),
+        "readout": relief.readout,
         "unseen": _mask(sight == Sight.UNSEEN),
         "sparse": _mask(sight == Sight.SPARSE),
     }

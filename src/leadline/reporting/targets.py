@@ -4,79 +4,129 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from leadline.core.cloud import Frame
+import numpy as np
+
 from leadline.core.progress import Progress, silent
-from leadline.core.targets import LABELS, Targets
+from leadline.core.targets import GEOMETRIC_LABELS, LABELS, MAY_BE_NOISE, Resurvey, Review, Targets
 from leadline.detection.areas import Area, square_metres
 from leadline.detection.coverage import SOUNDINGS_ON_A_TIRE, Sight
 from leadline.detection.search import Search
-from leadline.io.targets.frames import describe_frame
-from leadline.io.targets.lists import Reference, describe, tabulate
+from leadline.io.targets.cells import Reference, describe, shared_cells, tabulate
 from leadline.io.text.writing import FORMULA
-from leadline.reporting.page import write_page
+from leadline.reporting.digits import position
+from leadline.reporting.page import Verdict, data_uri, write_page
 from leadline.reporting.pictures import draw_pictures
 from leadline.reporting.relief import DEEP_TO_SHALLOW, OBJECT_COLOUR, STRUCTURE_COLOUR
 from leadline.review.boulder_fields import BoulderField, fold
+from leadline.review.depths import Reviewed
+from leadline.review.history import Update, name_some
+
+MOST_DOUBTFUL = 100  # soundings that the page shows over one target
 
 
 def write_target_report(
     path: Path,
     search: Search,
-    targets: Targets,
+    update: Update,
     areas: Sequence[Area],
     reference: Reference,
-    notes: Sequence[str] = (),
     progress: Progress = silent,
 ) -> None:
-    """Write the page.
-
-    Args:
-        targets: the search's own targets, in order, then any that were carried over.
-        notes: sentences that the reader should not miss.
-    """
-    points, (single, fields) = search.points, fold(targets)
-    unnamed = defaultdict(list)
-    for target in single:
-        if target.why_unnamed:
-            unnamed[target.why_unnamed].append(target.id)
-    patches, plans = draw_pictures(search, targets, areas, progress)
-    rows = describe(targets, reference)
-    header, *lines = tabulate(targets, rows)
+    """Write the page for a search, and for the list that followed from it."""
+    points, targets, seen = search.points, update.targets, square_metres(areas)
+    patches, plans = draw_pictures(search, update.reviewed, areas, progress)
+    header, *lines = tabulate(targets, describe(targets, reference))
     data = {
         "header": header,
         "lines": lines,
+        "checksum": zlib.crc32(json.dumps(lines).encode()),
+        "evidence": [*map(_evidence, update.reviewed, patches)],
         "formula": FORMULA.pattern,
-        "key": f"leadline-{zlib.crc32(json.dumps(lines).encode()):08x}",
-        "labels": LABELS,
-        "hasCrs": targets.frame.crs is not None,
+        "labels": (*LABELS, *GEOMETRIC_LABELS),
+        "shared": shared_cells(targets.frame, reference),
         "metresPerUnit": targets.frame.metres_per_unit,
-        "patches": patches,
+        "waterLevel": reference.water_level or 0,
         "areas": plans,
-        "folded": [int(target.is_folded) for target in targets],
-        "fields": [_describe_field(field, reference) for field in fields],
+        "fields": [_describe_field(field, reference) for field in fold(targets)[1]],
     }
-    seen = square_metres(areas)
     write_page(
         path,
         "targets.html",
         title=f"Targets in {points.source}",
+        verdict=_verdict(targets, reference, is_all_searched=set(+seen) == {Sight.SEARCHED}),
+        inputs={"Survey": points.origins},
         data=data,
-        rows=rows,
-        is_resurvey="resurvey" in header,
-        frame=_name_frame(targets.frame),
-        datum=reference.datum(targets.frame),
+        scripts=_scripts(),
+        frame=targets.frame,
         soundings=len(points),
         examined=int(search.tiling.counts.sum()),
         square_metres={kind.name.lower(): seen[kind] for kind in Sight},
         soundings_on_a_tire=SOUNDINGS_ON_A_TIRE,
         colours={"ramp": DEEP_TO_SHALLOW, "object": OBJECT_COLOUR, "structure": STRUCTURE_COLOUR},
-        notes=notes,
-        unnamed=unnamed,
+        notes=[*update.notes, *_cautions(targets.standing())],
         method=[*points.notes, *search.method],
     )
+
+
+def _verdict(targets: Targets, reference: Reference, is_all_searched: bool) -> Verdict:
+    hazards = [target for target in targets.standing() if target.label != "structure"]
+    unsearched = (
+        "" if is_all_searched else " Bed that the plan marks, or leaves out, was not searched."
+    )
+    if not hazards:
+        finding = f"No object is listed on the bed that was searched.{unsearched}"
+        action = "check on the plan that all the bed that matters was searched."
+        return Verdict("clear" if is_all_searched else "caution", finding, action)
+
+    finding = f"{len(hazards):,} object{'s are' if len(hazards) > 1 else ' is'} listed on the bed."
+    if sounded := [target for target in hazards if target.has_depth]:
+        top = max(sounded, key=lambda target: target.z_top)
+        depth = describe(Targets((top,)), reference)[0]["least_depth"]
+        level = f"a least depth of {depth} m" if depth else f"its top at z = {top.z_top:.3f} m"
+        where = position(targets.frame, *(top.top_xy or (top.x, top.y)))
+        finding += f" The shoalest, {top.id} ({top.label}), has {level}, at {where}."
+    is_reviewed = all(
+        t.is_folded or (t.review != Review.UNREVIEWED and not t.is_in_doubt) for t in hazards
+    )
+    action = (
+        "issue the waypoints and the sheets."
+        if is_reviewed
+        else "review each target below, save the list, and run the command again with it."
+    )
+    if any(target.resurvey == Resurvey.NOT_SEEN for target in hazards):
+        action += " Targets that were not seen may still be there; survey their places again."
+    is_obstructed = any(target.label == "obstruction" for target in hazards)
+    return Verdict("danger" if is_obstructed else "caution", finding + unsearched, action)
+
+
+def _cautions(standing: Targets) -> list[str]:
+    """Sentences on the targets that need a closer look, rocks of fields included."""
+    ids = defaultdict(list)
+    for target in standing:
+        if target.why_unnamed == MAY_BE_NOISE:
+            ids["Shoal soundings that may be noise, but could be solid"].append(target.id)
+        elif target.why_unnamed:
+            ids[f"Soundings {target.why_unnamed}, so it may be man-made"].append(target.id)
+        if target.is_in_doubt:
+            ids["Doubtful soundings above the top, so it may be shoaler"].append(target.id)
+    return [f"{what}: {name_some(names)}." for what, names in ids.items()]
+
+
+def _evidence(reviewed: Reviewed, patch: dict[str, Any]) -> dict[str, Any]:
+    """What the page knows of a target besides its row. Places are [x, y, z] in metres."""
+    measured, xyz = reviewed.measured, reviewed.doubtful.xyz
+    shown = np.linspace(0, len(xyz) - 1, min(len(xyz), MOST_DOUBTFUL)).round().astype(int)
+    return {
+        "patch": patch,
+        "measuredTop": [measured.top_x, measured.top_y, measured.z_top]
+        if measured.has_depth
+        else None,
+        "doubtful": xyz[shown].round(4).tolist(),
+    }
 
 
 def _describe_field(field: BoulderField, reference: Reference) -> dict[str, Any]:
@@ -89,8 +139,8 @@ def _describe_field(field: BoulderField, reference: Reference) -> dict[str, Any]
     }
 
 
-def _name_frame(frame: Frame) -> str:
-    units = describe_frame(frame)["units"]
-    return (
-        f"{frame.crs.name if frame.crs else 'The survey’s own frame, with no CRS'}; x, y in {units}"
-    )
+def _scripts() -> dict[str, str]:
+    """An import map that holds the page's modules, so that the report is one file."""
+    folder = resources.files("leadline.reporting") / "templates" / "targets"
+    files = (file for file in folder.iterdir() if file.name.endswith(".js"))
+    return {file.name: data_uri(file.read_bytes(), "text/javascript") for file in files}

@@ -1,12 +1,12 @@
 """Boulder fields and riprap, which people should meet as a few places and not as many rows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from leadline.core.arrays import Array
-from leadline.core.targets import Target, Targets
+from leadline.core.targets import MAY_BE_NOISE, Target, Targets
 from leadline.detection.nearby import linked_groups, pairs_within
 
 SPACING = 3.0  # metres between the centres of neighbours in a field, at most
@@ -30,12 +30,14 @@ class BoulderField:
 
     @property
     def contents(self) -> str:
-        """Such as "31 boulders and 4 unnamed things of their size"."""
+        """Such as "31 boulders and 4 unnamed things of their size (1 too sparse to name)"."""
         unnamed = sum(rock.label == "unknown" for rock in self.rocks)
         boulders = len(self.rocks) - unnamed
         text = f"{boulders:,} boulder{'s' * (boulders != 1)}"
         others = f" and {unnamed:,} unnamed thing{'s' * (unnamed != 1)} of their size"
-        return text + others * bool(unnamed)
+        remarks = Counter(rock.why_unnamed for rock in self.rocks if rock.why_unnamed)
+        why = ", ".join(f"{count:,} {remark}" for remark, count in sorted(remarks.items()))
+        return text + others * bool(unnamed) + f" ({why})" * bool(why)
 
     def outline(self) -> list[Array]:
         """Closed (n, 2) rings round the ground within half a spacing of a rock, and its holes."""
@@ -56,7 +58,7 @@ def mark_fields(targets: Targets) -> Targets:
     """
     xy, sizes = targets.xy, np.reshape([(row.length, row.height) for row in targets], (-1, 2))
     is_boulder, is_unknown = (
-        np.array([row.stands and row.label == label for row in targets], bool)
+        np.array([_may_be_rock(row) and row.label == label for row in targets], bool)
         for label in ("boulder", "unknown")
     )
     things = np.flatnonzero(is_boulder | is_unknown)
@@ -87,6 +89,10 @@ def fold(targets: Targets) -> tuple[Targets, list[BoulderField]]:
     names = sorted(folded, key=lambda name: (len(name), name))
     fields = [BoulderField(name, replace(targets, rows=tuple(folded[name]))) for name in names]
     return replace(targets, rows=tuple(single)), fields
+
+
+def _may_be_rock(target: Target) -> bool:
+    return target.stands and target.why_unnamed != MAY_BE_NOISE
 
 
 def _rings(cells: set[complex]) -> list[Array]:

@@ -1,69 +1,27 @@
-"""Carrying people's work on a target list into the next run's list.
-
-It is a three-way merge. The *ledger* holds each target as Leadline last listed it, so whatever
-differs in the reviewed list is a person's doing, and is laid over the new run's result.
-"""
+"""Carrying people's work on a target list into the next run's list: a three-way merge."""
 
 import re
 import zlib
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any
 
-from leadline.core.errors import LeadlineError
 from leadline.core.targets import Resurvey, Review, Target, Targets
-from leadline.io.targets.frames import in_frame
-from leadline.review.pairing import cheapest_first, neighbours, pair_up
-
-RERUN_SLACK = 0.1  # metres; the soundings are the same, so a centre hardly moves
-# A spreadsheet may save two decimals where we wrote three: smaller changes are no corrections.
-_ROUNDING = {
-    **dict.fromkeys(("x", "y", "z_top", "z_bed", "length", "width", "height"), 0.006),
-    "heading_deg": 0.51,
-}
-_DECIDED = ("id", "label", "review", "note", "resurvey")
+from leadline.review.entries import TOP, Cells, Entry, differs, editable
+from leadline.review.pairing import RERUN_SLACK, outgrows, pair_up
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A row as Leadline wrote it and as people left it. `added` rows are wholly theirs."""
+class Decided:
+    """A target as Leadline lists it, and the cells that people set over it.
 
-    written: Target
-    left: Target
-    added: bool = False
-    deleted: bool = False
+    Attributes:
+        is_disputed: whether one list overruled another on it.
+    """
 
-    @property
-    def changes(self) -> dict[str, Any]:
-        """The fields that people set, but for their own columns."""
-        before, after = vars(self.written), vars(self.left)
-        names = [name for name in _DECIDED if after[name] != before[name]]
-        names += [
-            name for name, step in _ROUNDING.items() if abs(after[name] - before[name]) > step
-        ]
-        if self.added:
-            names += ["label", "x", "y", *(name for name in _ROUNDING if after[name])]
-        if "review" in names and self.left.review == Review.ACCEPTED:
-            names.append("label")
-        if "x" in names or "y" in names:
-            names += ["x", "y"]
-        if "z_top" in names:
-            names += ["top_x", "top_y"]
-        return {name: after[name] for name in names}
-
-    @property
-    def extras(self) -> dict[str, str]:
-        """The cells that people filled in or changed, in their own columns."""
-        before = self.written.extras
-        return {
-            name: cell for name, cell in self.left.extras.items() if cell != before.get(name, "")
-        }
-
-    @property
-    def touched(self) -> bool:
-        return bool(self.changes or self.extras)
+    row: Target
+    cells: Cells
+    is_disputed: bool
 
 
 def stamp(found: Targets, source: str) -> Targets:
@@ -72,57 +30,12 @@ def stamp(found: Targets, source: str) -> Targets:
     return replace(found, rows=tuple(rows))
 
 
-def find_entries(listed: Targets, ledger: Targets) -> list[Entry]:
-    """Set each row of a reviewed list beside its original. A deleted row counts as rejected."""
-    latest = ledger[0].run if ledger else None
-    originals = _originals(listed, ledger)
-    entries = [
-        _with_original(row, ledger[originals[i]])
-        if i in originals
-        else _without_original(row, added=row.run == latest or not _is_listed_by_leadline(row))
-        for i, row in enumerate(listed)
-    ]
-    if any(row.run == latest and _is_listed_by_leadline(row) for row in listed):
-        kept = set(originals.values())
-        deleted = (row for j, row in enumerate(ledger) if row.run == latest and j not in kept)
-        entries += [
-            Entry(row, replace(row, review=Review.REJECTED), deleted=True) for row in deleted
-        ]
-    return entries
-
-
-def bring_to(found: Targets, entries: list[Entry], listed: Targets) -> list[Entry]:
-    """Put a list's entries in the frame of a new run.
-
-    A changed frame means either the same places in other coordinates or, when `--crs` or
-    `--units` was corrected, the same coordinates read anew. The one that fits better is taken.
-    """
-    if listed.frame == found.frame:
-        return entries
-    rows = tuple(row for entry in entries for row in (entry.written, entry.left))
-    scale = found.frame.metres_per_unit / listed.frame.metres_per_unit
-    choices = [Targets(rows).moved(lambda xy: xy * scale).rows]
-    with suppress(LeadlineError):  # A wrong CRS may put the places where the new one has none.
-        choices.insert(0, in_frame(Targets(rows, listed.frame), found.frame).rows)
-    rows = max(choices, key=lambda moved: len(pair_up(moved[::2], found.rows, RERUN_SLACK)))
-    return [replace(e, written=rows[2 * i], left=rows[2 * i + 1]) for i, e in enumerate(entries)]
-
-
-def is_other_survey(entries: list[Entry], found: Targets, source: str) -> bool:
-    """Whether a list came from other files, and most of its targets are not in these."""
-    detected = [entry.written for entry in entries if entry.written.detected_label]
-    names = {name for row in detected for name in row.source.split(", ")}
-    if not names or names & set(source.split(", ")):
-        return False
-    return 2 * len(pair_up(detected, found.rows, RERUN_SLACK)) < len(detected)
-
-
 def carry_review(
     found: Targets,
     lists: Sequence[list[Entry]],
     ledger: Sequence[Target] = (),
     reserved: Iterable[str] = (),
-) -> tuple[Targets, Targets]:
+) -> tuple[list[Decided], Targets]:
     """The new list, with the earlier IDs and all that people did, and the new ledger.
 
     Args:
@@ -136,47 +49,20 @@ def carry_review(
     ids = _identify(rows, histories, ledger, {row.id for row in known}, set(reserved))
     rows = [replace(row, id=name) for row, name in zip(rows, ids, strict=True)]
 
-    columns = {name: "" for entries in lists for entry in entries for name in entry.left.extras}
-    merged = (_overlay(row, history, columns) for row, history in zip(rows, histories, strict=True))
     current = set(ids[: len(found)])
     ledger = (*rows[: len(found)], *(row for row in ledger if row.id not in current))
-    return replace(found, rows=tuple(merged)), replace(found, rows=ledger)
-
-
-def _is_listed_by_leadline(row: Target) -> bool:
-    return bool(row.detected_label or row.resurvey)
-
-
-def _originals(listed: Targets, ledger: Targets) -> dict[int, int]:
-    """The ledger's index for each listed row: by its place, or by its ID if it was moved."""
-    by_id = {(row.id, row.run): j for j, row in enumerate(ledger)}
-    moved = [
-        (2, i, by_id[row.id, row.run]) for i, row in enumerate(listed) if (row.id, row.run) in by_id
+    columns = {name: "" for entries in lists for entry in entries for name in entry.left.extras}
+    decided = [
+        _merge(replace(row, extras={**columns, **row.extras}), history)
+        for row, history in zip(rows, histories, strict=True)
     ]
-    in_place = [
-        (int(listed[i].id != ledger[j].id), i, j)
-        for i, j in neighbours(listed.rows, ledger.rows, 2 * _ROUNDING["x"]).tolist()
-        if listed[i].run == ledger[j].run
-    ]
-    return cheapest_first(in_place + moved)
-
-
-def _with_original(row: Target, original: Target) -> Entry:
-    """An emptied cell, or a deleted column, is no correction."""
-    cells = vars(original)
-    blank = {name: cells[name] for name in ("id", "resurvey", *_ROUNDING) if not getattr(row, name)}
-    return Entry(original, replace(row, **blank))
-
-
-def _without_original(row: Target, added: bool) -> Entry:
-    """With nothing to compare, an accepted row is taken to be right in every measure."""
-    label = row.label if added else row.detected_label or row.label
-    written = replace(row, label=label, review=Review.UNREVIEWED, note="", extras={})
-    return Entry(written, row, added or row.review == Review.ACCEPTED)
+    return decided, replace(found, rows=ledger)
 
 
 def _fingerprint(found: Targets) -> str:
-    text = "".join(f"{t.label}{t.x:z.3f}{t.y:z.3f}{t.length:.3f}{t.resurvey}" for t in found)
+    text = "".join(
+        f"{t.label}{t.x:z.3f}{t.y:z.3f}{t.z_top:z.3f}{t.length:.3f}{t.resurvey}" for t in found
+    )
     return f"r{zlib.crc32(text.encode()):08x}"
 
 
@@ -185,14 +71,18 @@ def _gather(rows: list[Target], lists: Sequence[list[Entry]]) -> list[list[Entry
     histories: list[list[Entry]] = [[] for _ in rows]
     for entries in lists:
         pairs = pair_up([entry.written for entry in entries], rows, RERUN_SLACK)
+        added = {
+            h[0].left.id: j for j, h in enumerate(histories) if h and h[0].added and h[0].left.id
+        }
+        issued = ((i, e.left.id) for i, e in enumerate(entries) if e.added and e.left.as_issued)
+        pairs |= {i: added[name] for i, name in issued if name in added}
         for i, entry in enumerate(entries):
-            if i in pairs:
+            is_rejected = entry.left.review == Review.REJECTED
+            if i in pairs and not (is_rejected and outgrows(rows[pairs[i]], entry.written)):
                 histories[pairs[i]].append(entry)
-            elif entry.touched:
-                missed = replace(
-                    entry.left, id="", detected_label="", resurvey=Resurvey.NOT_COMPARED
-                )
-                rows.append(replace(missed, run="" if entry.added else missed.run))
+            elif entry.changes:
+                missed = replace(entry.written, detected_label="", resurvey=Resurvey.NOT_COMPARED)
+                rows.append(replace(missed, id=""))
                 histories.append([entry])
     return histories
 
@@ -227,8 +117,25 @@ def _identify(
     return [name or f"T{next(numbers):03d}" for name in ids]
 
 
-def _overlay(row: Target, history: list[Entry], columns: dict[str, str]) -> Target:
-    row = replace(row, extras={**columns, **row.extras})
-    for entry in history:
-        row = replace(row, **entry.changes, extras={**row.extras, **entry.extras})
-    return row
+def _merge(row: Target, history: list[Entry]) -> Decided:
+    """Take all that the first list says of a row, then only what is new in each later one."""
+    cells: Cells = {}
+    is_disputed = False
+    for number, entry in enumerate(history):
+        changes, left = _credible(entry, row), editable(entry.left)
+        for name in entry.news if number else changes:
+            if name in cells and differs(name, cells[name], left[name]):
+                is_disputed |= differs(name, cells[name], entry.left.as_issued.get(name))
+            if name in changes:
+                cells[name] = changes[name]
+            else:
+                cells.pop(name, None)
+    return Decided(row, cells, is_disputed)
+
+
+def _credible(entry: Entry, row: Target) -> Cells:
+    """An entry's changes, less a top that may just be an older run's and is deeper than this."""
+    is_presumed = "z_top" in entry.vouched and not (entry.added or "z_top" in entry.left.as_issued)
+    if is_presumed and entry.left.z_top <= row.z_top:
+        return {name: cell for name, cell in entry.changes.items() if name not in TOP}
+    return entry.changes

@@ -1,20 +1,26 @@
 """Comparing a survey with an earlier survey's target list."""
 
-from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from leadline.core.arrays import Array
-from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
-from leadline.core.targets import PointClass, Resurvey, Review, Target, Targets
+from leadline.core.targets import (
+    GEOMETRIC_LABELS,
+    MAY_BE_NOISE,
+    PointClass,
+    Resurvey,
+    Review,
+    Target,
+    Targets,
+)
 from leadline.detection.coverage import Sight, assess_coverage
 from leadline.detection.nearby import pairs_within
-from leadline.detection.search import Search, core_near, reaching
+from leadline.detection.search import Search
 from leadline.io.targets.frames import in_frame
-from leadline.review.pairing import SMALLEST_LENGTH, named_alike, neighbours, pair_up
-from leadline.tiles import Tile
+from leadline.review.pairing import named_alike, neighbours, outgrows, pair_up
+from leadline.review.soundings import ACCEPTED, EDGE, footprint_of, soundings_round
 
 SLACK = 0.5  # metres that a centre may differ between surveys, beyond half the object's length
 LARGEST_SHIFT = 2.0  # metres between two surveys' positions: IHO Special Order's allowance
@@ -24,6 +30,7 @@ LEAST_AGREEING = 3
 SURROUNDINGS = 1.0  # metres of bed, round a missing target, to compare its place with
 LEAST_SOUNDINGS = 8  # on the place, and round it, to say anything of it
 MOST_UNSEEN_SHARE = 0.15
+MOST_SOLID_SHARE = 0.15  # of the soundings on an empty place
 # How far the place stands above its surroundings, as a share of the object's earlier height.
 GONE_BELOW, THERE_ABOVE = 0.35, 0.55
 MOST_SCATTER = 0.7  # of the soundings there, as such a share; more could hide the object
@@ -43,7 +50,7 @@ def compare_surveys(search: Search, earlier: Targets) -> tuple[Targets, list[str
     pairs = {
         i: j
         for i, j in pair_up(found.rows, before, SLACK).items()
-        if before[j].stands or named_alike(found[i], before[j])  # Debris may land on a false alarm.
+        if before[j].stands or _is_same_false_alarm(found[i], before[j])
     }
     rows = [
         _inherit(row, before[pairs[i]])
@@ -88,6 +95,12 @@ def _common_shift(before: list[Target], found: tuple[Target, ...]) -> Array:
     return np.median(offsets[agreeing[agreeing[:, 0] == support.argmax(), 1]], 0)
 
 
+def _is_same_false_alarm(target: Target, rejected: Target) -> bool:
+    """Debris may land on a false alarm, and noise that two surveys both show is no noise."""
+    is_alike = named_alike(target, rejected) and not outgrows(target, rejected)
+    return is_alike and rejected.remark != MAY_BE_NOISE
+
+
 def _inherit(target: Target, earlier: Target) -> Target:
     decided = earlier.review == Review.ACCEPTED or earlier.label != earlier.detected_label
     return replace(
@@ -102,33 +115,24 @@ def _inherit(target: Target, earlier: Target) -> Target:
 
 
 def _judge_missing(missing: list[Target], search: Search) -> list[Target]:
-    """Look at the bed where each undetected target used to be, as soon as its tiles are in."""
-    centres = Targets(tuple(missing)).xy
-    reaches = np.array([max(row.length, SMALLEST_LENGTH) / 2 + SURROUNDINGS for row in missing])
-
-    def bed_near(_: int, tile: Tile) -> dict[int, Array]:
-        on_bed = search.classes[tile.rows] == PointClass.BED
-        return {n: tile.xyz[near[on_bed[near]]] for n, near in core_near(tile, centres, reaches)}
-
-    reached = [reaching(box, centres, reaches).tolist() for box in search.tiling.boxes]
-    awaited = Counter(number for numbers in reached for number in numbers)
-    places, statuses = defaultdict(list), [Resurvey.NOT_SEEN] * len(missing)
-    for found in search.tiling.visit(bed_near, [n for n, numbers in enumerate(reached) if numbers]):
-        for n, xyz in found.items():
-            places[n].append(xyz)
-            if len(places[n]) == awaited[n]:
-                statuses[n] = _judge(missing[n], np.vstack(places.pop(n)), reaches[n])
+    """Look at the place where each undetected target used to be."""
+    statuses = [Resurvey.NOT_SEEN] * len(missing)
+    for n, near in soundings_round(search, missing, SURROUNDINGS, ACCEPTED):
+        statuses[n] = _judge(missing[n], near.xyz, search.classes[near.rows] == PointClass.BED)
     return [
-        replace(row, detected_label="", resurvey=status)
+        replace(row, detected_label="", resurvey=status, as_issued={})
         for row, status in zip(missing, statuses, strict=True)
     ]
 
 
-def _judge(target: Target, xyz: Array, reach: float) -> Resurvey:
-    if not target.length or not target.width:
-        target = replace(target, length=SMALLEST_LENGTH, width=SMALLEST_LENGTH)
-    box = Footprint.of(target)
-    on = box.reach(xyz, margin=0.05) <= 1
+def _judge(target: Target, xyz: Array, is_bed: Array) -> Resurvey:
+    box = footprint_of(target)
+    on = box.reach(xyz, EDGE) <= 1
+    if (on & ~is_bed).sum() > MOST_SOLID_SHARE * on.sum():
+        # A large thing may be outlined anew, but a small one may just lie under something else.
+        is_large = target.label in GEOMETRIC_LABELS or target.detected_label in GEOMETRIC_LABELS
+        return Resurvey.REMAINING if is_large else Resurvey.NOT_SEEN
+    xyz, on = xyz[is_bed], on[is_bed]
     around = box.reach(xyz, margin=0.2) > 1
     if min(on.sum(), around.sum()) < LEAST_SOUNDINGS:
         return Resurvey.NOT_SEEN
@@ -138,6 +142,7 @@ def _judge(target: Target, xyz: Array, reach: float) -> Resurvey:
         return Resurvey.REMAINING
     if rise > GONE_BELOW * height or scatter > MOST_SCATTER * height:
         return Resurvey.NOT_SEEN
+    reach = max(box.length, box.width) / 2 + SURROUNDINGS
     grid = Grid.covering(np.array([[target.x, target.y]]), max(0.05, reach / 100), margin=reach)
     sight = assess_coverage(xyz, grid).sight.ravel()[box.reach(grid.centres(), grid.cell) <= 1]
     is_seen = np.mean(sight == Sight.UNSEEN) <= MOST_UNSEEN_SHARE

@@ -20,9 +20,11 @@ from leadline.io.points.files import open_files, refuse_overwriting, write
 from leadline.io.points.options import ReadOptions
 from leadline.io.rasters.blocks import Blocks
 from leadline.io.staging import output_folder, staged_folder
-from leadline.io.targets.lists import Reference, describe, typed, write_targets
+from leadline.io.targets.cells import Reference, describe, typed
+from leadline.io.targets.lists import write_targets
 from leadline.reporting import exports
 from leadline.review.boulder_fields import fold
+from leadline.review.depths import reviewed_classes
 from leadline.review.history import EARLIER, LEDGER, LIST, read_history, update_list
 from leadline.tiles import WORK, Job
 
@@ -61,11 +63,14 @@ class Delivery:
         single, fields = fold(self.targets)
         labels = _tally([target.label for target in single])
         text = f"{len(single):,} target{'s' * (len(single) != 1)}{labels and ': '}{labels}."
-        if remarks := _tally([target.why_unnamed for target in single if target.why_unnamed]):
-            text += f" Of the unknown: {remarks}."
         if fields:
             rocks, plural = sum(len(field.rocks) for field in fields), "s" * (len(fields) > 1)
             text += f" {rocks:,} more lie in {len(fields):,} boulder field{plural}."
+        standing = self.targets.standing()
+        if remarks := _tally([target.why_unnamed for target in standing if target.why_unnamed]):
+            text += f" Of the unknown: {remarks}."
+        if doubted := sum(target.is_in_doubt for target in standing):
+            text += f" With doubtful soundings above: {doubted:,}."
         if rejected := sum(target.review == Review.REJECTED for target in self.targets):
             text += f" Rejected: {rejected:,}."
         statuses = [t.resurvey for t in self.targets if t.resurvey != Resurvey.NOT_COMPARED]
@@ -183,11 +188,10 @@ def deliver(
             from leadline.reporting.targets import write_target_report
 
             page, drawing = scratch / "report.html", part_of(progress, 0, 0.5 if points else 1)
-            write_target_report(
-                page, found, update.targets, areas, reference, update.notes, drawing
-            )
+            write_target_report(page, found, update, areas, reference, drawing)
         if points:
-            classified = found.points.with_fields(classification=found.classes)
+            classes = reviewed_classes(found.classes, update.reviewed)
+            classified = found.points.with_fields(classification=classes)
             write(classified, scratch / "classified.laz", part_of(progress, 0.5, 1))
         names = sorted(file.name for file in scratch.iterdir())
         write_targets(update.ledger, scratch / LEDGER)

@@ -91,7 +91,8 @@ def write(
 
 
 def _write_list(targets: Targets, path: Path) -> list[str]:
-    from leadline.io.targets.lists import Reference, write_targets
+    from leadline.io.targets.cells import Reference
+    from leadline.io.targets.lists import write_targets
     from leadline.reporting import exports
 
     writers = {

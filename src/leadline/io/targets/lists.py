@@ -1,42 +1,35 @@
 """`targets.csv`: the list that people review, correct in a spreadsheet and keep."""
 
-import json
 import math
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
 
 import numpy as np
 
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
-from leadline.core.targets import Resurvey, Review, Target, Targets
-from leadline.io.crs import vertical_part
-from leadline.io.targets.frames import describe_frame, in_frame, longitude_latitude, parse_frame
+from leadline.core.targets import GEOMETRIC_LABELS, LABELS, Resurvey, Review, Target, Targets
+from leadline.io.targets.cells import (
+    FIRST,
+    FORMAT,
+    GEOGRAPHIC,
+    MEASURED,
+    OURS,
+    TEXT,
+    TOP,
+    Reference,
+    describe,
+    tabulate,
+)
+from leadline.io.targets.frames import in_frame, parse_frame
 from leadline.io.text.table import Table, read_table
 from leadline.io.text.writing import FORMULA, write_csv
 
-FORMAT = "leadline-targets-1"
-RADIUS_95_PER_SIGMA = 2.45  # of a circular normal distribution, as in IHO S-44
-
-MEASURED = ("score", "x", "y", "z_top", "z_bed", "length", "width", "height", "heading_deg")
-# The headings of text columns, and their fields. People's own lists often have a "Remark".
-_TEXT = {
-    **{name: name for name in ("id", "label", "review", "note", "resurvey", "boulder_field")},
-    **{name: name for name in ("detected_label", "source", "run")},
-    "detector_remark": "remark",
-}
-_FIRST = ("id", "label", *MEASURED, "points", "review", "note")
-_DETECTED = ("position_sigma", "detected_label", "detector_remark", "boulder_field")
-_LAST = (*_DETECTED, "source", "crs", "units", "run", "format")
-_TOP = ("top_x", "top_y")
-_DERIVED = ("least_depth", "depth_datum", "position_uncertainty", "mark_range", "mark_bearing_deg")
-_OURS = frozenset((*_FIRST, "resurvey", *_DERIVED, *_TOP, *_LAST))
 _NEEDED = {"label": ("class", "type"), "x": ("easting",), "y": ("northing",)}  # with synonyms
-_GEOGRAPHIC = frozenset(("latitude", "longitude", "top_latitude", "top_longitude"))
-_NUMERIC = (_OURS | _GEOGRAPHIC) - {*_TEXT, "depth_datum", "crs", "units", "format"}
-
+_OPTIONAL = (*TOP, "doubtful_z")  # None where their cells are empty
 _REVIEW_WORDS = {
     **dict.fromkeys(("", "unreviewed"), Review.UNREVIEWED),
     **dict.fromkeys(("accepted", "accept", "a", "yes", "y", "ok"), Review.ACCEPTED),
@@ -44,76 +37,8 @@ _REVIEW_WORDS = {
 }
 _RESURVEY_WORDS = {status.value: status for status in Resurvey}
 
-
-@dataclass(frozen=True)
-class Reference:
-    """What a diver measures from.
-
-    Attributes:
-        water_level: the z, in metres, that depths count from. None is the survey's own zero.
-        mark: x and y, in the file's units, of a point such as a bollard, for ranges and bearings.
-    """
-
-    water_level: float | None = None
-    mark: Sequence[float] | None = None
-
-    def __post_init__(self) -> None:
-        if not math.isfinite(self.water_level or 0):
-            raise LeadlineError(f"`water_level=`: is {self.water_level}; give a z in metres.")
-        if self.mark is not None and (len(self.mark) != 2 or not np.isfinite(self.mark).all()):
-            raise LeadlineError(f"`mark=`: is {self.mark}; give an x and a y.")
-
-    def datum(self, frame: Frame) -> str:
-        """The name of the level that depths count from."""
-        if self.water_level is not None:
-            return f"z = {self.water_level:g} m"
-        vertical = vertical_part(frame.crs)
-        return vertical.datum.name if vertical and vertical.datum else "the survey's z = 0"
-
-
-def describe(targets: Targets, reference: Reference | None = None) -> list[dict[str, str]]:
-    """Every target's cells by heading, as each deliverable gives them."""
-    reference = reference or Reference()
-    frame = targets.frame
-    shared = {**describe_frame(frame), "depth_datum": reference.datum(frame), "format": FORMAT}
-    rows = [
-        {
-            **target.extras,
-            **_own_cells(target, frame),
-            **_diver_cells(target, reference, frame),
-            **shared,
-        }
-        for target in targets
-    ]
-    for prefix, xy in (("", targets.xy), ("top_", targets.top_xy)):
-        for row, degrees in zip(rows, longitude_latitude(xy, frame).tolist(), strict=False):
-            for name, value in zip(("longitude", "latitude"), degrees, strict=True):
-                row[prefix + name] = row[prefix + "x"] and _fixed(value, 8)
-    return rows
-
-
-def typed(row: Mapping[str, str]) -> dict[str, object]:
-    """One of `describe`'s rows for JSON, with numbers as numbers."""
-    numeric = _NUMERIC if row["crs"] else _NUMERIC - _GEOGRAPHIC
-    return {
-        name: json.loads(cell or "null") if name in numeric else cell for name, cell in row.items()
-    }
-
-
-def tabulate(targets: Targets, rows: list[dict[str, str]]) -> list[list[str]]:
-    """The header and the lines of the file, from `describe`'s rows."""
-    first = rows[0] if rows else {}
-    header = [
-        *_FIRST,
-        *(["resurvey"] if any(target.resurvey for target in targets) else []),
-        *(name for name in ("latitude", "longitude") if targets.frame.crs),
-        *(name for name in _DERIVED if name in first),
-        *_TOP,
-        *(name for name in ("top_latitude", "top_longitude") if targets.frame.crs),
-        *_LAST,
-    ]
-    header = list(dict.fromkeys([*header, *(name for row in targets for name in row.extras)]))
-    return [header, *([row.get(name, "") for name in header] for row in rows)]
+_NUMBER = r"-?\d+(?:\.\d*)?(?:e[-+]\d+)?"
+_LEVEL = re.compile(f"z = ({_NUMBER}) m")  # as `Reference.datum` writes it
 
 
 def write_targets(targets: Targets, path: Path | str, reference: Reference | None = None) -> None:
@@ -131,55 +56,29 @@ def read_targets(path: Path | str, frame: Frame | None = None) -> Targets:
     Args:
         frame: the frame to bring the positions into. A list that names none is taken to be in it.
     """
-    table = read_table(path, expected=(*_FIRST, "easting", "northing"))
-    columns = _find_columns(table, _OURS)
+    table = read_table(path, expected=(*FIRST, "easting", "northing"))
+    columns = _find_columns(table, OURS)
     texts = {name: [_unguard(cell) for cell in table.texts(at)] for name, at in columns.items()}
     own_frame = _frame_of(table.source, texts, frame or Frame())
     if own_frame.crs:
-        columns |= _find_columns(table, _GEOGRAPHIC)
+        columns |= _find_columns(table, GEOGRAPHIC)
 
     blank = [""] * len(table)
-    fields: dict[str, Sequence[Any]] = {_TEXT[name]: texts.get(name, blank) for name in _TEXT}
-    fields["label"] = [label.lower() or "unknown" for label in fields["label"]]
-    fields["detected_label"] = [label.lower() for label in fields["detected_label"]]
-    fields["review"] = _words(table, "review", fields["review"], _REVIEW_WORDS)
+    fields: dict[str, Sequence[Any]] = {TEXT[name]: texts.get(name, blank) for name in TEXT}
+    fields["label"] = [label or "unknown" for label in _spelled_alike(fields["label"])]
+    fields["detected_label"] = _spelled_alike(fields["detected_label"])
+    for name in ("review", "doubtful_review"):
+        fields[name] = _words(table, name, fields[name], _REVIEW_WORDS)
+    fields["as_issued"] = _issued(table, texts.get("as_issued", blank))
     fields["resurvey"] = _words(table, "resurvey", fields["resurvey"], _RESURVEY_WORDS)
     fields["extras"] = _extras(table, set(columns.values()))
     fields |= _numbers(table, columns, own_frame)
+    fields["z_top"] = _tops(table, columns, fields)
     rows = (
         Target(**dict(zip(fields, row, strict=True))) for row in zip(*fields.values(), strict=True)
     )
     targets = Targets(tuple(rows), own_frame)
     return targets if frame is None else in_frame(targets, frame)
-
-
-def _fixed(value: float, decimals: int = 3) -> str:
-    return f"{value:z.{decimals}f}"
-
-
-def _own_cells(target: Target, frame: Frame) -> dict[str, str]:
-    places = {name: getattr(target, name) for name in ("x", "y", *_TOP)}
-    unit = frame.metres_per_unit
-    return {
-        **{name: str(getattr(target, field)) for name, field in _TEXT.items()},
-        "points": str(target.points),
-        **{name: _fixed(getattr(target, name)) for name in (*MEASURED, "position_sigma")},
-        **{name: "" if at is None else _fixed(at / unit) for name, at in places.items()},
-        "heading_deg": _fixed(target.heading_deg, 1),
-    }
-
-
-def _diver_cells(target: Target, reference: Reference, frame: Frame) -> dict[str, str]:
-    depth = (reference.water_level or 0.0) - target.z_top
-    cells = {
-        "least_depth": _fixed(depth) if depth > 0 else "",
-        "position_uncertainty": _fixed(RADIUS_95_PER_SIGMA * target.position_sigma),
-    }
-    if reference.mark is not None:
-        east, north = (target.x, target.y) - np.multiply(reference.mark, frame.metres_per_unit)
-        cells["mark_range"] = _fixed(math.hypot(east, north), 2)
-        cells["mark_bearing_deg"] = _fixed(math.degrees(math.atan2(east, north)) % 360, 1)
-    return cells
 
 
 def _unguard(cell: str) -> str:
@@ -223,16 +122,44 @@ def _frame_of(source: str, texts: dict[str, list[str]], default: Frame) -> Frame
 def _numbers(table: Table, columns: dict[str, int], frame: Frame) -> dict[str, list[Any]]:
     """The measured fields. A person who adds a row may leave all but x and y empty."""
     fields: dict[str, list[Any]] = {}
-    for name in (*MEASURED, *_TOP, "points", "position_sigma"):
+    for name in (*MEASURED, *_OPTIONAL, "points", "doubtful_points", "position_sigma"):
         values = np.full(len(table), np.nan)
         if name in columns:
             values = table.numbers(columns[name], allow_empty=name not in _NEEDED)
-        if name in (*_NEEDED, *_TOP):
+        if name in (*_NEEDED, *TOP):
             values = values * frame.metres_per_unit
-        blank = None if name in _TOP else float(name == "score")
+        blank = None if name in _OPTIONAL else float(name == "score")
         fields[name] = [value if math.isfinite(value) else blank for value in values.tolist()]
-    fields["points"] = [int(count) for count in fields["points"]]
+    for name in ("points", "doubtful_points"):
+        fields[name] = [int(count) for count in fields[name]]
     return fields
+
+
+def _tops(
+    table: Table, columns: dict[str, int], fields: Mapping[str, Sequence[Any]]
+) -> Sequence[float]:
+    """A typed row may give a least depth for its `z_top`, below the level that the list names."""
+    is_blank = ~np.logical_or(fields["z_top"], fields["points"])
+    if "least_depth" not in columns or not is_blank.any():
+        return fields["z_top"]
+    datums = table.texts(columns["depth_datum"]) if "depth_datum" in columns else []
+    level = next((float(match[1]) for match in map(_LEVEL.fullmatch, datums) if match), 0.0)
+    depths = table.numbers(columns["least_depth"], allow_empty=True)
+    return np.where(is_blank & np.isfinite(depths), level - depths, fields["z_top"]).tolist()
+
+
+def _spelled_alike(labels: Sequence[str]) -> list[str]:
+    """Labels as typed, but those that differ only in case all take our spelling, or the first."""
+    spellings = {label: label for label in (*LABELS, *GEOMETRIC_LABELS)}
+    return [spellings.setdefault(label.lower(), label) for label in labels]
+
+
+def _issued(table: Table, cells: Sequence[str]) -> list[dict[str, str]]:
+    rows = [dict(parse_qsl(cell, keep_blank_values=True)) for cell in cells]
+    for row, line in zip(rows, table.lines, strict=True):
+        if not all(re.fullmatch(_NUMBER, row.get(name, "0")) for name in ("x", "y")):
+            raise LeadlineError(f"{table.source}: line {line} has a damaged as_issued; empty it.")
+    return rows
 
 
 def _words(table: Table, name: str, cells: Sequence[str], words: Mapping[str, str]) -> list[str]:
@@ -256,7 +183,7 @@ def _extras(table: Table, ours: set[int]) -> list[dict[str, str]]:
     for at in range(max(map(len, (table.names, *table.rows)))):
         name, cells = _unguard("".join(table.names[at : at + 1])), table.texts(at)
         if at not in ours and (name or any(cells)):
-            is_free = name and name not in columns and name not in _OURS
+            is_free = name and name not in columns and name not in OURS
             columns[name if is_free else f"{name or 'column'} {at + 1}"] = cells
     return [
         {name: _unguard(cells[i]) for name, cells in columns.items()} for i in range(len(table))
