@@ -15,7 +15,7 @@ import numpy as np
 
 from leadline import LeadlineError
 from leadline.core.ping import direction
-from leadline.devices.emulators.head import Head
+from leadline.devices.emulators.head import Head, misaligned
 from leadline.devices.emulators.rig import SERVOS, SOUNDERS, EmulatedRig, write_rig_file
 from leadline.devices.geometry import Geometry
 from leadline.devices.rig import Rig, open_rig, open_sounder
@@ -25,7 +25,6 @@ from leadline.scanning.acquire import ScanOptions, acquire
 from leadline.scanning.calibration import FLOOR_PINGS, scan_floor
 from leadline.scanning.disc import sunflower
 from leadline.scanning.floorfit import fit_floor
-from leadline.simulation.rehearsal import misaligned
 from leadline.simulation.rig import SimulatedRig, nearest_bed
 from leadline.simulation.tank import TANK_RADIUS, load_bed
 

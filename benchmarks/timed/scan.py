@@ -77,12 +77,9 @@ def scan_hole():
 
 def write_floor(folder):
     """An emulated rig's file, and its log of a flat floor."""
-    from leadline.scanning.calibration import calibrate
-    from leadline.simulation.rehearsal import rehearsal
-    from leadline.simulation.rig import SimulatedRig
-    from leadline.simulation.tank import load_bed
+    from leadline.workflows import calibrate, emulate
 
-    with rehearsal(SimulatedRig(load_bed("flat"), 5), folder / "rig.toml", servos="dynamixel"):
+    with emulate(folder / "rig.toml", bed="flat", servos="dynamixel"):
         calibrate(folder / "rig.toml", pings=60)
 
 

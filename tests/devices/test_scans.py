@@ -10,12 +10,12 @@ import pytest
 import rasterio
 
 from leadline import LeadlineError
+from leadline.devices.emulators.head import misaligned
 from leadline.devices.rigfile import read_rig
 from leadline.io.pinglogs.reading import read_log
 from leadline.scanning.acquire import ScanOptions, acquire_rig, acquire_simulated
 from leadline.scanning.disc import sunflower
 from leadline.scanning.replay import surface_from_log
-from leadline.simulation.rehearsal import misaligned
 from leadline.simulation.rig import SimulatedRig
 from leadline.simulation.tank import load_bed
 
@@ -134,7 +134,7 @@ def test_emulate_spares_a_real_rig_file(cli, tmp_path):
 
 
 def test_directions_are_shown_one_joint_at_a_time(bench, cli, monkeypatch):
-    monkeypatch.setattr("leadline.scanning.calibration.WATCHING_S", 0)
+    monkeypatch.setattr("leadline.devices.directions.WATCHING_S", 0)
     emulated = bench(servos="dynamixel", changes={"pan": {"reversed": True}})
     assert "anticlockwise" in cli("calibrate", "--rig", emulated.path, "--directions").err
     assert min(emulated.head.pan.commands) == pytest.approx(-45, abs=0.1)

@@ -1,4 +1,5 @@
 import csv
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -84,11 +85,8 @@ def test_resuming_a_finished_scan_adds_nothing(tmp_path):
 
 
 def test_two_scans_cannot_share_a_log(tmp_path):
-    with (
-        open_log(log := tmp_path / "pings.csv"),
-        pytest.raises(LeadlineError, match="another scan"),
-    ):
-        scan(log, resume=True)
+    with open_log(log := tmp_path / "pings.csv"), ThreadPoolExecutor(1) as other:
+        assert "another run" in str(other.submit(scan, log, resume=True).exception())
 
 
 def test_a_deaf_sounder_ends_the_scan_early(tmp_path):

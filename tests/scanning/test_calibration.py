@@ -3,10 +3,10 @@ import pytest
 
 from leadline import LeadlineError
 from leadline.core.ping import Reading
+from leadline.devices.emulators.head import misaligned
 from leadline.devices.geometry import Axis, Geometry
 from leadline.scanning.calibration import floor_pattern
 from leadline.scanning.floorfit import fit_floor
-from leadline.simulation.rehearsal import misaligned
 from leadline.simulation.rig import SimulatedRig
 from leadline.simulation.tank import load_bed
 

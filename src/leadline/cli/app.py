@@ -1,10 +1,9 @@
 """The `leadline` command."""
 
-import atexit
-import gc
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -33,9 +32,6 @@ COMMANDS = (
 )
 
 
-_MALLOC = {-1: 2**29, -3: 2**27, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX
-
-
 def _print_version(asked: bool) -> None:
     if asked:
         print(f"leadline {leadline.__version__}")
@@ -54,7 +50,10 @@ def main(arguments: list[str] | None = None) -> None:
     """Run one command, turning a failure that the user can mend into one line on stderr."""
     if arguments is None:
         arguments = sys.argv[1:]
-        _tune_process(*arguments[:1])
+        if arguments[:1] == ["detect"]:  # its matrices are small, and idle BLAS threads spin
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, TextIOWrapper):  # as stderr does: not every code page has "³"
+        sys.stdout.reconfigure(errors="backslashreplace")
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,
@@ -75,20 +74,6 @@ def main(arguments: list[str] | None = None) -> None:
         )
     except MemoryError:
         _fail("memory: the job needs more than this machine has free; split or thin the input.")
-
-
-def _tune_process(command: str = "") -> None:
-    """Settings for the whole process, which only a command may choose and a library may not."""
-    gc.set_threshold(20_000)  # searching modules for garbage is wasted time
-    atexit.register(gc.freeze)
-    if command == "detect":  # its matrices are small, and idle BLAS threads spin
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if command in COMMANDS and sys.platform == "linux":
-        import ctypes
-
-        # Keep freed arrays for the next ones: fetching fresh pages took a fifth of detect's time.
-        for option, value in _MALLOC.items():
-            getattr(ctypes.CDLL(None), "mallopt", lambda *_: 0)(option, value)  # musl has none
 
 
 def _fail(message: str) -> None:

@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
+from leadline import devices, workflows
 from leadline.cli.terminal import say, watched
+from leadline.core.errors import LeadlineError
+from leadline.core.progress import Progress
 
 STOPPED = "calibrate: stopped, with any earlier calibration kept; run it again."
 
@@ -21,6 +24,9 @@ def calibrate(
         Path | None,
         typer.Option(metavar="PINGS.csv", help="Fit an earlier scan of a floor; nothing moves."),
     ] = None,
+    clock: Annotated[
+        bool, typer.Option("--clock", help="Only measure a PCA9685's pwm_clock_mhz.")
+    ] = False,
     feedback: Annotated[
         bool, typer.Option("--feedback", help="Only measure hobby servos' feedback_v.")
     ] = False,
@@ -32,25 +38,28 @@ def calibrate(
 
     Writes RIG.calibration.toml, which later scans with RIG.toml use.
     """
-    if feedback:
-        return _feedback(rig)
-    from leadline.scanning import calibration
-
-    if directions:
-        with watched(STOPPED):
-            return calibration.show_directions(rig, say)
+    if feedback + directions + clock > 1:
+        raise LeadlineError(
+            "calibrate: give one of --clock, --feedback and --directions at a time."
+        )
     with watched(STOPPED) as progress:
-        found = calibration.calibrate(rig, log=log, pings=pings, radius=radius, progress=progress)
-    print("\n".join(found.summary))
-    say(f"Wrote {found.path}, which scans with {rig.name} will now use.")
+        if directions:
+            return devices.show_directions(devices.read_rig(rig).config, say)
+        if feedback or clock:
+            lines = _rig_file_lines(rig, clock, progress)
+            last = f"Put each line in its table in {rig}."
+        else:
+            found = workflows.calibrate(rig, log=log, pings=pings, radius=radius, progress=progress)
+            lines = found.summary
+            last = f"Wrote {found.path}, which scans with {rig.name} will now use."
+    print("\n".join(lines))
+    say(last)
 
 
-def _feedback(rig: Path) -> None:
-    from leadline.devices.rigfile import read_rig
-    from leadline.devices.servos.feedback import measure_feedback
-
-    with watched(STOPPED) as progress:
-        ends = measure_feedback(read_rig(rig, needs_feedback=False).config, progress)
-    say(f"Put each line in its table in {rig}:")
-    for axis, volts in ends.items():
-        print(f"[{axis}]\nfeedback_v = {volts}")
+def _rig_file_lines(rig: Path, clock: bool, progress: Progress) -> list[str]:
+    config = devices.read_rig(rig, needs_feedback=False).config
+    if clock:
+        mhz = devices.measure_clock(config.servos)
+        return [f"[servos]\npwm_clock_mhz = {mhz}  # then measure feedback_v, and calibrate"]
+    ends = devices.measure_feedback(config, progress)
+    return [f"[{axis}]\nfeedback_v = {volts}" for axis, volts in ends.items()]

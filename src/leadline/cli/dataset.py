@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from leadline import workflows
 from leadline.cli import labelling, options
 from leadline.cli.options import reads_points
 from leadline.cli.terminal import progress_bar, say
@@ -29,25 +30,23 @@ def dataset(
     **reading: Any,
 ) -> None:
     """Write labelled data as a training set for other tools."""
-    from leadline.training.datasets import write_dataset
-    from leadline.training.recipe import Recipe
-
-    sources = labelling.sources(folders, field, names, **reading)
     with progress_bar() as progress:
-        sizes = write_dataset(
-            sources,
+        written = workflows.dataset(
+            folders,
             output,
             form,
             turns=turns,
             test_share=test_share,
             seed=seed,
+            seabed=seabed,
+            band=band,
             only=labelling.labels(only),
-            encoder=Recipe("yolov3", seabed=seabed, band=band).flat_encoder,
+            field=field,
+            names=labelling.classes(names),
             progress=progress,
+            **reading,
         )
-    say(*sources.notes)
-    if not sizes.get("test"):
-        say("There is no test split: whole files are held out, which takes two or more.")
+    say(*written.notes)
     things = "shapes" if form == "modelnet" else "images"
-    counts = " and ".join(f"{count:,} {split}" for split, count in sizes.items())
+    counts = " and ".join(f"{count:,} {split}" for split, count in written.sizes.items())
     print(f"Wrote {counts} {things} to {output}.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from leadline import workflows
 from leadline.cli.terminal import progress_bar
 
 
@@ -14,10 +15,8 @@ def demo(
     ),
 ) -> None:
     """Run every main job on simulated scenes, each with its report."""
-    from leadline.workflows._demo import run_demo
-
     with progress_bar() as progress:
-        summaries = run_demo(output, progress)
+        summaries = workflows.demo(output, progress)
     print("Every scene here is simulated. Open the reports in a browser.")
     for job, summary in summaries.items():
         print(f"\n{output / job / 'report.html'}", *summary, sep="\n  ")

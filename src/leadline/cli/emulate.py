@@ -8,8 +8,10 @@ from typing import Annotated
 
 import typer
 
+from leadline import workflows
 from leadline.cli.options import Seed
 from leadline.cli.terminal import say
+from leadline.devices.interrupts import stop_signals_interrupt
 
 
 def emulate(
@@ -30,19 +32,20 @@ def emulate(
     seed: Seed = 0,
 ) -> None:
     """Serve emulated devices over a simulated bed until Ctrl-C, and write their rig file."""
-    from leadline.devices.interrupts import stop_signals_interrupt
-    from leadline.simulation.rehearsal import rehearsal
-    from leadline.simulation.rig import SimulatedRig
-    from leadline.simulation.tank import load_bed
-
-    world = SimulatedRig(
-        load_bed(bed), beam_deg, noise_m, dropouts=dropouts, false_echoes=false_echoes, seed=seed
+    serving = workflows.emulate(
+        output,
+        sounder=sounder,
+        servos=servos,
+        bed=bed,
+        udp=udp,
+        beam_deg=beam_deg,
+        noise_m=noise_m,
+        dropouts=dropouts,
+        false_echoes=false_echoes,
+        mounting_error_deg=mounting_error_deg,
+        seed=seed,
     )
-    with (
-        suppress(KeyboardInterrupt),
-        stop_signals_interrupt(),
-        rehearsal(world, output, sounder, servos, udp, mounting_error_deg) as rig,
-    ):
+    with suppress(KeyboardInterrupt), stop_signals_interrupt(), serving as rig:
         say(
             f"Emulating the {sounder} on {rig.sounder.address} and the {servos} on "
             f"{rig.servos.address}; Ctrl-C stops them. In another terminal, run:",

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from leadline import workflows
 from leadline.cli import labelling, options
 from leadline.cli.options import reads_points
 from leadline.cli.terminal import progress_bar, say
@@ -32,18 +33,20 @@ def evaluate(
 ) -> None:
     """Score a model on labelled data, and plot its curves and confusion matrix."""
     from leadline.detection.evaluation import tabulate
-    from leadline.reporting.evaluation import summarise, write_evaluation
-    from leadline.training import evaluation as trials
+    from leadline.reporting.evaluation import summarise
 
-    sources = labelling.sources(folders, field, names, **reading)
     with progress_bar() as progress:
-        result = trials.evaluate(
-            sources.read("test", progress),
-            model,
+        result = workflows.evaluate(
+            folders,
+            output,
+            model=model,
             classifier=classifier,
-            only=labelling.labels(only),
             min_points=min_points,
+            only=labelling.labels(only),
+            field=field,
+            names=labelling.classes(names),
+            progress=progress,
+            **reading,
         )
-    written = write_evaluation(result, output)
-    say(*sources.notes, *result.notes, f"Wrote to {output}: {', '.join(written)}")
+    say(*result.notes, f"Wrote evaluation.html, its plots and scores.json in {output}")
     print(json.dumps(summarise(result)) if as_json else tabulate(result.scores, in_full=True))

@@ -1,14 +1,11 @@
 """Options of the commands that read labelled data."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from leadline.core.errors import LeadlineError
-
-if TYPE_CHECKING:
-    from leadline.training.sources import Sources
 
 Folders = Annotated[
     list[Path], typer.Argument(help="Labelled scans, a folder for each class, or ModelNet.")
@@ -31,14 +28,19 @@ Band = Annotated[
 ]
 
 
-def sources(folders: list[Path], field: str | None, names: str | None, **reading: Any) -> "Sources":
-    from leadline.training.fieldlabels import parse_names
-    from leadline.training.sources import Sources
-
-    if names is not None and field is None:
-        raise LeadlineError("--names: gives the values of a field; name the field with --field.")
-    return Sources(folders, field, {} if names is None else parse_names(names), reading)
-
-
 def labels(text: str | None) -> tuple[str, ...]:
     return tuple(name.strip().lower() for name in (text or "").split(",") if name.strip())
+
+
+def classes(text: str | None) -> dict[float, str]:
+    """From such as "1=tire,2=crab pot"."""
+    if text is None:
+        return {}
+    try:
+        pairs = [part.split("=") for part in text.split(",")]
+        names = {float(code): name.strip().lower() for code, name in pairs}
+    except ValueError:
+        names = {}
+    if not names or not all(names.values()):
+        raise LeadlineError(f"--names: cannot use {text!r}; give such as 1=tire,2=drum.")
+    return names

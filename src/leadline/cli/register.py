@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from leadline.cli.options import Json, OutputFile, reads_points
-from leadline.cli.terminal import progress_bar, say
+from leadline import workflows
+from leadline.cli.options import Json, OutputFile, Overwrite, reads_points
+from leadline.cli.terminal import as_flags, progress_bar, say
 
 if TYPE_CHECKING:
     from leadline.clouds.registration import Placement
@@ -35,46 +36,32 @@ def register(
     ] = False,
     reach: Annotated[float, typer.Option(help="How many metres from its place to search.")] = 2.5,
     reach_deg: Annotated[float, typer.Option(help="How far from its heading to search.")] = 14.0,
+    overwrite: Overwrite = False,
     as_json: Json = False,
     **reading: Any,
 ) -> None:
     """Align the scans of several stations, and merge them into one file."""
-    from leadline.clouds import registration
-    from leadline.io.points import files as points
-    from leadline.io.points.stations import read_stations
-
-    points.writer_for(output)
-    points.refuse_overwriting(output, [*files, stations] if stations else files)
-    crs, units = reading.pop("crs"), reading["units"]
-    places, notes = read_stations(stations, files, crs=crs, units=units) if stations else (None, [])
-    own_crs = None if stations else crs
-    clouds = [points.read(f, crs=own_crs, **reading) for f in files]
     with progress_bar() as progress:
-        result = registration.register(
-            clouds,
-            places,
+        result = workflows.register(
+            files,
+            output,
+            stations=stations,
             hold_first=hold_first,
             level_bed=level_bed,
             reach=reach,
             reach_deg=reach_deg,
+            overwrite=overwrite,
             progress=progress,
+            **reading,
         )
-    notes += [*result.cloud.notes, *points.write(result.cloud, output)]
-    say(*notes, *(_warning(each) for each in result.placements if each.problem))
+    notes = [as_flags(note) for note in result.cloud.notes]
+    say(*notes, *result.warnings)
     if as_json:
         rows = [{**asdict(each), "pose": each.pose.tolist()} for each in result.placements]
         print(json.dumps({"aligned": result.aligned, "stations": rows, "notes": notes}, indent=2))
     else:
         print(_table(result.placements))
     say(f"Wrote {len(result.cloud):,} points to {output}.")
-
-
-def _warning(placement: Placement) -> str:
-    return (
-        f"Warning: {placement.name}: cannot fix the alignment, as {placement.problem}. It keeps "
-        "its given position and heading; check them, widen --reach or --reach-deg, or scan again "
-        "with more overlap and a few solid objects in it."
-    )
 
 
 def _table(placements: tuple[Placement, ...]) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from leadline import simulation, workflows
 from leadline.cli.options import OutputFolder, Seed
 from leadline.cli.terminal import say, watched
 from leadline.core.errors import LeadlineError
@@ -61,17 +62,12 @@ def scan(
     if rig and given:
         option = next(iter(given)).replace("_", "-")
         raise LeadlineError(f"--{option}: is for --simulate; describe a real rig in its rig file.")
-
-    from leadline.simulation.rig import SimulatedRig
-    from leadline.simulation.tank import load_bed
-    from leadline.workflows import _scan as scanfolder
-
-    if simulate and Path(simulate).resolve() == (output / scanfolder.SURFACE).resolve():
+    if simulate and Path(simulate).resolve() == (output / "surface.tif").resolve():
         raise LeadlineError(f"{simulate}: would be overwritten by the result; name another folder.")
     given.setdefault("beam_deg", SIMULATED_BEAM_DEG)
-    source = rig or SimulatedRig(load_bed(simulate or ""), seed=seed, **given)
+    source = rig or simulation.SimulatedRig(simulation.load_bed(simulate or ""), seed=seed, **given)
     with watched("scan: stopped, with its pings kept; add --resume to continue.") as progress:
-        result = scanfolder.scan(
+        result = workflows.scan(
             source,
             output,
             strategy=strategy,

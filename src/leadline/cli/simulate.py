@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from leadline import workflows
 from leadline.cli import options
 from leadline.cli.terminal import progress_bar
 
@@ -26,13 +27,14 @@ def simulate(
     seed: options.Seed = 0,
 ) -> None:
     """Write simulated sonar scans, with a label for every point and object."""
-    from leadline.io.staging import staged_folder
-    from leadline.io.targets.labelled import write_labelled
-    from leadline.simulation import surveys
-
-    with staged_folder(output) as scratch, progress_bar() as progress:
-        for number in range(seed, seed + scenes):
-            progress((number - seed) / scenes, "simulating")
-            scan = surveys.simulate(number, sensor, bed, objects)
-            write_labelled(scan, scratch, f"scene-{number:04}")
+    with progress_bar() as progress:
+        workflows.simulate(
+            output,
+            scenes=scenes,
+            sensor=sensor,
+            bed=bed,
+            objects=objects,
+            seed=seed,
+            progress=progress,
+        )
     print(f"Wrote {scenes} simulated scan(s) to {output}, each as a .laz and a .targets.csv.")

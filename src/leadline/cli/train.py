@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from leadline import workflows
 from leadline.cli import labelling, options
 from leadline.cli.options import reads_points
 from leadline.cli.terminal import progress_bar, say
-from leadline.core.errors import require
 
 
 @reads_points
@@ -53,32 +53,26 @@ def train(
     **reading: Any,
 ) -> None:
     """Train a detector or a classifier. Run it again to go on after an interruption."""
-    from leadline.detection.model import CLASSIFIERS
-    from leadline.io.points.files import read
-
-    sources = labelling.sources(folders or [], field, names, **reading)
-    bed = None
-    if background:
-        bed = read(background, **reading)
-        say(*bed.notes)
     with progress_bar() as progress:
-        data = sources.read("train", progress) if folders else None
-        require("leadline.training.train", "train").train(
+        model = workflows.train(
+            folders or [],
             output,
-            data,
-            background=bed,
             architecture=arch,
             epochs=epochs,
             scenes=scenes,
             seed=seed,
             start=start,
+            background=background,
             width=width,
             points=points,
             seabed=seabed,
             band=band,
             only=labelling.labels(only),
+            field=field,
+            names=labelling.classes(names),
             progress=progress,
+            **reading,
         )
-    say(*sources.notes)
-    option = "--classifier" if arch in CLASSIFIERS else "--model"
+    say(*model.notes)
+    option = "--classifier" if model.is_classifier else "--model"
     print(f"Wrote {output}. Use it with: leadline detect FILE {option} {output} -o DIR")

@@ -34,7 +34,7 @@ from leadline.core.threads import in_threads
 
 MIN_POINTS = 100
 MIDDLE_POINTS = 20_000
-MAX_REACH = 20.0
+REACH, REACH_DEG, MAX_REACH = 2.5, 14.0, 20.0
 LINK_M2 = 10.0  # a smaller overlap adds more bias from its edges than it adds knowledge
 # How a table's positions are weighed against its headings: a pole GNSS, and a compass near steel.
 POSITION_SIGMA = 0.5
@@ -78,6 +78,17 @@ class Registration:
         """Whether the bed fixed every station."""
         return not any(each.problem for each in self.placements)
 
+    @property
+    def warnings(self) -> list[str]:
+        """One for each station that it did not."""
+        return [
+            f"Warning: {each.name}: cannot fix the alignment, as {each.problem}. It keeps its "
+            "given position and heading; check them, widen `reach=` or `reach_deg=`, or scan again "
+            "with more overlap and a few solid objects in it."
+            for each in self.placements
+            if each.problem
+        ]
+
 
 @dataclass(eq=False)
 class _Scan:
@@ -102,8 +113,8 @@ def register(
     *,
     hold_first: bool = False,
     level_bed: bool = False,
-    reach: float = 2.5,
-    reach_deg: float = 14.0,
+    reach: float = REACH,
+    reach_deg: float = REACH_DEG,
     progress: Progress = silent,
 ) -> Registration:
     """Align overlapping scans with one another.
@@ -154,7 +165,8 @@ def _check(
             )
         if stations and (cloud.frame.crs or np.abs(_middle(cloud)).max() > 1000):
             raise LeadlineError(
-                f"{cloud.source}: is already on a map, not about its scanner; leave out --stations."
+                f"{cloud.source}: is already on a map, not about its scanner; "
+                "leave out `stations=`."
             )
         check_upright(cloud)
 
@@ -265,7 +277,7 @@ def _refuse_unplaced(clouds: Sequence[PointCloud]) -> None:
     if all(np.hypot(*_middle(cloud)[:2]) < HEAD_CENTRED for cloud in clouds):
         raise LeadlineError(
             f"{clouds[-1].source}: every scan lies about its own head, and the bed cannot fix the "
-            "alignment; give their positions and headings with --stations."
+            "alignment; give their positions and headings with `stations=`."
         )
 
 

@@ -31,6 +31,14 @@ SERVO_MODELS = {
     "pca9685": (0, 15, 3, ("pwm_address", "adc_address", "pwm_clock_mhz")),
     "dynamixel": (57600, 252, 0, ("baud",)),
 }
+UNMEASURED_CLOCK = (
+    "The PCA9685's clock has not been measured, so pan angles may be over 10° off; "
+    "run leadline calibrate --clock."
+)
+UNCALIBRATED = (
+    "The rig is not calibrated, and sigma leaves out errors in its mounting and beam width; "
+    "run leadline calibrate."
+)
 _TABLES = ("sounder", "servos", "pan", "tilt", "water", "geometry", "site")
 _AXIS_KEYS = ("min_deg", "max_deg", "zero_deg", "reversed")
 _HOBBY_KEYS = ("channel", "feedback_channel", "travel_deg", "pulse_us", "feedback_v")
@@ -47,6 +55,13 @@ class RigFile:
     radius: float | None
     site: Site
     corrections: Corrections | None = None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What has not been measured, and so is missing from a scan's sigma."""
+        servos = self.config.servos
+        guessed = servos.driver == "pca9685" and servos.pwm_clock_mhz is None
+        return (UNMEASURED_CLOCK,) * guessed + (UNCALIBRATED,) * (self.corrections is None)
 
 
 def read_rig(path: str | Path, *, needs_feedback: bool = True) -> RigFile:

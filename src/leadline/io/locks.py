@@ -3,20 +3,35 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
 from leadline.core.errors import LeadlineError
 
-LOCK = ".leadline-lock"
+_LOCK = ".leadline-lock"
 _held: ContextVar[frozenset[Path]] = ContextVar("held", default=frozenset())
 
 
+def locked_folder(folder: Path) -> AbstractContextManager[None]:
+    """Keep other runs from a folder for as long as a block lasts. Blocks may nest."""
+    return _locked(folder / _LOCK, folder)
+
+
+def locked_file(path: Path) -> AbstractContextManager[None]:
+    """The same for one file, which need not exist yet."""
+    return _locked(path.parent / f".{path.name}{_LOCK}", path)
+
+
+def make_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise LeadlineError(f"{folder}: is a file; name a folder for the output.")
+    folder.mkdir(parents=True, exist_ok=True)
+
+
 @contextmanager
-def locked(lock: Path, subject: Path) -> Iterator[None]:
-    """Keep other runs from `subject` by a file that lasts as long as the block. Blocks may nest."""
-    if (lock := lock.resolve()) in _held.get():
+def _locked(lock: Path, subject: Path) -> Iterator[None]:
+    if (name := lock.resolve()) in _held.get():
         yield
         return
     with _folder_for(lock):
@@ -26,7 +41,7 @@ def locked(lock: Path, subject: Path) -> Iterator[None]:
             raise LeadlineError(
                 f"{subject}: another run is writing to it; wait for that one, or write elsewhere."
             ) from error
-        token = _held.set(_held.get() | {lock})
+        token = _held.set(_held.get() | {name})
         try:
             yield
         finally:
@@ -38,7 +53,7 @@ def locked(lock: Path, subject: Path) -> Iterator[None]:
 def _folder_for(file: Path) -> Iterator[None]:
     """Make a file's folders, and afterwards remove those that stayed empty."""
     made = [folder for folder in file.parents if not folder.exists()]
-    file.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(file.parent)
     try:
         yield
     finally:

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from leadline.core.errors import LeadlineError, needing_room
-from leadline.io.locks import LOCK, locked
+from leadline.io.locks import locked_file, locked_folder, make_folder
 from leadline.io.pinglogs.reading import is_ping_log
 
 REPORT = "report.html"
@@ -31,8 +31,8 @@ _RESULTS = {
 @contextmanager
 def output_folder(folder: Path | str, job: str | None = None) -> Iterator[Path]:
     """Hold a folder for one run. Refuses one that is in use, or has another `job`'s results."""
-    folder = _checked_folder(Path(folder))
-    with needing_room(folder), locked(folder / LOCK, folder):
+    folder = Path(folder)
+    with needing_room(folder), locked_folder(folder):
         if job in _RESULTS:
             _refuse_other_jobs(folder, job)
         yield folder
@@ -45,7 +45,7 @@ def output_file(
     """Hold a file's name for one run. An input or a ping log is refused even with `overwrite`."""
     path = Path(path)
     refuse_overwriting(path, inputs)
-    with needing_room(path), locked(_checked_folder(path.parent) / f".{path.name}{LOCK}", path):
+    with needing_room(path), locked_file(path):
         if path.is_file() and is_ping_log(path):
             raise LeadlineError(f"{path}: is a ping log; give the output another name.")
         if path.is_file() and not overwrite:
@@ -71,7 +71,7 @@ def staged_folder(folder: Path, obsolete: Iterable[Path] = ()) -> Iterator[Path]
 @contextmanager
 def staged_file(path: Path, obsolete: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a scratch path that replaces `path`, as `staged_folder` does with many."""
-    with _staged(_checked_folder(path.parent), obsolete) as scratch:
+    with _staged(path.parent, obsolete) as scratch:
         yield scratch / path.name
 
 
@@ -84,12 +84,6 @@ def numbered(path: Path, word: str) -> Path:
     """The first unused name like `NAME.word-1.SUFFIX`."""
     names = (path.with_name(f"{path.stem}.{word}-{n}{path.suffix}") for n in count(1))
     return next(name for name in names if not name.exists())
-
-
-def _checked_folder(folder: Path) -> Path:
-    if folder.exists() and not folder.is_dir():
-        raise LeadlineError(f"{folder}: is a file; name a folder for the output.")
-    return folder
 
 
 def _share_present(folder: Path, job: str) -> float:
@@ -117,7 +111,8 @@ def _staged(folder: Path, obsolete: Iterable[Path]) -> Iterator[Path]:
     # Not `tempfile`'s folder: on Windows, files keep its owner-only permissions when they leave it.
     scratch = folder / f".partial-{secrets.token_hex(4)}"
     with needing_room(folder):
-        scratch.mkdir(parents=True)
+        make_folder(folder)
+        scratch.mkdir()
         try:
             with _blaming_a_full_disk(scratch):
                 yield scratch

@@ -29,13 +29,7 @@ DEAF_PINGS = 25  # with no echo from this many first pings, something needs mend
 
 @dataclass(frozen=True)
 class ScanOptions:
-    """How to scan. A resumed scan takes what is left as None from its log.
-
-    Attributes:
-        pings: the most pings in all, those of earlier runs included.
-        tolerance: the RMS error in metres at which to stop.
-        radius: of the disc to map, in place of the rig file's or the simulated bed's.
-    """
+    """The options of `leadline.scan` that every kind of scanner takes."""
 
     strategy: str | None = None
     pings: int | None = None
@@ -70,7 +64,9 @@ class Scan:
             text += f"; the {planner.strategy} strategy has no more aims"
         if planner.tolerance is None or planner.done != planner.tolerance_met:
             return f"{text}."
-        verdict = "met" if planner.tolerance_met else "NOT met (add --resume and a higher --pings)"
+        verdict = (
+            "met" if planner.tolerance_met else "NOT met (add `resume=True` and a higher `pings=`)"
+        )
         return f"{text}; tolerance {verdict}."
 
 
@@ -120,7 +116,7 @@ def rig_subject(rig: RigFile, radius: float | None) -> ScanSettings:
     if (radius := rig.radius if radius is None else radius) is None:
         raise LeadlineError(
             f"{rig.path}: radius_m is missing; put the radius of the disc to map at the top of "
-            "the file, or give --radius."
+            "the file, or give `radius=`."
         )
     _check_radius(radius)
     source = f"{rig.config.sounder.driver} on {rig.config.servos.driver}"
@@ -156,14 +152,14 @@ def _ping_until_finished(
         try:
             ping = scanner.ping(*asked)
         except LeadlineError as error:
-            kept = f" The log keeps {len(log.entries):,} pings: continue with --resume."
+            kept = f" The log keeps {len(log.entries):,} pings: continue with `resume=True`."
             raise LeadlineError(f"{error}{kept if log.entries else ''}") from error
         planner.tell_many([log.append(ping, asked, settings, planner.estimated_error)])
         deaf = deaf and ping.range_m is None
         if deaf and len(planner.pings) - before >= DEAF_PINGS:
             raise LeadlineError(
                 f"scan: the first {DEAF_PINGS} pings had no echo; check that the head is under "
-                "water and faces the bed, and the sounder's range limits, then use --resume."
+                "water and faces the bed, and the sounder's range limits, then use `resume=True`."
             )
         progress(*_status(planner, settings))
 
@@ -191,7 +187,7 @@ def _share_swept(planner: Planner) -> float:
 
 def _check(subject: ScanSettings, options: ScanOptions) -> None:
     if options.pings is not None and not 1 <= options.pings <= MAX_PINGS:
-        raise LeadlineError(f"--pings: is {options.pings}; give 1 to {MAX_PINGS:,}.")
+        raise LeadlineError(f"`pings=`: is {options.pings}; give 1 to {MAX_PINGS:,}.")
     _check_radius(subject.radius)
     strategy = options.strategy or subject.strategy
     Planner(  # made for its own checks, before any file is

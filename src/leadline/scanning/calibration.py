@@ -1,10 +1,9 @@
-"""Calibrating a rig: scan a flat floor, fit its errors, and keep them beside the rig file."""
+"""Calibrating a rig: the scan of a flat floor, and what its fit says."""
 
 from __future__ import annotations
 
 import math
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,27 +13,20 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.ping import Ping
-from leadline.core.progress import Progress, silent
+from leadline.core.progress import Progress
 from leadline.core.surface import Z95
-from leadline.devices.corrections import corrections_path, numbered, write_corrections
 from leadline.devices.geometry import Geometry
 from leadline.devices.interrupts import stop_signals_interrupt
 from leadline.devices.rig import Rig, open_rig
-from leadline.devices.rigfile import RigFile, read_rig
-from leadline.io.pinglogs.reading import read_log
+from leadline.devices.rigfile import RigFile
 from leadline.io.pinglogs.writing import open_log
+from leadline.io.staging import numbered
 from leadline.scanning.acquire import MAX_PINGS, rig_subject
-from leadline.scanning.floorfit import LEAST_ECHOES, FloorFit, fit_floor
+from leadline.scanning.floorfit import LEAST_ECHOES, FloorFit
 
 FLOOR_PINGS = 300  # so that the corrections add little to the error of a 120-ping scan
 DEPTH_PINGS = 5
 GOLDEN = (math.sqrt(5) - 1) / 2
-WATCHING_S = 3.0
-SIGHTS = {
-    (0, 0): "The head should point straight down. If it does not, set tilt.zero_deg.",
-    (0, 30): "It should lean towards pan 0, the side you call +x. If not, flip tilt.reversed.",
-    (45, 30): "It should turn anticlockwise, seen from above. If not, flip pan.reversed.",
-}
 UNKNOWABLE = (
     "A flat floor cannot show the pan zero or the pan scale: set pan.zero_deg and "
     "site.heading_deg from a known target.",
@@ -70,35 +62,6 @@ class Calibration:
         return [*lines, *UNKNOWABLE]
 
 
-def calibrate(
-    rig_file: str | Path,
-    *,
-    log: str | Path | None = None,
-    pings: int = FLOOR_PINGS,
-    radius: float | None = None,
-    progress: Progress = silent,
-) -> Calibration:
-    """Fit a rig's corrections, and write them where its later scans will find them.
-
-    The floor is scanned now, unless `log` names an earlier scan of one.
-    """
-    rig = read_rig(rig_file, needs_feedback=log is None)
-    log = _log_floor(rig, pings, radius, progress) if log is None else Path(log)
-    fit = fit_floor(read_log(log).readings, rig.config.geometry, rig.beam_deg)
-    calibration = Calibration(fit, corrections_path(rig.path), log)
-    write_corrections(calibration.path, fit.corrections, calibration.summary)
-    return calibration
-
-
-def show_directions(rig_file: str | Path, say: Callable[[str], None]) -> None:
-    """Move one joint at a time, saying what a watcher should see."""
-    with stop_signals_interrupt(), closing(open_rig(read_rig(rig_file).config)) as rig:
-        for joints, sight in SIGHTS.items():
-            say(sight)
-            rig.ping_joints(*joints)
-            time.sleep(WATCHING_S)
-
-
 def floor_pattern(geometry: Geometry, depth: float, radius: float, count: int) -> Array:
     """(count, 2) joint angles, leaning both forwards and back.
 
@@ -114,9 +77,10 @@ def floor_pattern(geometry: Geometry, depth: float, radius: float, count: int) -
     return np.column_stack([np.linspace(pan_low, min(pan_high, pan_low + 360), count), tilts])
 
 
-def _log_floor(rig: RigFile, pings: int, radius: float | None, progress: Progress) -> Path:
+def log_floor(rig: RigFile, pings: int, radius: float | None, progress: Progress) -> Path:
+    """Scan the floor into a new log beside the rig file."""
     if not LEAST_ECHOES <= pings <= MAX_PINGS:
-        raise LeadlineError(f"--pings: is {pings}; give {LEAST_ECHOES} to {MAX_PINGS:,}.")
+        raise LeadlineError(f"`pings=`: is {pings}; give {LEAST_ECHOES} to {MAX_PINGS:,}.")
     settings = rig_subject(rig, radius)
     path = numbered(rig.path.with_suffix(".csv"), "floor")
     with open_log(path) as log, stop_signals_interrupt(), closing(open_rig(rig.config)) as scanner:

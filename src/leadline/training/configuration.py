@@ -210,7 +210,7 @@ def _check_taught(labels: Sequence[Array]) -> list[str]:
     if not (names := sorted({str(name) for some in labels for name in some})):
         raise LeadlineError(
             "training scans: no listed target has points on it; check that each list and its "
-            "point file are in the same frame, and that --only names a label in them."
+            "point file are in the same frame, and that `only=` names a label in them."
         )
     return names
 

@@ -24,6 +24,7 @@ from leadline.training.sources import Labelled, Sources, only_scans
 
 FORMATS = ("coco", "yolo", "modelnet")
 SHAPES_A_FILE = 2048  # as in ModelNet40
+TEST_SHARE = 0.3
 CONTENTS = "dataset.json"
 
 
@@ -44,7 +45,7 @@ def write_dataset(
     form: str,
     *,
     turns: int = TURNS,
-    test_share: float = 0.3,
+    test_share: float = TEST_SHARE,
     seed: int = 0,
     only: Collection[str] = (),
     encoder: FlatEncoder | None = None,
@@ -53,11 +54,6 @@ def write_dataset(
     """Write a set into an empty folder, and return the number of images or shapes in each split.
 
     Whole files go to `train` or `test` before anything is turned, so no object is in both.
-
-    Args:
-        turns: evenly spaced turns of each scan or scanned object; 72 gives the paper's 5° steps.
-        test_share: of the files of folders that have no split of their own.
-        only: the labels to take from scans, if not all.
     """
     folder, encoder = Path(folder), encoder or FlatEncoder()
     if form not in FORMATS:
@@ -198,7 +194,7 @@ def _write_modelnet(
     shapes = {split: list(shapes_in(data, only)) for split, data in parts.items()}
     if not (names := sorted({shape.label for part in shapes.values() for shape in part})):
         raise LeadlineError(
-            "labelled data: holds no object to cut out; check the lists and --only."
+            "labelled data: holds no object to cut out; check the lists and `only=`."
         )
     for split, part in shapes.items():
         samples = (

@@ -33,6 +33,13 @@ def evaluate(
         classifier: renames what the detector finds, as in `leadline.detect`.
         only: the labels to score in scans, if not all.
         min_points: a detector is not expected to find a target with fewer points.
+
+    Returns:
+        The scores by label, and the confusions.
+
+    >>> from leadline.simulation import simulate
+    >>> evaluate([simulate(1, sensor="multibeam")]).scores["tire"].recall > 0.7
+    True
     """
     opened = model if isinstance(model, Model) else load_model(model)
     if opened.architecture in CLASSIFIERS and classifier is None:
@@ -67,7 +74,7 @@ def _score_detector(
     if not any(counted):
         raise LeadlineError(
             f"labelled scans: list no target{' of those labels' * bool(only)} with at least "
-            f"{fewest} points; check the lists, or lower --min-points."
+            f"{fewest} points; check the lists, or lower `min_points=`."
         )
     notes = [f"Scored {sum(counted):,} target(s) in {len(pairs):,} scan(s)."]
     if filed < len(pairs):
@@ -95,7 +102,7 @@ def _by_scan(found: Targets, label: str) -> tuple[list[Target], list[Target]]:
 def _score_classifier(data: Iterable[Labelled], model: Model, only: Collection[str]) -> Evaluation:
     verdicts = [(shape.label, classify(model, [shape.points])) for shape in shapes_in(data, only)]
     if not verdicts:
-        raise LeadlineError("labelled data: holds no object to name; check the lists and --only.")
+        raise LeadlineError("labelled data: holds no object to name; check the lists and `only=`.")
     truth, odds = zip(*verdicts, strict=True)
     result = evaluation.score_names(truth, np.vstack(odds), model.labels)
     summary = f"Named {result.accuracy:.1%} of {len(truth):,} object(s) rightly."

@@ -20,18 +20,6 @@ GAP = 0.35  # points of one class nearer than this are one object; a tire's own 
 FEWEST_POINTS = 10
 
 
-def parse_names(text: str) -> dict[float, str]:
-    """From such as "1=tire,2=crab pot"."""
-    try:
-        pairs = [part.split("=") for part in text.split(",")]
-        names = {float(code): name.strip().lower() for code, name in pairs}
-    except ValueError:
-        names = {}
-    if not names or not all(names.values()):
-        raise LeadlineError(f"--names: cannot use {text!r}; give such as 1=tire,2=drum.")
-    return names
-
-
 def label_by_field(cloud: PointCloud, field: str, names: Mapping[float, str]) -> LabelledScan:
     """A target for each connected group of points with a named value. The rest are no object."""
     codes = _field(cloud, field)
@@ -39,7 +27,7 @@ def label_by_field(cloud: PointCloud, field: str, names: Mapping[float, str]) ->
         values = ", ".join(f"{value:g}" for value in np.unique(codes)[:12])
         raise LeadlineError(
             f"{cloud.source}: field {field} holds {values}; "
-            "say which are objects, as in --names 1=tire,2=drum."
+            "say which are objects with `names=`, such as 1=tire,2=drum."
         )
     numbers = np.zeros(len(cloud), dtype=np.uint32)
     targets: list[Target] = []

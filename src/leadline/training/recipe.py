@@ -59,12 +59,12 @@ class Recipe:
                 continue
             if self.architecture not in _APPLIES_TO.get(name, ARCHITECTURES):
                 raise LeadlineError(
-                    f"--{name}: does not apply to the {self.architecture} network; "
-                    f"leave it out, or choose --arch {' or '.join(_APPLIES_TO[name])}."
+                    f"`{name}=`: does not apply to the {self.architecture} network; "
+                    f"leave it out, or set `architecture=` to {' or '.join(_APPLIES_TO[name])}."
                 )
             if name in _RANGES and not _RANGES[name][0] <= value <= _RANGES[name][1]:
                 low, high = _RANGES[name]
-                raise LeadlineError(f"--{name}: is {value}; give from {low} to {high}.")
+                raise LeadlineError(f"`{name}=`: is {value}; give from {low} to {high}.")
 
     @property
     def share_of_width(self) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from leadline.core.progress import Progress, silent
 from leadline.core.targets import Targets
 from leadline.detection.pipeline import examine
 from leadline.io.points.files import read
+from leadline.io.points.options import ReadOptions
 from leadline.io.points.shapes import (
     ARRAY_SUFFIXES,
     LabelledShape,
@@ -48,13 +49,19 @@ class Sources:
         names: the class that each value of that field stands for.
         reading: the options of `leadline.read`.
         notes: sentences on what was assumed, added as files are read.
+
+    >>> scans = Sources(["teach"]).read("train")  # doctest: +SKIP
     """
 
     folders: Sequence[Path | str]
     label_field: str | None = None
     names: Mapping[float, str] = field(default_factory=dict)
-    reading: Mapping[str, Any] = field(default_factory=dict)
+    reading: ReadOptions = field(default_factory=ReadOptions)
     notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.names and self.label_field is None:
+            raise LeadlineError("`names=`: gives the values of a field; name it with `field=`.")
 
     def entries(self, split: str = "") -> list[LabelledFile]:
         """The files for `train` or `test`, or all. A folder with no split of its own gives all."""

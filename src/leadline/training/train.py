@@ -13,8 +13,7 @@ from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.detection.model import BOX_DETECTORS, CLASSIFIERS, describe, load_model
-from leadline.io.points.files import refuse_overwriting
-from leadline.io.staging import staged_file
+from leadline.io.staging import output_file, staged_file
 from leadline.simulation.varied import simulate_varied
 from leadline.training import configuration
 from leadline.training.calibration import calibrate
@@ -39,7 +38,7 @@ def train(
     progress: Progress = silent,
     **choices: Any,
 ) -> None:
-    """Write a model for `leadline detect --model` or `--classifier`. `Recipe` lists the choices.
+    """Write a `model` or `classifier` for `leadline.detect`. `Recipe` lists the choices.
 
     Without `data` a network is trained on simulated scenes. With it, the shipped detector is
     taught those scans and any new labels in them, or one of the paper's networks is trained on them
@@ -51,7 +50,18 @@ def train(
     output, recipe = Path(output), Recipe(**choices)
     _check(output, recipe, has_data=data is not None)
     if background is not None and recipe.architecture != "default":
-        raise LeadlineError("--background: teaches the default detector only; leave out --arch.")
+        raise LeadlineError("`background=`: is only for the default `architecture=`; leave it out.")
+    with output_file(output, [recipe.start] if recipe.start else []):
+        _train(output, recipe, data, background, progress)
+
+
+def _train(
+    output: Path,
+    recipe: Recipe,
+    data: Iterable[Labelled] | None,
+    background: PointCloud | None,
+    progress: Progress,
+) -> None:
     work = output.with_name(output.name + ".work")
 
     def simulate(count: int) -> Iterator[Example]:
@@ -81,11 +91,9 @@ def train(
 def _check(output: Path, recipe: Recipe, has_data: bool) -> None:
     if output.suffix.lower() != ".onnx" or output.is_dir():
         raise LeadlineError(f"{output}: a model is an ONNX file; give a file name ending in .onnx.")
-    if recipe.start:
-        refuse_overwriting(output, [Path(recipe.start)])
     if recipe.scenes and has_data and recipe.architecture != "default":
         raise LeadlineError(
-            f"--scenes: {recipe.architecture} learns from the folders alone; "
+            f"`scenes=`: {recipe.architecture} learns from the folders alone; "
             "add one from `leadline simulate` instead."
         )
 

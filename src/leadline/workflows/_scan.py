@@ -14,15 +14,11 @@ from leadline.core.progress import Progress, silent
 from leadline.devices.rigfile import read_rig
 from leadline.io.pinglogs.reading import ScanSettings, read_log
 from leadline.io.pinglogs.site import Site
-from leadline.io.staging import staged_folder
+from leadline.io.staging import output_folder, staged_folder
 from leadline.scanning.acquire import Scan, ScanOptions, acquire, acquire_rig, acquire_simulated
 from leadline.simulation.rig import SimulatedRig
 
 LOG, SURFACE, REPORT = "pings.csv", "surface.tif", "report.html"
-UNCALIBRATED = (
-    "The rig is not calibrated, and sigma leaves out errors in its mounting and beam width; "
-    "run leadline calibrate."
-)
 
 
 def scan(
@@ -42,27 +38,49 @@ def scan(
 
     Args:
         rig: a rig file, a `SimulatedRig`, or any other `Scanner`, which is closed afterwards.
+        strategy: as for `Planner`.
+        pings: the most in all, those of earlier runs included.
+        tolerance: the RMS error in metres at which to stop.
+        radius: of the disc to map, in place of the rig file's or the simulated bed's.
         beam_deg: the beam's full width, for a scanner of your own, which also needs `radius`.
+        resume: continue the scan in `folder`, taking from its log what is left as None.
 
-    The other options are those of `ScanOptions`.
+    Returns:
+        The pings and the bed that they describe.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> from leadline.simulation import SimulatedRig, load_bed
+    >>> with TemporaryDirectory() as folder:
+    ...     result = scan(SimulatedRig(load_bed("flat")), folder, pings=10)
+    >>> result.bed.surface.predict([(0.1, 0.1)])[0].round(2)
+    array([-0.5])
     """
-    log, options = Path(folder) / LOG, ScanOptions(strategy, pings, tolerance, radius, seed, resume)
+    options = ScanOptions(strategy, pings, tolerance, radius, seed, resume)
     if isinstance(rig, str | Path | SimulatedRig) and beam_deg is not None:
-        raise LeadlineError("beam_deg: this rig knows its own; leave it out.")
+        raise LeadlineError("`beam_deg=`: this rig knows its own; leave it out.")
+    with output_folder(folder, "scan") as folder:
+        result = _acquire(rig, folder / LOG, options, beam_deg, progress)
+        _write_results(result, rig.bed.height if isinstance(rig, SimulatedRig) else None)
+    return result
+
+
+def _acquire(
+    rig: str | Path | Scanner,
+    log: Path,
+    options: ScanOptions,
+    beam_deg: float | None,
+    progress: Progress,
+) -> Scan:
     if isinstance(rig, str | Path):
         described = read_rig(rig)
-        result = acquire_rig(described, log, options, progress)
-        result = result if described.corrections else replace(result, warnings=(UNCALIBRATED,))
-    elif isinstance(rig, SimulatedRig):
-        result = acquire_simulated(rig, log, options, progress)
-    else:
-        with closing(rig):
-            if radius is None or beam_deg is None:
-                raise LeadlineError("scan: cannot ask this scanner; give radius and beam_deg.")
-            subject = ScanSettings(type(rig).__name__, radius, beam_deg)
-            result = acquire(lambda earlier: rig, log, subject, options, progress)
-    _write_results(result, rig.bed.height if isinstance(rig, SimulatedRig) else None)
-    return result
+        return replace(acquire_rig(described, log, options, progress), warnings=described.warnings)
+    if isinstance(rig, SimulatedRig):
+        return acquire_simulated(rig, log, options, progress)
+    with closing(rig):
+        if options.radius is None or beam_deg is None:
+            raise LeadlineError("scan: cannot ask this scanner; give `radius=` and `beam_deg=`.")
+        subject = ScanSettings(type(rig).__name__, options.radius, beam_deg)
+        return acquire(lambda earlier: rig, log, subject, options, progress)
 
 
 def _write_results(result: Scan, truth: Callable[[Array], Array] | None) -> None:

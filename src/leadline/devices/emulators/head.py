@@ -9,7 +9,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from leadline.core.arrays import Array
-from leadline.devices.geometry import Geometry
+from leadline.devices.geometry import Axis, Geometry
+
+
+def misaligned(error_deg: float) -> Geometry:
+    """A rig whose pan axis leans by this angle, and whose tilt zero is off by as much."""
+    tilt = Axis(zero_deg=error_deg)
+    return Geometry(tilt=tilt, lean_x_deg=0.8 * error_deg, lean_y_deg=-0.6 * error_deg)
 
 
 class Shaft:

@@ -87,7 +87,7 @@ class PingLog:
         if len(readings) < len(self.entries):
             raise LeadlineError(
                 f"{self.path}: has no servo readings to calibrate, as it did not come from a rig; "
-                "give the log of a scan made with --rig."
+                "give the log of a scan made with a rig file."
             )
         return readings
 
@@ -95,7 +95,7 @@ class PingLog:
     def settings(self) -> ScanSettings:
         """The settings of the latest ping."""
         if not self.entries:
-            raise LeadlineError(f"{self.path}: holds no pings; continue the scan with --resume.")
+            raise LeadlineError(f"{self.path}: holds no pings; continue with `resume=True`.")
         return self.entries[-1].settings
 
     @property

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
 import math
 import os
 import shutil
-import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +17,7 @@ from typing import BinaryIO
 
 from leadline.core.errors import LeadlineError
 from leadline.core.ping import Ping
+from leadline.io.locks import locked_file
 from leadline.io.pinglogs.reading import (
     COLUMNS,
     LoggedPing,
@@ -46,7 +47,7 @@ class LogWriter:
     ) -> Ping:
         """Write a row at once. Returns the ping as it will read back."""
         if not self._tidy:
-            self._make_appendable()
+            self._make_appendable(marked=not settings.source.isascii())
         number = self.entries[-1].number + 1 if self.entries else 1
         now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         known = error if math.isfinite(error) else None
@@ -59,9 +60,12 @@ class LogWriter:
         self.entries.append(entry)
         return entry.ping
 
-    def _make_appendable(self) -> None:
-        """Cut off a torn row. A log saved by another program is copied, then written afresh."""
-        whole = _encode([COLUMNS, *map(cells, self.entries)])
+    def _make_appendable(self, marked: bool) -> None:
+        """Cut off a torn row. A log saved by another program is copied, then written afresh.
+
+        Excel misreads accents in a file that is not `marked` as UTF-8.
+        """
+        whole = codecs.BOM_UTF8 * marked + _encode([COLUMNS, *map(cells, self.entries)])
         self._file.seek(0)
         found = self._file.read()
         if found.startswith(whole):
@@ -81,40 +85,22 @@ class LogWriter:
 def open_log(path: Path, resume: bool = False) -> Iterator[LogWriter]:
     """Start a log, never in place of another, or continue one. A new log left empty is removed."""
     if resume and not path.is_file():
-        raise LeadlineError(f"{path}: is not there to resume; check the folder, or drop --resume.")
-    if path.parent.is_file():
-        raise LeadlineError(f"{path.parent}: is a file; name a folder for the output.")
-    new_folder = not path.parent.exists()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        file: BinaryIO = path.open("r+b") if resume else path.open("x+b")
-    except FileExistsError as error:
-        raise LeadlineError(
-            f"{path}: already holds a scan; add --resume to continue it, or name another folder."
-        ) from error
-    try:
-        with file:
-            _lock(path, file)
-            yield LogWriter(path, file, read_log(path).entries)
-            os.fsync(file.fileno())
-    finally:
-        if not resume and path.is_file() and not path.stat().st_size:
-            path.unlink()
-            if new_folder and not any(path.parent.iterdir()):
-                path.parent.rmdir()
-
-
-def _lock(path: Path, file: BinaryIO) -> None:
-    if sys.platform == "win32":  # its locks would keep readers out too
-        return
-    import fcntl
-
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError as error:
-        raise LeadlineError(
-            f"{path}: another scan is writing to it; stop that one first."
-        ) from error
+        raise LeadlineError(f"{path}: is not there; check the folder, or drop `resume=True`.")
+    with locked_file(path):
+        try:
+            file: BinaryIO = path.open("r+b") if resume else path.open("x+b")
+        except FileExistsError as error:
+            raise LeadlineError(
+                f"{path}: already holds a scan; add `resume=True` to continue it, or name another "
+                "folder."
+            ) from error
+        try:
+            with file:
+                yield LogWriter(path, file, read_log(path).entries)
+                os.fsync(file.fileno())
+        finally:
+            if not resume and path.is_file() and not path.stat().st_size:
+                path.unlink()
 
 
 def _encode(rows: Iterable[Sequence[str]]) -> bytes:

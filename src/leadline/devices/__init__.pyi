@@ -1,0 +1,12 @@
+from .directions import show_directions as show_directions
+from .geometry import Geometry as Geometry
+from .protocols import Servos as Servos
+from .protocols import Sounder as Sounder
+from .rig import Rig as Rig
+from .rig import open_rig as open_rig
+from .rig import open_servos as open_servos
+from .rig import open_sounder as open_sounder
+from .rigfile import RigFile as RigFile
+from .rigfile import read_rig as read_rig
+from .servos.clock import measure_clock as measure_clock
+from .servos.feedback import measure_feedback as measure_feedback

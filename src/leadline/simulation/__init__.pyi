@@ -1,0 +1,12 @@
+from .backgrounds import lay_into as lay_into
+from .echoes import Acoustics as Acoustics
+from .holes import KnownHole as KnownHole
+from .rig import SimulatedRig as SimulatedRig
+from .scene import make_scene as make_scene
+from .sensors import multibeam as multibeam
+from .sensors import tripod as tripod
+from .sounding import head_above as head_above
+from .sounding import scan as scan
+from .surveys import simulate as simulate
+from .tank import KnownBed as KnownBed
+from .tank import load_bed as load_bed

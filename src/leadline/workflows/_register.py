@@ -1,0 +1,59 @@
+"""From several stations' files to one merged file."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from leadline.clouds import registration
+from leadline.clouds.registration import REACH, REACH_DEG, Registration
+from leadline.core.progress import Progress, silent
+from leadline.io.points.files import read, write, writer_for
+from leadline.io.points.options import ReadOptions
+from leadline.io.points.stations import read_stations
+from leadline.io.staging import output_file
+
+
+def register(
+    files: Sequence[Path | str],
+    output: Path | str,
+    *,
+    stations: Path | str | None = None,
+    hold_first: bool = False,
+    level_bed: bool = False,
+    reach: float = REACH,
+    reach_deg: float = REACH_DEG,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **reading: Unpack[ReadOptions],
+) -> Registration:
+    """Align the scans of several stations, and merge them into one point file.
+
+    Args:
+        stations: a table of where each file's head stood. `crs` is then the table's.
+        hold_first, level_bed, reach, reach_deg: as for `leadline.register`.
+        overwrite: replace `output` if it exists.
+        reading: as for `leadline.read`.
+
+    Returns:
+        Each file's placement, and the merged cloud, whose notes say what was assumed.
+
+    >>> register(["s1.xyz", "s2.xyz"], "merged.laz", stations="stations.csv")  # doctest: +SKIP
+    """
+    writer_for(Path(output))
+    with output_file(output, [*files, stations] if stations else files, overwrite=overwrite):
+        places, notes = None, list[str]()
+        if stations:
+            crs, units = reading.pop("crs", None), reading.get("units")
+            places, notes = read_stations(stations, files, crs=crs, units=units)
+        result = registration.register(
+            [read(file, **reading) for file in files],
+            places,
+            hold_first=hold_first,
+            level_bed=level_bed,
+            reach=reach,
+            reach_deg=reach_deg,
+            progress=progress,
+        )
+        notes += [*result.cloud.notes, *write(result.cloud, output)]
+    return replace(result, cloud=replace(result.cloud, notes=tuple(notes)))

@@ -1,0 +1,40 @@
+"""Simulated scans, as a folder of labelled data."""
+
+from pathlib import Path
+
+from leadline.core.progress import Progress, silent
+from leadline.io.staging import staged_folder
+from leadline.io.targets.labelled import write_labelled
+from leadline.simulation import surveys
+
+
+def simulate(
+    output: Path | str,
+    *,
+    scenes: int = 1,
+    sensor: str = "tripod",
+    bed: str = "rugged",
+    objects: int = 20,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> list[Path]:
+    """Write simulated sonar scans, each as a `.laz` and a `.targets.csv`.
+
+    Args:
+        sensor, bed, objects: as for `leadline.simulation.simulate`.
+        seed: the first scene's number.
+
+    Returns:
+        The point files.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     [file.name for file in simulate(folder, sensor="pile", seed=7)]
+    ['scene-0007.laz']
+    """
+    names = {number: f"scene-{number:04}" for number in range(seed, seed + scenes)}
+    with staged_folder(Path(output)) as scratch:
+        for number, name in names.items():
+            progress((number - seed) / scenes, "simulating")
+            write_labelled(surveys.simulate(number, sensor, bed, objects), scratch, name)
+    return [Path(output, f"{name}.laz") for name in names.values()]

@@ -1,0 +1,79 @@
+"""From folders of labelled data, or the simulator, to a model file."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+from leadline.core.errors import require
+from leadline.core.progress import Progress, silent
+from leadline.detection.model import CLASSIFIERS
+from leadline.io.points.files import read
+from leadline.io.points.options import ReadOptions
+from leadline.training.sources import Sources
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    """A model's file, whether `detect` takes it as its `classifier`, and what was assumed."""
+
+    file: Path
+    is_classifier: bool
+    notes: tuple[str, ...] = ()
+
+
+def train(
+    folders: Sequence[Path | str],
+    output: Path | str,
+    *,
+    architecture: str = "default",
+    epochs: int | None = None,
+    scenes: int | None = None,
+    seed: int = 0,
+    start: Path | str | None = None,
+    background: Path | str | None = None,
+    width: float | None = None,
+    points: int | None = None,
+    seabed: str = "curved",
+    band: float | None = None,
+    only: Collection[str] = (),
+    field: str | None = None,
+    names: Mapping[float, str] | None = None,
+    progress: Progress = silent,
+    **reading: Unpack[ReadOptions],
+) -> TrainedModel:
+    """Train a detector or a classifier. The same call goes on after an interruption.
+
+    Args:
+        folders: of labelled data; none to train on simulated scenes.
+        output: ends in `.onnx`.
+        background: a survey with no debris, to lay simulated objects into.
+        field, names, reading: as for `Sources`. The rest are as for `Recipe`.
+
+    Returns:
+        What was written.
+
+    >>> train(["teach"], "harbour.onnx").file.name  # doctest: +SKIP
+    'harbour.onnx'
+    """
+    sources = Sources(folders, field, names or {}, reading)
+    bed = read(background, **reading) if background else None
+    data = sources.read("train", progress) if folders else None
+    require("leadline.training.train", "train").train(
+        output,
+        data,
+        background=bed,
+        architecture=architecture,
+        epochs=epochs,
+        scenes=scenes,
+        seed=seed,
+        start=start,
+        width=width,
+        points=points,
+        seabed=seabed,
+        band=band,
+        only=tuple(only),
+        progress=progress,
+    )
+    notes = (*(bed.notes if bed else ()), *sources.notes)
+    return TrainedModel(Path(output), architecture in CLASSIFIERS, notes)
