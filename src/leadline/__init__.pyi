@@ -1,5 +1,9 @@
+from . import devices as devices
 from . import io as io
+from . import scanning as scanning
+from . import simulation as simulation
 from . import tiles as tiles
+from . import training as training
 from . import workflows as workflows
 from .change.differences.measure import measure_change as measure_change
 from .change.scour.measure import measure_scour as measure_scour

@@ -67,7 +67,7 @@ def test_a_scan_stops_at_its_tolerance(tmp_path):
         ({"resume": True, "bed": "flat"}, "its source is simulated hole, not simulated flat"),
         ({"resume": True, "radius": 1}, "its radius is 0.4, not 1"),
         ({"resume": True, "strategy": "sweep"}, "its strategy is adaptive"),
-        ({"resume": True, "pings": 0}, "--pings"),
+        ({"resume": True, "pings": 0}, "`pings=`"),
         ({"resume": True, "tolerance": -1}, "tolerance"),
     ],
 )

@@ -216,4 +216,4 @@ def test_a_set_is_never_written_over_another_or_left_half_done(cli, scan_folder,
         "dataset", tmp_path / "scans", "--format", "yolo", "--turns", 1, "-o", tmp_path / "set"
     )
     assert (run.code, "scene-2.laz" in run.err) == (1, True)
-    assert not list((tmp_path / "set").iterdir())
+    assert not (tmp_path / "set").exists()

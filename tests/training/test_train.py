@@ -81,7 +81,7 @@ def test_trains_matches_pytorch_and_detects(arch, cli, scan_folder, tmp_path, ex
 def test_box_detectors_learn_to_place_what_they_are_shown(arch, scans, tmp_path):
     choices = {"epochs": 60, "width": 0.04, "only": ("tire",)}
     train.train(tmp_path / "m.onnx", scans, architecture=needing(arch), **choices)
-    assert trials.evaluate(scans, tmp_path / "m.onnx").scores["tire"].ap > 0.3
+    assert evaluate(scans, tmp_path / "m.onnx").scores["tire"].ap > 0.3
 
 
 @pytest.mark.parametrize("arch", CLASSIFIERS)
@@ -100,9 +100,9 @@ def test_classifiers_name_objects_of_40_points_or_40000(arch, solids, tmp_path):
         np.testing.assert_allclose(classify(model, moved), odds, atol=1e-3)
 
     script = (
-        "import sys, numpy; from leadline.training import datasets, trials;"
+        "import sys, numpy; from leadline.training import datasets, evaluate;"
         "from leadline.io.points.shapes import LabelledShape;"
-        "trials.evaluate([LabelledShape(numpy.eye(3), 'ring')], sys.argv[1]);"
+        "evaluate([LabelledShape(numpy.eye(3), 'ring')], sys.argv[1]);"
         "assert not {'torch', 'onnx', 'h5py'} & {*sys.modules}"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True)
@@ -139,7 +139,7 @@ def test_fine_tuning_adds_a_label_and_keeps_what_the_shipped_detector_knew(scans
     model, shipped = load_model(tmp_path / "m.onnx"), load_model()
     assert model.labels == (*shipped.labels, "crab pot")
     assert model.provenance.startswith(shipped.provenance)
-    before, after = (trials.evaluate(scans, each).scores["tire"].f1 for each in (shipped, model))
+    before, after = (evaluate(scans, each).scores["tire"].f1 for each in (shipped, model))
     assert after > before - 0.15
 
 
@@ -168,7 +168,7 @@ def test_going_on_from_a_model_with_a_measured_bed(cli, shared_data, scans, tmp_
     assert model.provenance.endswith(
         "(16 crops, seed 0). Some objects were laid into a measured bed."
     )
-    assert trials.evaluate(scans, model).scores["tire"].f1 > 0.6
+    assert evaluate(scans, model).scores["tire"].f1 > 0.6
 
 
 def test_training_afresh_on_simulated_scenes(cli, scans, tmp_path):

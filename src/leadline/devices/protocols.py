@@ -4,6 +4,8 @@ from typing import Protocol
 
 
 class Sounder(Protocol):
+    """A single-beam echosounder."""
+
     def measure(self) -> float | None:
         """Metres to the echo of a ping made after this call began, or None for no echo."""
         ...

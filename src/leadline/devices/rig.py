@@ -41,6 +41,12 @@ class Rig:
         speed_deg_s, sounding_s: what travel and pinging cost, for the planner.
         settle_s: how long feedback must hold still before a ping.
         timeout_s: how long a servo may make no headway.
+
+    >>> from types import SimpleNamespace
+    >>> sounder = SimpleNamespace(measure=lambda: 0.5)
+    >>> servos = SimpleNamespace(move=lambda pan, tilt: None, angles=lambda: (30.0, 10.0))
+    >>> Rig(sounder, servos, settle_s=0).ping(30, 10).range_m
+    0.5
     """
 
     def __init__(
@@ -136,6 +142,7 @@ def open_rig(config: RigConfig) -> Rig:
 
 
 def open_sounder(config: SounderConfig) -> Sounder:
+    """Connect to the sounder alone, and check that it answers."""
     with ExitStack() as on_failure:
         link = on_failure.enter_context(closing(open_link("sounder", config.port, config.baud)))
         sounder = SOUNDERS[config.driver](link, config)
@@ -144,6 +151,7 @@ def open_sounder(config: SounderConfig) -> Sounder:
 
 
 def open_servos(config: ServoConfig) -> HobbyServos | DynamixelServos:
+    """Connect to the servos alone, and check that they answer. They do not move."""
     servos: HobbyServos | DynamixelServos
     with ExitStack() as on_failure:
         if config.driver == "pca9685":

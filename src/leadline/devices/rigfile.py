@@ -65,7 +65,14 @@ class RigFile:
 
 
 def read_rig(path: str | Path, *, needs_feedback: bool = True) -> RigFile:
-    """Read a rig file, and the calibration file beside it if there is one."""
+    """Read a rig file, and the calibration file beside it if there is one.
+
+    Args:
+        needs_feedback: False lets hobby servos' `feedback_v` be missing, as before it is measured.
+
+    Returns:
+        The checked contents, whose `config` is what `open_rig` takes.
+    """
     top = TomlTable.read(Path(path), FORMAT)
     top.allow("format", "name", "radius_m", *_TABLES)
     sounder, beam_deg = _sounder(top.table("sounder"), _water(top.table("water")))

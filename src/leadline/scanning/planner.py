@@ -68,6 +68,13 @@ class Planner:
     Attributes:
         pings: all that it has been told, in order.
         history: `estimated_error` by number of pings, for each time that it was read.
+
+    >>> planner = Planner(radius=0.4)
+    >>> for _ in range(10):
+    ...     pan_deg, tilt_deg = planner.ask()
+    ...     planner.tell(pan_deg, tilt_deg, range_m=0.5 / math.cos(math.radians(tilt_deg)))
+    >>> planner.surface().predict([(0.1, 0.2)])[0].round(3)
+    array([-0.5])
     """
 
     def __init__(

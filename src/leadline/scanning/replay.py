@@ -101,6 +101,14 @@ def surface_from_log(path: str | Path, rig_file: str | Path | None = None) -> Sc
 
     The bed is always fitted as `adaptive` fits it, whichever strategy aimed the pings: the others
     ignore the beam's width and false echoes, so their sigma is not fit to measure scour by.
+
+    Returns:
+        The bed, in the site's frame if the log has one.
+
+    >>> from leadline import scan, simulation
+    >>> log = scan(simulation.SimulatedRig(simulation.load_bed("flat")), "tank", pings=10).log
+    >>> len(surface_from_log(log).echoes)
+    10
     """
     log = read_log(path)
     settings, notes = replace(log.settings, strategy="adaptive"), log.notes

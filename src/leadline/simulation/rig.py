@@ -28,6 +28,10 @@ class SimulatedRig:
         servo_error_deg: the standard deviation of each axis about the angle that it reports.
         dropouts, false_echoes: the shares of pings with no echo, and with a wrong one.
         clock_s: the rig time used so far. Nothing waits for it.
+
+    >>> from leadline.simulation import load_bed
+    >>> round(SimulatedRig(load_bed("flat"), noise_m=0).ping(pan_deg=0, tilt_deg=60).range_m, 3)
+    1.0
     """
 
     bed: KnownBed

@@ -17,6 +17,7 @@ from leadline.simulation.scene import Scene
 
 
 def head_above(scene: Scene, xy: Sequence[float] | Array, height: float) -> Array:
+    """The position of a sonar head this many metres above the bed."""
     return np.array([*xy, scene.terrain.height(np.array([xy], dtype=float))[0] + height])
 
 

@@ -27,7 +27,18 @@ def simulate(
 ) -> LabelledScan:
     """An ordinary survey of a 15 m square: one BV5000 station, or one multibeam line at 4 cm.
 
-    The sensors in `WHOLE_SCENES` draw their own bed and objects.
+    Args:
+        seed: the scene's number, which always gives the same scene.
+        sensor: "tripod", "multibeam", or "varied" and "pile", which draw their own bed and objects.
+        bed: "flat", "rippled", "dunes", "rugged", "bank", "rocky", "stony", "reef" or "ledges".
+        objects: how many to scatter.
+
+    Returns:
+        The points, with the truth of each and a list of the objects.
+
+    >>> scan = simulate(1, sensor="multibeam", bed="flat", objects=5)
+    >>> sorted(scan.cloud.fields)
+    ['classification', 'target']
     """
     for name, value, known in (("sensor", sensor, SENSORS), ("bed", bed, BED_KINDS)):
         if value not in known:

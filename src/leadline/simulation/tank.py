@@ -55,7 +55,11 @@ TARGETS = {"flat": _flat, "hole": _hole, "wave": _wave}
 
 
 def load_bed(name: str | Path) -> KnownBed:
-    """A tank target ("flat", "hole" or "wave"), or the bed in a GeoTIFF."""
+    """A tank target ("flat", "hole" or "wave"), or the bed in a GeoTIFF.
+
+    >>> load_bed("hole").height(np.array([[0.0, 0.0], [0.3, 0.0]]))
+    array([-0.6, -0.5])
+    """
     if str(name) in TARGETS:
         return KnownBed(str(name), TARGETS[str(name)])
     path = Path(name)

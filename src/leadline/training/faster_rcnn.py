@@ -75,10 +75,10 @@ class FasterRcnn(BoxNetwork):
     ) -> Tensor:
         """The tire paper's equation 1, for the proposals and again for the final boxes."""
         images, levels = features
-        truth = [
+        targets = [
             {"boxes": boxes[labels >= 0], "labels": labels[labels >= 0] + 1}
             for boxes, labels in zip(*truth, strict=True)
         ]
-        proposals, first = self.rpn(images, levels, truth)
-        _, second = self.roi_heads(levels, proposals, images.image_sizes, truth)
+        proposals, first = self.rpn(images, levels, targets)
+        _, second = self.roi_heads(levels, proposals, images.image_sizes, targets)
         return torch.stack([*first.values(), *second.values()]).sum()

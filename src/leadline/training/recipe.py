@@ -36,6 +36,9 @@ class Recipe:
         seabed: `curved`, or the paper's `plane`, to remove before drawing flat images.
         band: metres above that bed that go with it.
         points: in each sample.
+
+    >>> Recipe("pointnet", width=0.5).sample_points
+    2048
     """
 
     architecture: str = "default"

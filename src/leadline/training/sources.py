@@ -50,7 +50,10 @@ class Sources:
         reading: the options of `leadline.read`.
         notes: sentences on what was assumed, added as files are read.
 
-    >>> scans = Sources(["teach"]).read("train")  # doctest: +SKIP
+    >>> from leadline.workflows import simulate
+    >>> files = simulate("scans", sensor="multibeam")
+    >>> [len(scan.targets) > 0 for scan in Sources(["scans"]).read()]
+    [True]
     """
 
     folders: Sequence[Path | str]

@@ -30,7 +30,9 @@ def calibrate(
     Returns:
         The fit, and the files that hold it and the floor's pings.
 
-    >>> calibrate("rig.toml", log="rig.floor-1.csv").path.name  # doctest: +SKIP
+    >>> from leadline.workflows import emulate
+    >>> with emulate("rig.toml", bed="flat", servos="dynamixel"):  # doctest: +SKIP
+    ...     calibrate("rig.toml").path.name
     'rig.calibration.toml'
     """
     described = read_rig(rig, needs_feedback=log is None)

@@ -50,8 +50,10 @@ def dataset(
     Returns:
         What was written.
 
-    >>> dataset(["scans"], "coco-set", "coco", turns=4).sizes  # doctest: +SKIP
-    {'train': 28, 'test': 12}
+    >>> from leadline.workflows import simulate
+    >>> files = simulate("scans", sensor="multibeam")
+    >>> dataset(["scans"], "coco-set", "coco", turns=2).sizes
+    {'train': 2}
     """
     sources = Sources(folders, field, names or {}, reading)
     sizes = write_dataset(

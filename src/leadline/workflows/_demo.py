@@ -8,43 +8,50 @@ import numpy as np
 from leadline.change.differences.measure import measure_change
 from leadline.change.scour.measure import measure_scour
 from leadline.core.cloud import PointCloud
+from leadline.core.origin import SIMULATED
 from leadline.core.progress import Progress, silent
 from leadline.io.points.files import write
+from leadline.io.staging import output_folder
 from leadline.reporting import change, scour
 from leadline.simulation.holes import KnownHole
 from leadline.simulation.rig import SimulatedRig
 from leadline.simulation.surveys import simulate
 from leadline.simulation.tank import load_bed
-from leadline.workflows import _scan as scanfolder
 from leadline.workflows._detect import detect
+from leadline.workflows._scan import scan
 
 STATION_SEED = 800_000
 PINGS = 80
 HOLE = KnownHole()
 
 
-def run_demo(folder: Path, progress: Progress = silent) -> dict[str, list[str]]:
-    """Write each job's results to its own subfolder, and return a summary of each."""
+def demo(output: Path | str = "leadline-demo", progress: Progress = silent) -> dict[str, list[str]]:
+    """Run every main job on simulated scenes, each into its own folder inside `output`.
+
+    Returns:
+        Each job's summary, by the name of its folder.
+    """
     jobs = {"detect": _detect, "scan": _scan, "scour": _scour, "change": _change}
     summaries = {}
-    for number, (name, job) in enumerate(jobs.items()):
-        progress(number / len(jobs), name)
-        summaries[name] = job(folder / name)
+    with output_folder(output) as folder:
+        for number, (name, job) in enumerate(jobs.items()):
+            progress(number / len(jobs), name)
+            summaries[name] = job(folder / name)
     return summaries
 
 
 def _detect(folder: Path) -> list[str]:
-    station, scan = folder.with_name("simulated-station.laz"), simulate(STATION_SEED)
-    write(replace(scan.cloud, fields={}), station)
-    tires = sum(target.label == "tire" for target in scan.targets)
-    truth = f"The scene holds {len(scan.targets)} objects, {tires} of them tires."
+    station, scene = folder.with_name("simulated-station.laz"), simulate(STATION_SEED)
+    write(replace(scene.cloud, fields={}), station)
+    tires = sum(target.label == "tire" for target in scene.targets)
+    truth = f"The scene holds {len(scene.targets)} objects, {tires} of them tires."
     return [detect([station], folder).summary(), truth]
 
 
 def _scan(folder: Path) -> list[str]:
     rig = SimulatedRig(load_bed("hole"), beam_deg=5, seed=0)
     again = (folder / "pings.csv").exists()  # A log is never overwritten.
-    return [scanfolder.scan(rig, folder, pings=PINGS, resume=again).summary]
+    return [scan(rig, folder, pings=PINGS, resume=again).summary]
 
 
 def _scour(folder: Path) -> list[str]:
@@ -67,4 +74,6 @@ def _change(folder: Path) -> list[str]:
 
 
 def _survey(hole: KnownHole, name: str, seed: int) -> PointCloud:
-    return PointCloud(hole.survey(np.random.default_rng(seed), half_width=8), source=name)
+    return PointCloud(
+        hole.survey(np.random.default_rng(seed), half_width=8), source=name, origins=SIMULATED
+    )

@@ -40,8 +40,10 @@ def emulate(
     Yields:
         The devices, with the head that they share.
 
-    >>> with emulate("emulated.toml", bed="flat") as rig:  # doctest: +SKIP
-    ...     result = leadline.scan("emulated.toml", "rehearsal", pings=20)
+    >>> from leadline.devices import read_rig
+    >>> with emulate("rig.toml", servos="dynamixel"):
+    ...     read_rig("rig.toml").config.servos.driver
+    'dynamixel'
     """
     world = SimulatedRig(
         load_bed(bed), beam_deg, noise_m, dropouts=dropouts, false_echoes=false_echoes, seed=seed

@@ -38,8 +38,10 @@ def evaluate(
     Returns:
         The scores by label and the confusions, with notes on what was read and scored.
 
-    >>> evaluate(["check"], model="harbour.onnx").scores["tire"].recall  # doctest: +SKIP
-    0.95
+    >>> from leadline.workflows import simulate
+    >>> files = simulate("scans", sensor="multibeam")
+    >>> evaluate(["scans"], "scores").scores["tire"].recall > 0.7
+    True
     """
     sources = Sources(folders, field, names or {}, reading)
     with output_folder(output) as folder:

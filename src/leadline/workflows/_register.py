@@ -38,7 +38,12 @@ def register(
     Returns:
         Each file's placement, and the merged cloud, whose notes say what was assumed.
 
-    >>> register(["s1.xyz", "s2.xyz"], "merged.laz", stations="stations.csv")  # doctest: +SKIP
+    >>> from leadline import PointCloud, simulation
+    >>> xyz = simulation.simulate(1, sensor="multibeam").cloud.xyz
+    >>> notes = write(PointCloud(xyz[0::2]), "a.laz") + write(PointCloud(xyz[1::2] + 0.5), "b.laz")
+    >>> result = register(["a.laz", "b.laz"], "merged.laz")
+    >>> [round(metres, 1) for metres in result.placements[1].shift]
+    [-0.5, -0.5, -0.5]
     """
     writer_for(Path(output))
     with output_file(output, [*files, stations] if stations else files, overwrite=overwrite):

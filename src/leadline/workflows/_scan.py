@@ -48,10 +48,8 @@ def scan(
     Returns:
         The pings and the bed that they describe.
 
-    >>> from tempfile import TemporaryDirectory
     >>> from leadline.simulation import SimulatedRig, load_bed
-    >>> with TemporaryDirectory() as folder:
-    ...     result = scan(SimulatedRig(load_bed("flat")), folder, pings=10)
+    >>> result = scan(SimulatedRig(load_bed("flat")), "tank", pings=10)
     >>> result.bed.surface.predict([(0.1, 0.1)])[0].round(2)
     array([-0.5])
     """

@@ -27,9 +27,7 @@ def simulate(
     Returns:
         The point files.
 
-    >>> from tempfile import TemporaryDirectory
-    >>> with TemporaryDirectory() as folder:
-    ...     [file.name for file in simulate(folder, sensor="pile", seed=7)]
+    >>> [file.name for file in simulate("scans", sensor="pile", seed=7)]
     ['scene-0007.laz']
     """
     names = {number: f"scene-{number:04}" for number in range(seed, seed + scenes)}

@@ -53,8 +53,10 @@ def train(
     Returns:
         What was written.
 
-    >>> train(["teach"], "harbour.onnx").file.name  # doctest: +SKIP
-    'harbour.onnx'
+    >>> from leadline.workflows import simulate
+    >>> files = simulate("scans", sensor="multibeam")
+    >>> train(["scans"], "names.onnx", architecture="pointnet", points=64, epochs=1).is_classifier
+    True
     """
     sources = Sources(folders, field, names or {}, reading)
     bed = read(background, **reading) if background else None

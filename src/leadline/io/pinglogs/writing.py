@@ -85,7 +85,9 @@ class LogWriter:
 def open_log(path: Path, resume: bool = False) -> Iterator[LogWriter]:
     """Start a log, never in place of another, or continue one. A new log left empty is removed."""
     if resume and not path.is_file():
-        raise LeadlineError(f"{path}: is not there; check the folder, or drop `resume=True`.")
+        raise LeadlineError(
+            f"{path}: is not there to resume; check the folder, or drop `resume=True`."
+        )
     with locked_file(path):
         try:
             file: BinaryIO = path.open("r+b") if resume else path.open("x+b")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
+from pyproj import CRS
 
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud
@@ -26,7 +27,7 @@ def read_stations(
     path: Path | str,
     files: Sequence[Path | str],
     *,
-    crs: str | None = None,
+    crs: CRS | str | int | None = None,
     units: str | None = None,
 ) -> tuple[list[Station], list[str]]:
     """The station of each of `files`, and notes on what was assumed.
@@ -58,7 +59,9 @@ def _row_for(file: Path, table: Table) -> int:
     return rows[0]
 
 
-def _positions(table: Table, crs: str | None, units: str | None) -> tuple[PointCloud, Array]:
+def _positions(
+    table: Table, crs: CRS | str | int | None, units: str | None
+) -> tuple[PointCloud, Array]:
     """Every row's position, and the grid bearing of the north that its heading is from."""
     prefer_degrees = bool(crs and parse_crs(crs, table.source).is_geographic)
     axes = find_axes(table.names, prefer_degrees) or find_axes([*table.names, "z"], prefer_degrees)
