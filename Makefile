@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs lowest
 
 demo: .venv/.plain
 	$(BIN)/leadline demo
@@ -16,6 +17,14 @@ lint: .venv/.test
 
 docs: .venv/.docs
 	$(BIN)/mkdocs build --strict
+
+# The demo and the commands that it leaves out, at the lowest declared version of each dependency.
+lowest: | $(BIN)/python
+	$(BIN)/pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install -q --python $(LOWEST) --resolution lowest-direct -r pyproject.toml .
+	cd $(LOWEST) && bin/leadline --help >/dev/null && bin/leadline demo
+	cd $(LOWEST) && bin/python ../../.ci/smoke.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -16,6 +16,8 @@ MODULES = [
 
 @pytest.mark.parametrize("module", MODULES)
 def test_docstring_examples_run(module, tmp_path, monkeypatch):
+    if module == "leadline.workflows._emulate":
+        pytest.importorskip("termios")
     monkeypatch.chdir(tmp_path)
     failed, attempted = doctest.testmod(import_module(module), optionflags=doctest.ELLIPSIS)
     assert attempted and not failed

@@ -205,3 +205,13 @@ def test_adjustment_recovers_poses_from_exact_links():
     links = {(i, j): (np.linalg.inv(truth[i]) @ truth[j], np.eye(6)) for i, j in pairs}
     rough = [truth[0], *(pose @ random_pose(0.002, 0.03) for pose in truth[1:])]
     np.testing.assert_allclose(adjust(rough, links), truth, atol=5e-4)
+
+
+def test_a_forgotten_output_name_does_not_cost_a_raw_scan(cli, tmp_path):
+    files = [tmp_path / f"st{n}.laz" for n in range(3)]
+    for file in files:
+        leadline.write(PointCloud(survey()[1][0][::4] + 500), file)
+    raw, refused = files[0].read_bytes(), cli("register", "-o", *files)
+    assert (refused.code, "--overwrite" in refused.err, files[0].read_bytes()) == (1, True, raw)
+    assert cli("register", "--overwrite", "-o", *files).code == 0
+    assert len(leadline.read(files[0])) == 2 * len(leadline.read(files[1]))

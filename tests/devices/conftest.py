@@ -38,6 +38,7 @@ def bench(tmp_path, monkeypatch, cleanup):
 
     `changes` are tables to merge into the rig file.
     """
+    pytest.importorskip("termios", reason="the emulators need pseudo-terminals")
     monkeypatch.setattr(s500, "PING_INTERVAL_S", 0.002)
 
     def start(sounder="s500", servos="maestro", *, udp=False, echo=None, changes=(), **truth):

@@ -84,7 +84,7 @@ def test_a_scan_resumes_after_a_pulled_cable(bench, tmp_path):
     assert [entry.number for entry in read_log(log).entries] == [1, 2, 3, 4, 5, 6, 7]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGKILL"])
 def test_a_scan_that_is_stopped_can_be_resumed(stop, bench, tmp_path):
     emulated, log = bench(servos="dynamixel"), tmp_path / "pings.csv"
     command = ["scan", "--rig", emulated.path, "-o", tmp_path, "--pings", "5000"]
@@ -93,9 +93,9 @@ def test_a_scan_that_is_stopped_can_be_resumed(stop, bench, tmp_path):
     ) as scan:
         while scan.poll() is None and not (log.exists() and log.read_bytes().count(b"\n") > 2):
             time.sleep(0.02)
-        scan.send_signal(stop)
+        scan.send_signal(getattr(signal, stop))
         said = scan.communicate()[1].decode()
-    if stop == signal.SIGTERM:
+    if stop == "SIGTERM":
         assert (scan.returncode, said.count("--resume")) == (130, 1)
         assert emulated.head.pan.target is emulated.head.tilt.target is None
     total = len(read_log(log).entries) + 2

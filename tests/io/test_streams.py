@@ -1,7 +1,6 @@
 """Files read and written in parts give what whole ones give."""
 
 import errno
-import resource
 import tracemalloc
 from contextlib import contextmanager
 from itertools import islice
@@ -118,7 +117,7 @@ def test_joined_files_are_the_merged_clouds(tmp_path, in_parts):
 def test_more_files_than_may_be_open_at_once(tmp_path, in_parts):
     leadline.write(survey().select(np.arange(20)), path := tmp_path / "line.las")
     in_parts(5)
-    with limited(resource.RLIMIT_NOFILE, len(list(Path("/dev/fd").iterdir())) + 20):
+    with limited("RLIMIT_NOFILE", len(list(Path("/dev/fd").glob("*"))) + 20):
         assert len(join(points.open_files([path] * 60, scratch=tmp_path)).whole()) == 1200
 
 
@@ -181,7 +180,9 @@ def test_a_stream_too_long_to_hold_is_refused_unread():
 
 
 @contextmanager
-def limited(kind, most):
+def limited(name, most):
+    resource = pytest.importorskip("resource")
+    kind = getattr(resource, name)
     before = resource.getrlimit(kind)
     resource.setrlimit(kind, (most, before[1]))
     try:
@@ -192,7 +193,7 @@ def limited(kind, most):
 
 def room_for(size):
     """No file may grow past this, as on a full disk."""
-    return limited(resource.RLIMIT_FSIZE, size)
+    return limited("RLIMIT_FSIZE", size)
 
 
 @pytest.mark.parametrize("suffix", ["las", "laz", "csv", "ply", "pcd", "e57"])

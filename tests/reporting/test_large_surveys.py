@@ -1,6 +1,5 @@
 """Surveys that go through many tiles, on small files with lowered thresholds."""
 
-import resource
 import tracemalloc
 from dataclasses import replace
 
@@ -104,6 +103,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_files(harbour, start_clust
 
 
 def test_an_interrupted_run_resumes_and_a_full_disk_loses_nothing(harbour, on_disk, tmp_path):
+    resource = pytest.importorskip("resource")
     deliver(leadline.examine(soundings([], (4, 4))), tmp_path, report=False)
     before, limits = contents(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
     shares = []

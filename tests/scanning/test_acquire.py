@@ -1,10 +1,12 @@
 import csv
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import rasterio
 
+import leadline
 from leadline import LeadlineError
 from leadline.io.pinglogs.reading import read_log
 from leadline.io.pinglogs.writing import open_log
@@ -113,3 +115,11 @@ def test_the_simulated_bed_is_never_overwritten(cli, tmp_path):
     (bed := tmp_path / "surface.tif").write_text("the input")
     assert "would be overwritten" in cli("scan", "--simulate", bed, "-o", tmp_path).err
     assert bed.read_text() == "the input"
+
+
+def test_a_log_with_accents_is_marked_for_spreadsheets_and_resumes_in_place(tmp_path):
+    bed = replace(load_bed("flat"), name="Löwenbrücke")
+    for pings in (2, 4):
+        leadline.scan(SimulatedRig(bed), tmp_path, pings=pings, resume=pings > 2)
+    assert (tmp_path / "pings.csv").read_bytes().startswith(b"\xef\xbb\xbfping,")
+    assert [file.name for file in tmp_path.glob("*.csv")] == ["pings.csv"]

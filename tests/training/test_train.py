@@ -17,7 +17,7 @@ from leadline.detection.model import ARCHITECTURES, CLASSIFIERS, SHIPPED, load_m
 from leadline.detection.samples import classify
 from leadline.io.points.shapes import LabelledShape
 from leadline.io.targets.lists import read_targets
-from leadline.training import loop, train
+from leadline.training import evaluate, loop, train
 from leadline.training.crops import draw_crop
 from leadline.training.examples import make_example
 from leadline.training.export import load_weights

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-import small_gicp
 from scipy.spatial import KDTree
 
 from leadline.clouds.bed import fit_bed
 from leadline.clouds.matching import match_relief, overlap_cells
 from leadline.clouds.poses import UP, move, tilt_about
 from leadline.core.arrays import Array
+from leadline.core.errors import require
 from leadline.core.threads import THREADS
 
 RADIUS = 50.0  # of a scan, only this much about its middle is used; a BV5000 reaches 30 m
@@ -51,8 +51,9 @@ class Outline:
     spacing: float
 
     @cached_property
-    def planes(self) -> tuple[small_gicp.PointCloud, small_gicp.KdTree]:
-        """The surface with its local planes, as ICP takes it."""
+    def planes(self) -> tuple[Any, Any]:
+        """The surface with its local planes, and its tree, as ICP takes them."""
+        small_gicp = require("small_gicp", "register")
         cloud = small_gicp.PointCloud(self.surface)
         tree = small_gicp.KdTree(cloud)
         small_gicp.estimate_normals_covariances(cloud, tree, PLANE_NEIGHBOURS, THREADS)
@@ -126,7 +127,7 @@ def refine(moving: Placed, fixed: Placed) -> tuple[Array, Array]:
     (source, _), (target, tree) = moving[0].planes, fixed[0].planes
     relative = np.linalg.inv(fixed[1]) @ moving[1]
     for reach in ICP_REACHES:
-        result = small_gicp.align(
+        result = require("small_gicp", "register").align(
             target,
             source,
             tree,

@@ -23,7 +23,7 @@ def quantise(path: Path, images: Iterable[Array]) -> None:
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.optimized_model_filepath = str(folded)
-        onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
         logging.disable(logging.WARNING)  # it advises the folding that has just been done
         try:
             quantization.quantize_static(

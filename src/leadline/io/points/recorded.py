@@ -118,6 +118,10 @@ def decoding(path: Path, kind: str) -> Iterator[None]:
         yield
     except (LeadlineError, MemoryError, PermissionError, FileNotFoundError):
         raise
+    except UnicodeEncodeError as error:
+        raise LeadlineError(
+            f"{path}: its name is not UTF-8, which the reader of {kind} needs; rename it."
+        ) from error
     except Exception as error:
         detail = (str(error).strip().splitlines() or [type(error).__name__])[0][:120]
         raise LeadlineError(

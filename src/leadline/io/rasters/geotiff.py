@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote, unquote_to_bytes
 
 import numpy as np
 import rasterio
@@ -53,7 +54,9 @@ def write_blocks(
     with (
         staged_file(path) as scratch,
         _raising(failures),
-        rasterio.open(scratch, "w", "GTiff", opener=partial(_Watched, failures), **profile) as file,
+        rasterio.open(
+            quote(bytes(scratch)), "w", "GTiff", opener=partial(_Watched, failures), **profile
+        ) as file,
     ):
         file.descriptions = names
         if datum := vertical_part(frame.crs):  # as a tag, since its own unit may be feet
@@ -86,10 +89,13 @@ def _pixels(grid: Grid, index: Array, values: Array, nodata: float) -> tuple[Arr
 
 
 class _Watched(io.FileIO):
-    """A file that notes its failed writes, since GDAL only prints those that come as it closes."""
+    """A file that notes its failed writes, since GDAL only prints those that come as it closes.
+
+    Its path comes percent-encoded, since GDAL takes only names that are UTF-8.
+    """
 
     def __init__(self, failures: list[OSError], path: str, mode: str = "r") -> None:
-        super().__init__(path, mode)
+        super().__init__(unquote_to_bytes(path), mode)
         self._failures = failures
 
     def write(self, content: bytes) -> int:  # type: ignore[override]

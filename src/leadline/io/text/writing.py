@@ -23,7 +23,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     csv.writer(table, lineterminator="\n").writerows(map(_cell, row) for row in (header, *rows))
     text = table.getvalue()
     with staged_file(path) as scratch:
-        scratch.write_text(text, "ascii" if text.isascii() else "utf-8-sig", newline="")
+        scratch.write_text(text, "ascii" if text.isascii() else "utf-8-sig", "replace", newline="")
 
 
 def _cell(value: object) -> object:

@@ -24,9 +24,9 @@ _EXTENSION = "leadline"  # E57 takes other fields only under a named extension
 
 
 def read(path: Path) -> Recorded:
-    pye57 = require("pye57", "formats")
+    pye57 = require("pye57", "e57")
     with decoding(path, "E57"):
-        file = pye57.libe57.ImageFile(str(path), "r")  # pye57.E57 can delete a file on an error
+        file = pye57.libe57.ImageFile(bytes(path), "r")  # pye57.E57 may delete it on an error
         try:
             root = file.root()
             headers = [pye57.ScanHeader(root["data3D"][at]) for at in range(len(root["data3D"]))]
@@ -48,12 +48,12 @@ def read(path: Path) -> Recorded:
 
 def write(points: Recorded, path: Path) -> list[str]:
     """One scan of doubles; pye57's own writer would round them to 32 bits."""
-    e57 = require("pye57", "formats").libe57
+    e57 = require("pye57", "e57").libe57
     columns = dict(zip(_CARTESIAN, points.xyz.T, strict=True))
     for name, values in flat_fields(points.fields).items():
         plain = name.encode("ascii", "replace").decode().replace("?", "_")
         columns[_STANDARD.get(name, f"{_EXTENSION}:{'_' * plain[0].isdigit()}{plain}")] = values
-    file = e57.ImageFile(str(path), "w")
+    file = e57.ImageFile(bytes(path), "w")
     try:
         scan = _start_file(e57, file, parse_crs(points.crs, "").to_wkt() if points.crs else "")
         prototype = e57.StructureNode(file)

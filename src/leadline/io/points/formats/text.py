@@ -84,7 +84,7 @@ def write(points: Stream, crs: "CRS | None", path: Path, progress: Progress) -> 
         plain = z == "z" and names in ([], ["intensity"])
         header = "" if plain else f"# {' '.join(['x', 'y', z, *names])}\n"
     with path.open("wb") as file:
-        file.write(header.encode())
+        file.write(header.encode("ascii" if header.isascii() else "utf-8-sig"))
         for chunk in points.reporting(progress, f"writing {path.name}"):
             columns = dict(zip("xyz", _tidy(chunk.xyz).T, strict=True))
             fields = flat_fields(chunk.fields)
