@@ -61,7 +61,7 @@ _READING = {
 
 def reads_points(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options of `leadline.read`, in place of its `**reading`."""
-    *own, _ = signature(command).parameters.values()
+    *own, _ = signature(command, eval_str=True).parameters.values()
     shared = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option)
         for name, option in _READING.items()
