@@ -13,8 +13,8 @@ from unittest.mock import patch
 import numpy as np
 
 import leadline
+from leadline.clouds import classification
 from leadline.core.footprint import Footprint
-from leadline.detection import pipeline
 from leadline.detection.coverage import Sight
 from leadline.detection.search import Search
 from leadline.review.pairing import pair_up
@@ -39,13 +39,13 @@ def multibeam_scan(rng, scene, spacing):
 
 def tiles(first_seed=FIRST_SEED):
     """Search each scene as one tile, and as tiles of 14.4 m, far smaller than they ever are."""
-    counts, shifts, shape = Counter(), [], pipeline.SHAPE
+    counts, shifts, shape = Counter(), [], classification.SHAPE
     for seed in range(6):
         rng = np.random.default_rng(first_seed + seed)
         scene = make_scene(rng, "rugged", objects=60, side=30)
         cloud = (multibeam_scan(rng, scene, 0.06) if seed % 2 else tripod_scan(rng, scene)).cloud
         whole = leadline.detect(cloud)
-        with patch.object(pipeline, "SHAPE", replace(shape, side=14.4)):
+        with patch.object(classification, "SHAPE", replace(shape, side=14.4)):
             tiled = leadline.detect(cloud)
         pairs = pair_up(whole.rows, tiled.rows, slack=0.1)
         renamed = sum(whole[i].label != tiled[j].label for i, j in pairs.items())

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import leadline
-from leadline.clouds.bed import fit_bed, fit_plane, plane_bed
+from leadline.clouds.ground import fit_ground, fit_plane, plane_bed
 from leadline.core.targets import PointClass
 from leadline.detection.boxes import propose_boxes
 from leadline.detection.evaluation import COUNTED_POINTS, counts, score, tabulate
@@ -100,7 +100,7 @@ def boxes_as_drawn(scans, model):
     pairs = []
     for scan in scans:
         xyz, like = scan.cloud.xyz, replace(scan.targets[0], label="tire")
-        bed = plane_bed(xyz, fit_plane(xyz)) if options.seabed == "plane" else fit_bed(xyz)
+        bed = plane_bed(xyz, fit_plane(xyz)) if options.seabed == "plane" else fit_ground(xyz)
         found = []
         for each in propose_boxes(model, xyz, bed.height(xyz))[0]:
             box = {name: getattr(each.box, name) for name in BOX_FIELDS}

@@ -1,7 +1,9 @@
+from . import clouds as clouds
 from . import devices as devices
 from . import io as io
 from . import scanning as scanning
 from . import simulation as simulation
+from . import surfaces as surfaces
 from . import tiles as tiles
 from . import training as training
 from . import workflows as workflows

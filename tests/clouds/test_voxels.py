@@ -4,7 +4,7 @@ from scipy import ndimage
 
 from leadline.clouds.voxels import voxelise
 from leadline.core.arrays import groups
-from leadline.core.grid import Grid, box_mean
+from leadline.core.grid import Grid
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -17,12 +17,6 @@ def test_pieces_are_scipys(seed):
     ours = voxels.pieces(np.ones(len(voxels.keys), dtype=bool))[voxels.index]
     theirs = ndimage.label(full, np.ones((3, 3, 3)))[0][full]
     assert {tuple(rows) for rows in groups(ours)} == {tuple(rows) for rows in groups(theirs)}
-
-
-@pytest.mark.parametrize("shape", [(1, 1), (3, 40), (30, 17)])
-def test_box_mean_is_scipys(shape):
-    values = np.random.default_rng(0).normal(size=shape)
-    assert box_mean(values, 11) == pytest.approx(ndimage.uniform_filter(values, 11, mode="nearest"))
 
 
 def test_anchored_grids_share_their_cells():

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import leadline
+from leadline.clouds import classification
 from leadline.core.targets import NOT_MAN_MADE, PointClass
-from leadline.detection import pipeline
 from leadline.detection.evaluation import score
 from leadline.detection.model import SHIPPED
 from leadline.simulation.surveys import simulate
@@ -119,7 +119,7 @@ def test_tiles_give_the_same_list_with_objects_on_their_edges_counted_once(monke
     things += [slab(18, 7, 27, 0.3, 0.3, 86, rounded=True), slab(24, 12, 6, 2.4, 1.5, 80)]
     xyz = survey(*things, size=(34, 15), spacing=0.05)
     whole = leadline.examine(xyz)
-    monkeypatch.setattr(pipeline, "SHAPE", replace(pipeline.SHAPE, side=9.6))
+    monkeypatch.setattr(classification, "SHAPE", replace(classification.SHAPE, side=9.6))
     tiled = leadline.examine(xyz)
     assert len(whole.targets) == len(things)
     for one, other in zip(whole.targets, tiled.targets, strict=True):

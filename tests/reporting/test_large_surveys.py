@@ -8,7 +8,7 @@ import pytest
 import rasterio
 
 import leadline
-from leadline.detection import pipeline, search
+from leadline.clouds import classification
 from leadline.detection.coverage import Sight
 from leadline.workflows._detect import WORK, deliver, detect
 
@@ -39,8 +39,7 @@ def contents(folder):
 @pytest.fixture(scope="module", autouse=True)
 def small_tiles():
     with pytest.MonkeyPatch.context() as patch:
-        for module in (pipeline, search):
-            patch.setattr(module, "SHAPE", replace(search.SHAPE, side=9.6))
+        patch.setattr(classification, "SHAPE", replace(classification.SHAPE, side=9.6))
         yield
 
 

@@ -29,35 +29,24 @@ def surface(
             help="Leave bed empty that is further from a sounding. [default: 1.5 spacings]",
         ),
     ] = None,
+    bare: Annotated[bool, typer.Option("--bare", help="Pass under objects on the bed.")] = False,
     rig: Rig = None,
     scheduler: Scheduler = None,
     **reading: Any,
 ) -> None:
-    """Grid the bed as a GeoTIFF: band 1 is elevation, band 2 is sigma."""
-    from leadline.core.progress import part_of
-    from leadline.io.points.files import refuse_overwriting
-    from leadline.reporting.surface import check_name, write_surface
-    from leadline.surfaces.fit import FittedBed
-    from leadline.surfaces.tiled import fit_survey
-    from leadline.tiles import WORK, Job
-    from leadline.workflows._surveys import open_survey
+    """Grid the bed as a GeoTIFF, with bands of elevation, sigma and the shoalest sounding."""
+    from leadline import workflows
 
-    check_name(output)
-    refuse_overwriting(output, files)
-    work = output.with_name(f".{output.name}{WORK}")
-    with Job(work, scheduler) as job, progress_bar() as progress:
-        survey = open_survey(
+    with progress_bar() as progress:
+        written = workflows.surface(
             files,
-            rig=rig,
+            output,
+            cell=cell,
             max_gap=max_gap,
-            scratch=work,
-            progress=part_of(progress, 0, 0.1),
+            bare=bare,
+            rig=rig,
+            scheduler=scheduler,
+            progress=progress,
             **reading,
         )
-        bed = (
-            survey
-            if isinstance(survey, FittedBed)
-            else fit_survey(survey, job, max_gap=max_gap, progress=part_of(progress, 0.1, 0.3))
-        )
-        written = write_surface(bed, output, cell, part_of(progress, 0.3, 1))
-    say(*bed.notes, *job.notes, written)
+    say(*written.notes, written.summary)

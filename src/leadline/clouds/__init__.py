@@ -1,1 +1,5 @@
-"""Operations on point clouds: splitting bed from objects, registration."""
+"""Classifying soundings, and registering scans."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

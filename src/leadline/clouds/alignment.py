@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.spatial import KDTree
 
-from leadline.clouds.bed import fit_bed
+from leadline.clouds.ground import fit_ground
 from leadline.clouds.matching import match_relief, overlap_cells
 from leadline.clouds.poses import UP, move, tilt_about
 from leadline.core.arrays import Array
@@ -83,7 +83,7 @@ def outline(xyz: Array) -> Outline:
     near = np.maximum(np.abs(xyz[:, 0] - middle[0]), np.abs(xyz[:, 1] - middle[1])) < RADIUS
     xyz = xyz if near.all() or not near.any() else xyz[near]
     points, counts = _voxel_means(xyz, np.ones(len(xyz)), VOXEL / 2)
-    height = fit_bed(points).height(points)
+    height = fit_ground(points).height(points)
     low, high = RELIEF_BAND
     on_bed = (height > low) & (height < high)
     low, high = SURFACE_BAND

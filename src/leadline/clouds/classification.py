@@ -1,38 +1,122 @@
-"""What each sounding is: bed, object, structure or noise. Every job starts here."""
+"""What each sounding of a survey is: bed, object, structure or noise. Every job starts here."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from leadline.clouds import clumps
-from leadline.clouds.bed import CLEAR_SIGMAS, fit_bed
-from leadline.clouds.layers import Columns
-from leadline.clouds.voxels import voxelise
-from leadline.core.arrays import Array
+from leadline.clouds.ground import Cover
+from leadline.clouds.scale import survey_scale
+from leadline.clouds.segmentation import FEWEST_POINTS, segment
+from leadline.core.arrays import Array, components, groups
+from leadline.core.cloud import PointCloud, as_cloud
+from leadline.core.stream import Stream, as_stream, extent_of
 from leadline.core.targets import PointClass
+from leadline.tiles import Job, Shape, Tile, Tiling
+
+# At a scale of 1. The margin is wider than the ground's stiffest scale and the network's view.
+SHAPE = Shape(lattice=4.8, side=96, margin=4.8, most=3_000_000)
+OVERVIEW_SHAPE = Shape(lattice=9.6, side=192, margin=28.8, most=3_000_000)
+OVERVIEW_POINTS, OVERVIEW_SHARE = 150_000, 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Classification:
-    """For each point: its `PointClass`, its height above the bed, and its solid's number or -1."""
+    """The arrays follow the soundings.
+
+    Attributes:
+        classes: a `PointClass` code for each.
+        height: of each above the bed.
+        solid: the number of the object that each lies on, or -1.
+        doubtful: the rows of the shoal noise that could yet be solid.
+    """
 
     classes: Array
     height: Array
     solid: Array
+    doubtful: Array = field(default_factory=lambda: np.empty(0, int))
 
 
-def classify(xyz: Array) -> Classification:
-    """Class (n, 3) soundings by their geometry alone."""
-    columns = Columns.of(xyz)
-    bed = fit_bed(columns)
-    height, cell = bed.height(xyz), columns.index
-    classes = np.full(len(xyz), PointClass.BED, dtype=np.uint8)
-    band, solid = bed.band.ravel()[cell], np.full(len(xyz), -1)
-    classes[-height > np.maximum(band, CLEAR_SIGMAS * bed.thickness.ravel()[cell])] = 7
-    proud = np.flatnonzero(height > band)
-    voxels = voxelise(xyz, height, proud, np.bincount(cell, minlength=bed.grid.size), bed.grid)
-    structure = clumps.find_structure(voxels, xyz[proud, 2])
-    classes[proud] = np.where(structure, PointClass.STRUCTURE, PointClass.HIGH_NOISE)
-    for number, rows in enumerate(clumps.find_clumps(voxels, ~structure)):
-        classes[proud[rows]], solid[proud[rows]] = PointClass.OBJECT, number
-    return Classification(classes, height, solid)
+def classify(points: PointCloud | ArrayLike, covers: Sequence[Cover] = ()) -> Classification:
+    """Class soundings by their geometry alone, at any spacing.
+
+    Args:
+        points: a cloud, or an (n, 3) array in metres with z up.
+        covers: if these are part of a survey, its large solids, from `find_covers`.
+
+    Returns:
+        Each sounding's class, height above the bed and object. A few soundings on their own are
+        taken for bed.
+
+    Examples:
+        >>> import numpy as np
+        >>> xyz = np.random.default_rng(0).uniform((0, 0, -9), (30, 30, -8.95), (5000, 3))
+        >>> xyz[(abs(xyz[:, :2] - 15) < (5, 2)).all(axis=1), 2] += 1  # a sunken pontoon
+        >>> int(classify(xyz).solid.max()) + 1
+        1
+    """
+    stream = as_stream(as_cloud(points))
+    tiling = Job().split(stream, tile_shape(stream))
+    return _classify_tiles(tiling, len(stream), (*covers, *find_covers(stream, tiling)))
+
+
+def tile_shape(points: Stream, shape: Shape | None = None) -> Shape:
+    """Sparse soundings get larger tiles."""
+    shape = shape or SHAPE
+    if not len(points) or np.ptp(points.extent()[:, :2], axis=0).max() < shape.side / 2:
+        return shape
+    scale = survey_scale(points)
+    lengths = (shape.lattice * scale, shape.side * scale, shape.margin * scale)
+    return Shape(*lengths, shape.most)
+
+
+def find_covers(points: Stream, tiling: Tiling) -> tuple[Cover, ...]:
+    """The broad solids that cross tiles' edges, from a thinned copy of the whole survey.
+
+    A tile that lies mostly on a barge could not tell its deck from the bed.
+    """
+    if len(tiling) < 2:
+        return ()
+    sample = points.sample(max(OVERVIEW_POINTS, int(OVERVIEW_SHARE * len(points))))
+    stream = as_stream(replace(sample, fields={}))
+    found = _classify_tiles(
+        Job().split(stream, tile_shape(stream, OVERVIEW_SHAPE)), len(sample), ()
+    )
+    covers = []
+    for rows in groups(found.solid):
+        low, high = extent_of(xyz := sample.xyz[rows])[:, :2]
+        reached = ((tiling.boxes[:, 0] < high) & (tiling.boxes[:, 1] > low)).all(axis=1)
+        if reached.sum() > 1 and (cover := Cover.of(xyz, found.height[rows])):
+            covers.append(cover)
+    return tuple(covers)
+
+
+def _classify_tiles(tiling: Tiling, count: int, covers: Sequence[Cover]) -> Classification:
+    classes, height = np.full(count, PointClass.BED, np.uint8), np.zeros(count)
+    solid, doubtful, seen = np.full(count, -1), [np.empty(0, int)], [np.empty((2, 0), int)]
+    numbered = 0
+    for rows, core, part in filter(None, tiling.map(partial(_classify_tile, covers))):
+        own, numbers = rows[core], np.where(part.solid < 0, -1, part.solid + numbered)
+        classes[own], height[own], solid[own] = part.classes[core], part.height[core], numbers[core]
+        doubtful.append(rows[part.doubtful[core[part.doubtful]]])
+        in_margin = ~core & (numbers >= 0)
+        seen.append(np.stack([numbers[in_margin], rows[in_margin]]))
+        numbered += part.solid.max() + 1
+    numbers, rows = np.hstack(seen)
+    joined = components(numbered, np.stack([numbers, solid[rows]])[:, solid[rows] >= 0])
+    solid[solid >= 0] = np.unique(joined[solid[solid >= 0]], return_inverse=True)[1]
+    return Classification(classes, height, solid, np.concatenate(doubtful))
+
+
+def _classify_tile(
+    covers: Sequence[Cover], tile: Tile
+) -> tuple[Array, Array, Classification] | None:
+    if len(tile.xyz) < FEWEST_POINTS:
+        return None
+    found, solid = segment(tile.xyz, covers), np.full(len(tile.xyz), -1)
+    for number, rows in enumerate(found.solids):
+        solid[rows] = number
+    doubtful = np.concatenate([np.empty(0, int), *found.doubtful])
+    return tile.rows, tile.core, Classification(found.classes, found.height, solid, doubtful)

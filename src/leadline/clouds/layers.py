@@ -12,20 +12,29 @@ import numpy as np
 from leadline.core.arrays import Array, chunks
 from leadline.core.grid import Grid
 
-COLUMN = 0.1
+COLUMN = 0.1  # metres at a scale of 1, as are the lengths below
 GAP = 0.2  # a vertical gap this wide starts a new layer
 _Z_STEP, _Z_BITS = 0.0005, 28
 
 
 @dataclass(frozen=True, eq=False)
 class Layers:
-    """For each layer: its column's centre, median z, sigma, vertical extent and point count."""
+    """For each layer: its column's centre, median z, sigma and point count.
+
+    Its `support` is its weight as evidence of the bed, which is little for a tall one on a wall.
+    """
 
     xy: Array
     z: Array
     sigma: Array
-    extent: Array
     count: Array
+    support: Array
+
+    def only(self, chosen: Array) -> "Layers":
+        return Layers(*(values[chosen] for values in vars(self).values()))
+
+    def shrunk(self, scale: float) -> "Layers":
+        return replace(self, xy=self.xy / scale, z=self.z / scale, sigma=self.sigma / scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +42,18 @@ class Columns:
     """Each point's column of a grid and its z above a floor, as one key that sorts by both."""
 
     grid: Grid
+    scale: float
     floor: float
     keys: Array
 
     @classmethod
-    def of(cls, xyz: Array) -> Self:
-        grid, floor = Grid.anchored(xyz, COLUMN), float(np.floor(xyz[:, 2].min()))
+    def of(cls, xyz: Array, scale: float = 1.0) -> Self:
+        grid, floor = Grid.anchored(xyz, COLUMN * scale), float(np.floor(xyz[:, 2].min()))
         keys = grid.index(xyz)
         for part in chunks(len(keys)):
-            steps = np.rint((xyz[part, 2] - floor) / _Z_STEP).clip(0, 2 ** (_Z_BITS - 1))
+            steps = np.rint((xyz[part, 2] - floor) / (_Z_STEP * scale)).clip(0, 2 ** (_Z_BITS - 1))
             keys[part] = keys[part] << _Z_BITS | steps.astype(np.int64)
-        return cls(grid, floor, keys)
+        return cls(grid, scale, floor, keys)
 
     @property
     def index(self) -> Array:
@@ -61,13 +71,16 @@ def find_layers(columns: Columns) -> Layers:
     def quantile(share: float) -> Array:
         at = share * (count - 1)
         below, above = (keys[first + step(at).astype(np.intp)] for step in (np.floor, np.ceil))
-        return floor + _Z_STEP * ((below & 2**_Z_BITS - 1) + (above - below) * (at % 1))
+        return floor + columns.scale * _Z_STEP * (
+            (below & 2**_Z_BITS - 1) + (above - below) * (at % 1)
+        )
 
     row, column = np.divmod(keys[first] >> _Z_BITS, grid.columns)
+    extent = quantile(1) - quantile(0)
     return Layers(
         xy=np.stack([grid.x[column], grid.y[row]]).T,
         z=quantile(0.5),
         sigma=(quantile(0.84) - quantile(0.16)) / 2,
-        extent=quantile(1) - quantile(0),
         count=count,
+        support=np.sqrt(np.minimum(count, 9)) / (1 + (extent / columns.scale / 0.6) ** 4),
     )

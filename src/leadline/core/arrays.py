@@ -22,15 +22,19 @@ def groups(piece: Array) -> list[Array]:
     return np.split(rows, np.flatnonzero(np.diff(piece[rows])) + 1) if len(rows) else []
 
 
-def roots(count: int, links: Array) -> Array:
-    """The least node that each can reach by the (2, n) links.
+def components(count: int, links: Array) -> Array:
+    """For each of so many nodes, a number from 0 shared by those that the (2, n) links join."""
+    from scipy.sparse import coo_array, csgraph
 
-    SciPy does this too, but importing it takes longer than examining a million points.
-    """
-    root = np.arange(count)
-    while (links := links[:, links[0] != links[1]]).size:
-        np.minimum.at(root, links.max(axis=0), links.min(axis=0))
-        while (root != (above := root[root])).any():
-            root = above
-        links = root[links]
-    return root
+    graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), shape=(count, count))
+    return csgraph.connected_components(graph, directed=False)[1]
+
+
+def group_quantiles(
+    group: Array, size: int, values: Array, weight: Array, shares: tuple[float, ...]
+) -> Array:
+    """Weighted quantiles, to a thousandth, in each of `size` groups that is not empty."""
+    order = np.argsort(group * 2**26 + np.rint(values * 1000).clip(-(2**25), 2**25 - 1))
+    totals = np.bincount(group, weight, size)
+    wanted = np.cumsum(totals) - np.outer(1 - np.array(shares) - 1e-7, totals)
+    return values[order[np.searchsorted(np.cumsum(weight[order]), wanted).clip(max=len(order) - 1)]]

@@ -69,6 +69,14 @@ class Footprint:
         along, across = np.abs(self.local(xy)).T
         return np.maximum(along / (self.length / 2 + margin), across / (self.width / 2 + margin))
 
+    def filled_by(self, xy: Array) -> float:
+        """The share of the rectangle that has points on all four sides of it."""
+        spans = [(-side / 2, side / 2) for side in (self.length, self.width)]
+        cells = np.clip(np.sqrt(len(xy) / 200), 0.3, 1) * np.array([12, 8])
+        hit = np.histogramdd(self.local(xy), cells.round().astype(int), spans)[0]
+        sides = [np.rot90(np.rot90(hit, turn).cumsum(axis=0), -turn) for turn in range(4)]
+        return float(np.all(sides, axis=0).mean())
+
     def bounds(self) -> tuple[float, float, float, float]:
         """West, south, east and north of the inscribed ellipse: the same however a tire turns."""
         half_x, half_y = np.linalg.norm(self.axes.T * (self.length, self.width), axis=1) / 2

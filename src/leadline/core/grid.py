@@ -85,29 +85,10 @@ class Grid:
 
     def sample(self, values: Array, xy: Array) -> Array:
         """Interpolate `values` bilinearly at points, holding the edge value outside."""
-        padded = np.pad(values, ((0, 1), (0, 1)), mode="edge").ravel()
-        sampled = np.empty(len(xy))
+        from scipy.ndimage import map_coordinates
+
+        sampled, corner = np.empty(len(xy)), np.array([[self.south], [self.west]])
         for part in chunks(len(xy)):
-            sampled[part] = self._blend(padded, xy[part])
+            places = (xy[part, 1::-1].T - corner) / self.cell - 0.5
+            map_coordinates(values, places, sampled[part], order=1, mode="nearest")
         return sampled
-
-    def _blend(self, padded: Array, xy: Array) -> Array:
-        u = ((xy[:, 0] - self.west) / self.cell - 0.5).clip(0, self.columns - 1)
-        v = ((xy[:, 1] - self.south) / self.cell - 0.5).clip(0, self.rows - 1)
-        column, row = u.astype(np.intp), v.astype(np.intp)
-        u -= column
-        v -= row
-        stride = self.columns + 1
-        at = row * stride + column
-        south, north = padded[at], padded[stride:][at]
-        south = south + u * (padded[1:][at] - south)
-        north = north + u * (padded[stride + 1 :][at] - north)
-        return south + v * (north - south)
-
-
-def box_mean(values: Array, size: int) -> Array:
-    """The mean of the odd `size` × `size` cells round each, holding the edge value outside."""
-    for _ in range(2):
-        sums = np.pad(values, ((size // 2 + 1, size // 2), (0, 0)), "edge").cumsum(0, dtype=float)
-        values = (sums[size:] - sums[:-size]).T / size
-    return values

@@ -10,11 +10,12 @@ from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 from leadline.core.stream import Stream, extent_of
 from leadline.core.targets import PointClass
-from leadline.detection.coverage import Coverage, Sight, judge_cells
+from leadline.detection.coverage import CoverageMap, Sight, judge_cells
 from leadline.detection.nearby import close_boxes, linked_groups
-from leadline.tiles import Tile, Tiling
+from leadline.tiles import Shape, Tile, Tiling
 
 CELL_SIZES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.2)  # each divides the tiles' lattice
+CUBES = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128)  # metres; IHO S-44's orders use 0.5, 1 and 2
 CELLS_IN_TILE, MOST_CELLS = 300_000, 30_000_000  # that any tile may have, and a whole survey
 BLOCK, LEAST_IN_BLOCK = 4.8, 5  # fewer soundings in a square of this many metres are strays
 STRAY_SHARE = 0.001  # a part with less of the survey than this, and few points, is strays too
@@ -27,7 +28,7 @@ MOST_AREAS = 8
 class Panel:
     """The coverage of one tile's core, and the number of soundings that it rests on."""
 
-    coverage: Coverage
+    coverage: CoverageMap
     soundings: int
 
 
@@ -55,19 +56,33 @@ def square_metres(areas: Sequence[Area]) -> Counter[Sight]:
     return total
 
 
-def coverage_cell(points: Stream, tiling: Tiling) -> float:
+def searched_for(areas: Sequence[Area]) -> dict[float, float]:
+    """The square metres in which a cube would have been found, for the sides that add to them."""
+    maps = [panel.coverage for area in areas for panel in area.panels.values()]
+    seen, found = sum(each.searched_for(np.inf) for each in maps), {}
+    for side in CUBES:
+        if (area := sum(each.searched_for(side) for each in maps)) > 0.01 * seen:
+            found[side] = area
+        if area >= 0.97 * seen:
+            break
+    return found
+
+
+def coverage_cell(points: Stream, tiling: Tiling, shape: Shape) -> float:
     """The finest cell with which the coverage costs about as much as reading the points."""
     boxes = tiling.boxes[tiling.counts >= LEAST_IN_BLOCK]
+    sizes = [size * shape.lattice / BLOCK for size in CELL_SIZES]
     if not len(boxes):
-        return CELL_SIZES[-1]
+        return sizes[-1]
     area = np.ptp(boxes.clip(*points.extent()[:, :2]), axis=1).prod(axis=1).sum()
     budget = min(max(tiling.counts.sum() // 3, CELLS_IN_TILE * len(boxes)), MOST_CELLS)
-    return next((size for size in CELL_SIZES if area <= budget * size**2), CELL_SIZES[-1])
+    return next((size for size in sizes if area <= budget * size**2), sizes[-1])
 
 
 def cover_tile(tile: Tile, classes: Array, height: Array, cell: float) -> Panel | None:
     """Judge a tile from its bed and objects. The panel spans its walls too, but no strays."""
-    grid = Grid.anchored(extent_of(tile.xyz), cell, period=round(BLOCK / cell))
+    block = max(round(BLOCK / cell), 12)
+    grid = Grid.anchored(extent_of(tile.xyz), cell, period=block)
     cells, on_bed = grid.index(tile.xyz), classes == PointClass.BED
 
     def total(where: Array | slice, weights: Array | None = None) -> Array:
@@ -75,7 +90,7 @@ def cover_tile(tile: Tile, classes: Array, height: Array, cell: float) -> Panel 
 
     ground = total(np.s_[:]) - total(~on_bed & (classes != PointClass.OBJECT))
     solid = ground + total(classes == PointClass.STRUCTURE)
-    if (seen := _without_strays(solid, round(BLOCK / cell))) is None:
+    if (seen := _without_strays(solid, block)) is None:
         return None
     misfit = height * on_bed
     squares = total(np.s_[:], np.square(misfit, out=misfit))
@@ -88,7 +103,8 @@ def cover_tile(tile: Tile, classes: Array, height: Array, cell: float) -> Panel 
     if not (soundings := int(solid[seen][core].sum())):
         return None
     sight, density = coverage.sight[core].copy(), coverage.density[core].astype(np.float32)
-    return Panel(Coverage(_part(inner, *core), sight, density), soundings)
+    cube = coverage.cube[core].astype(np.float16)
+    return Panel(CoverageMap(_part(inner, *core), sight, density, cube), soundings)
 
 
 def survey_areas(panels: Sequence[Panel | None]) -> list[Area]:

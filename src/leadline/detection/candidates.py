@@ -1,18 +1,23 @@
 """Giving each proposal its points, and making candidates of whatever else stands proud."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from leadline.clouds.clumps import FEWEST_POINTS
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
-from leadline.detection.proposals import Proposal
+from leadline.detection.proposals import FEWEST_POINTS, Proposal
 
 MARGIN = 0.1  # round a proposal's box, for noise in the points
 PIPE_GAP = 0.8
 FLIER_GAP = 0.25
-LARGE = 2.2, 1.2  # longer and wider than most things that the network was taught
+
+
+class HasRows(Protocol):
+    @property
+    def rows(self) -> Array: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +30,7 @@ class Candidate:
     joined: bool = False  # grown beyond its proposal
     shared: float = 0.0  # the share of its points that surer proposals hold too
     contested: float = 0.0  # the same, for surer proposals of another label
+    on_deck: bool = False  # of a larger solid, and not on the bed
 
     @property
     def sureness(self) -> float:
@@ -92,40 +98,12 @@ def add_clumps(candidates: list[Candidate], clumps: list[Array], xy: Array) -> l
     return candidates + loose
 
 
-def join_large(candidates: list[Candidate], bodies: list[Array], xy: Array) -> list[Candidate]:
-    """The network cuts a car or a container into doubtful pieces: make each such body one unknown.
-
-    A body is a clump that fills its rectangle, as a heap of boulders does not, and hides the bed
-    there, as the noise round a sonar's head does not. Sure candidates on it stay.
-    """
-    for rows in bodies:
-        if np.hypot(*np.ptp(xy[rows, :2], axis=0)) < LARGE[0]:
-            continue
-        box = Footprint.around(xy[rows], trim=0.002)
-        if box.length < LARGE[0] or box.width < LARGE[1] or _filled(box, xy[rows]) < 0.85:
-            continue
-        near = np.flatnonzero(np.abs(xy[:, 0] - box.x) < box.length)
-        inside = np.zeros(len(xy), dtype=bool)
-        inside[near] = box.reach(xy[near], margin=0.05) < 1
-        if len(rows) < 0.4 * np.count_nonzero(inside):
-            continue
-        pieces = [c for c in candidates if inside[c.rows].mean() > 0.5]
-        sure = [c for c in pieces if c.sureness > 0.9]
-        if sum(len(c.rows) for c in sure) < 0.5 * len(rows):
-            candidates = [c for c in candidates if c in sure or c not in pieces]
-            for other in candidates:
-                inside[other.rows] = False
-            below_top = xy[:, 2] <= xy[rows, 2].max()
-            candidates.append(Candidate(np.flatnonzero(inside & below_top)))
-    return candidates
-
-
-def _filled(box: Footprint, xy: Array) -> float:
-    """The share of the box that has points on all four sides of it."""
-    spans = [(-side / 2, side / 2) for side in (box.length, box.width)]
-    hit = np.histogramdd(box.local(xy), (12, 8), spans)[0]
-    sides = [np.rot90(np.rot90(hit, turn).cumsum(axis=0), -turn) for turn in range(4)]
-    return float(np.all(sides, axis=0).mean())
+def held_by(holders: Iterable[HasRows], count: int) -> Array:
+    """Which of so many points are among the rows of any."""
+    held = np.zeros(count, dtype=bool)
+    for holder in holders:
+        held[holder.rows] = True
+    return held
 
 
 def join_pipes(candidates: list[Candidate], xy: Array) -> list[Candidate]:

@@ -21,7 +21,7 @@ _BAND_AT_CM = np.searchsorted(BANDS, np.arange(BANDS[0] + 0.005, BANDS[-1], 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class EncodedImage:
     """An image (channels, rows, columns).
 
     Attributes:
@@ -45,7 +45,7 @@ def band_of(height: Array) -> Array:
 
 def encode(
     pixel: Array, height: Array, relief: Callable[[Array], Array], shape: tuple[int, int]
-) -> Picture:
+) -> EncodedImage:
     """Draw points, given by flat pixel index, as counts in height bands and four summaries.
 
     The summaries are whether a pixel was hit, its mean and greatest height, and the bed's own
@@ -75,4 +75,4 @@ def encode(
     image[BAND_COUNT, hit] = 1
     for channel, values in zip(image[-3:], (mean, top, relief(hit)), strict=True):
         channel[hit] = np.arcsinh(values.astype(np.float32) / 0.1) * 0.7
-    return Picture(image.reshape(CHANNELS, *shape), bands, pixels, counts[key])
+    return EncodedImage(image.reshape(CHANNELS, *shape), bands, pixels, counts[key])

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import TypeAlias
 
 import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
-from leadline.core.targets import Target
+from leadline.core.targets import GEOMETRIC_LABELS, Target
 from leadline.detection.boxes import box_overlaps
 
 MATCH_IOU = 0.5
@@ -100,6 +101,16 @@ def counts(target: Target, counted_points: int = COUNTED_POINTS) -> bool:
     return target.points >= counted_points or target.points < 0
 
 
+def _comparable(
+    found: Iterable[Target], truth: Iterable[Target]
+) -> tuple[list[Target], list[Target]]:
+    """Truth that lists only debris has no structures, and calls an obstruction unknown."""
+    truth = list(truth)
+    unused = set(GEOMETRIC_LABELS) - {target.label for target in truth}
+    debris = (t for t in found if t.label not in unused or t.label == "obstruction")
+    return [replace(t, label="unknown") if t.label in unused else t for t in debris], truth
+
+
 def score(
     scans: Lists, counted_points: int = COUNTED_POINTS, listed_from: float = 0.0
 ) -> dict[str, Score]:
@@ -110,7 +121,7 @@ def score(
     """
     verdicts: dict[str, list[tuple[float, bool]]] = {}
     truths: Counter[str] = Counter()
-    for found, truth in ((list(a), list(b)) for a, b in scans):
+    for found, truth in starmap(_comparable, scans):
         truths.update(target.label for target in truth if counts(target, counted_points))
         for target, row in zip(found, match(found, truth), strict=True):
             if row < 0 or counts(truth[row], counted_points):
@@ -127,7 +138,7 @@ def confuse(
 ) -> Confusion:
     """What `score` matches, and then what is left, matched whatever its label."""
     confusion: Confusion = Counter()
-    for everything, truth in ((list(a), list(b)) for a, b in scans):
+    for everything, truth in starmap(_comparable, scans):
         found = [target for target in everything if target.score >= listed_from]
         matched = match(found, truth)
         spare, missed = np.flatnonzero(matched < 0), np.setdiff1d(range(len(truth)), matched)

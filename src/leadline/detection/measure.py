@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from leadline.clouds.bed import Bed
+from leadline.clouds.ground import Ground
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
 from leadline.core.targets import Target
@@ -13,39 +13,55 @@ from leadline.detection.candidates import Candidate
 TRIM = 0.01  # of the points at each side, as strays
 ROUND = 1.12  # a tire less elongated than this lies flat, and has no heading
 TALLEST = 1.35  # a round thing taller than this, and than it is wide, is the stump of a pile
+LARGE, TALL = (2.2, 1.2), 2.0  # longer and wider, or taller, than what the network was taught
 MEAN_ERROR_TO_SIGMA = 1.4
 
 
-def measure(candidate: Candidate, xyz: Array, bed: Bed) -> Target:
+def measure(candidate: Candidate, xyz: Array, ground: Ground) -> Target:
     """The target that a candidate would be, still without an ID and a score."""
     points = xyz[candidate.rows]
     box = Footprint.around(points, TRIM)
-    sigma = max(box.width, 0.2) / 3
+    spacing = np.sqrt(box.length * box.width / len(points))
+    sigma = float(min(max(box.width, 0.2) / 3, 0.4 + spacing))
     if candidate.proposal and not candidate.joined:
         box = _completed(box, candidate.proposal.box, points, candidate.label)
         sigma = MEAN_ERROR_TO_SIGMA * candidate.proposal.error
     if candidate.label == "tire" and box.length < ROUND * box.width:
         diameter = (box.length + box.width) / 2
         box = Footprint(box.x, box.y, diameter, diameter, np.pi / 2)
-    ground, thickness = bed.at(box.x, box.y)
+    bed, thickness = ground.at(box.x, box.y)
+    if candidate.on_deck:
+        bed = float(points[:, 2].min() - 2 * thickness)
     # Noise and arcs lift the highest soundings above the object, as they do above the bed.
-    top = max(float(_quantiles(points[:, 2], 0.985)[0]) - 0.9 * thickness, ground + 0.01)
-    stump = candidate.label in ("tire", "drum") and top - ground > max(TALLEST, 1.2 * box.length)
-    return Target(
+    top = max(float(_quantiles(points[:, 2], 0.985)[0]) - 0.9 * thickness, bed + 0.01)
+    stump = candidate.label in ("tire", "drum") and top - bed > max(TALLEST, 1.2 * box.length)
+    target = Target(
         id="",
         label="unknown" if stump else candidate.label,
         score=0.0,
         x=box.x,
         y=box.y,
         z_top=top,
-        z_bed=ground,
+        z_bed=bed,
         length=max(box.length, 0.02),
         width=max(box.width, 0.02),
-        height=top - ground,
+        height=top - bed,
         heading_deg=box.heading_deg,
         points=len(points),
         position_sigma=sigma,
     )
+    return with_top(target, points)
+
+
+def with_top(target: Target, points: Array) -> Target:
+    """With the count of its soundings and the shoalest of them, which gives its least depth."""
+    x, y, z = max(map(tuple, points[points[:, 2] == points[:, 2].max()].tolist()))
+    return replace(target, top_x=x, top_y=y, z_top=z, points=len(points))
+
+
+def unnamed_label(target: Target) -> str:
+    is_large = target.length > LARGE[0] and target.width > LARGE[1]
+    return "obstruction" if is_large or target.height > TALL else "unknown"
 
 
 def _completed(lit: Footprint, proposed: Footprint, points: Array, label: str) -> Footprint:

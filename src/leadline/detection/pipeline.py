@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leadline.clouds.bed import PLANE_BAND, PLANE_TILT_DEG, fit_plane
+from leadline.clouds.classification import find_covers, tile_shape
+from leadline.clouds.ground import PLANE_BAND, PLANE_TILT_DEG, fit_plane
 from leadline.clouds.orientation import check_upright, upside_down
 from leadline.clouds.region import region_test
+from leadline.clouds.segmentation import FEWEST_POINTS
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
@@ -19,8 +21,8 @@ from leadline.core.targets import Findings, PointClass, Targets, label_rank
 from leadline.detection.areas import coverage_cell
 from leadline.detection.model import Model, as_classifier, as_detector
 from leadline.detection.seams import settle
-from leadline.detection.search import SHAPE, Search
-from leadline.detection.searcher import FEWEST_POINTS, Searcher, find_origins
+from leadline.detection.search import Search
+from leadline.detection.tile_detector import TileDetector, find_origins
 from leadline.tiles import Job
 
 PLANE_SAMPLE = 2_000_000  # points of a larger survey that the plane is fitted to
@@ -87,9 +89,10 @@ def search(
     if seabed not in ("curved", "plane"):
         raise LeadlineError(f"seabed: {seabed!r} is not known; choose curved or plane.")
     check_upright(points)
-    detector, namer = as_detector(model), None if classifier is None else as_classifier(classifier)
+    detector, shape = as_detector(model), tile_shape(points)
+    second = None if classifier is None else as_classifier(classifier)
     keep = None if roi is None else region_test(roi, points.frame)
-    tiling = job.split(points, SHAPE, keep=keep, progress=part_of(progress, 0, _SORTING_SHARE))
+    tiling = job.split(points, shape, keep=keep, progress=part_of(progress, 0, _SORTING_SHARE))
     if len(points) and not len(tiling):
         raise LeadlineError(
             f"{points.source}: no point lies in the region of interest; "
@@ -99,14 +102,15 @@ def search(
     on_plane = "plane" in (seabed, detector.encoder.get("seabed"))
     if on_plane and examined >= FEWEST_POINTS:
         plane = level_plane(_kept(points, keep, examined).sample(PLANE_SAMPLE).xyz, points.source)
-    origins = find_origins(tiling, points, SHAPE.margin)
-    cell = coverage_cell(points, tiling) if height is None else None
-    searcher = Searcher(detector, namer, plane, origins, SHAPE.margin, cell)
+    origins = find_origins(tiling, points, shape.margin)
+    cell = coverage_cell(points, tiling, shape) if height is None else None
+    covers = () if on_plane else find_covers(_kept(points, keep, examined), tiling)
+    in_tile = TileDetector(detector, second, plane, origins, covers, shape.margin, cell)
 
     classes = np.full(len(points), PointClass.UNCLASSIFIED, dtype=np.uint8)
     pieces, panels, unjudged = [], [], examined
     progress = part_of(progress, _SORTING_SHARE, 1)
-    for tile in tiling.map(searcher, progress=progress, step="finding objects"):
+    for tile in tiling.map(in_tile, progress=progress, step="finding objects"):
         panels.append(tile.panel if tile else None)
         if tile:
             classes[tile.rows] = tile.classes
@@ -118,7 +122,7 @@ def search(
     found.sort(key=lambda pair: (label_rank(pair[0].label), -pair[0].y, pair[0].x))
     rows = tuple(replace(target, id=f"T{n:03}") for n, (target, _) in enumerate(found, 1))
     members = [members for _, members in found]
-    method = (*_method(on_plane, detector, namer), *_cautions(points, unjudged))
+    method = (*_method(on_plane, detector, second), *_cautions(points, unjudged))
     return Search(points, tiling, Targets(rows, points.frame), members, classes, panels, method)
 
 
@@ -127,7 +131,7 @@ def level_plane(xyz: Array, source: str) -> Array:
     plane = fit_plane(xyz)
     if plane is None:
         raise LeadlineError(
-            f"{source}: no plane within {PLANE_TILT_DEG:g}° of level fits it; use --seabed curved."
+            f"{source}: no plane within {PLANE_TILT_DEG:g}° of level fits it; use `seabed='curved'`."
         )
     return plane
 
@@ -139,25 +143,26 @@ def _kept(points: Stream, keep: Callable[[PointCloud], Array] | None, count: int
     return Stream(parts, count)
 
 
-def _method(on_plane: bool, model: Model, namer: Model | None) -> list[str]:
+def _method(on_plane: bool, model: Model, classifier: Model | None) -> list[str]:
     band = model.encoder.get("band", PLANE_BAND)
     lines = [
         f"The bed is everything within {band:g} m of one RANSAC plane, which hides "
         "objects lower than that."
         if on_plane
         else "The bed is a robust curved surface that passes under objects and across shadows.",
-        f"A network proposes and names targets. {model.provenance}",
+        "Geometry finds every solid, and a network outlines and names the small ones. "
+        + model.provenance,
     ]
-    if namer:
+    if classifier:
         lines.append(
-            f"A second network then names each target as one of: {', '.join(namer.labels)}. "
-            f"{namer.provenance}"
+            f"A second network then names each target as one of: "
+            f"{', '.join(classifier.labels)}. {classifier.provenance}"
         )
     return [
         *lines,
-        "A score is the probability that the label is right or, for unknown, that something is "
+        "A score is the probability that the label is right or, without a name, that something is "
         "there. Scores were calibrated on simulated scans and may be too sure on real ones."
-        if model.calibration and not namer
+        if model.calibration and not classifier
         else "A score is the network's own confidence. It is not calibrated, so use it to rank.",
     ]
 

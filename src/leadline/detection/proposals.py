@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from leadline.clouds.bed import Bed
+from leadline.clouds.ground import Ground
 from leadline.core.arrays import Array, chunks
 from leadline.core.footprint import Footprint
 from leadline.core.grid import ASIDE, Grid
@@ -39,13 +39,13 @@ class Proposal:
     support: float = 1.0
 
 
-def propose(model: Model, xy: Array, height: Array, bed: Bed) -> tuple[list[Proposal], Array]:
+def propose(model: Model, xy: Array, height: Array, bed: Ground) -> tuple[list[Proposal], Array]:
     """Proposals, the surest first, and the logit that each point lies on an object."""
     logits, votes = np.full(len(xy), layout.NEVER, dtype=np.float32), []
     for window, rows, pixel, owned in _windows(xy, encoding.drawable(height)):
         relief = partial(_relief, bed, window)
         picture = encoding.encode(pixel, height[rows], relief, window.shape)
-        cells, voxels = _look_twice(model, picture)
+        cells, voxels = _run_augmented(model, picture)
         logits[rows] = np.where(owned.ravel()[pixel], voxels, logits[rows])
         voting = owned[:: layout.STRIDE, :: layout.STRIDE]
         voting = voting & (sigmoid(cells[layout.PRESENCE]) > LEAST_PRESENCE)
@@ -60,13 +60,13 @@ def sigmoid(logits: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
-def _relief(bed: Bed, window: Grid, pixels: Array) -> Array:
+def _relief(bed: Ground, window: Grid, pixels: Array) -> Array:
     row, column = np.divmod(pixels, window.columns)
     return bed.relief(np.stack([window.x[column], window.y[row]]).T)
 
 
-def _look_twice(model: Model, picture: encoding.Picture) -> tuple[Array, Array]:
-    """The cells' and the points' outputs, upright and turned half round, which err differently."""
+def _run_augmented(model: Model, picture: encoding.EncodedImage) -> tuple[Array, Array]:
+    """The cells' and the points' outputs, averaged over a half turn: test-time augmentation."""
     half_turn, (_, rows, columns) = np.s_[:, ::-1, ::-1], picture.image.shape
     row, column = np.divmod(picture.pixels, columns)
     cells, voxels = model.run(picture.image)

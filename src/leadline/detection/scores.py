@@ -14,6 +14,7 @@ from leadline.core.arrays import Array
 from leadline.core.targets import Target
 from leadline.detection.candidates import Candidate
 from leadline.detection.coverage import NOISIEST_BED
+from leadline.detection.measure import unnamed_label
 from leadline.detection.proposals import sigmoid
 
 NAMED_FROM = 0.45
@@ -26,6 +27,7 @@ PRESENT_FROM = 0.5
 FAINT_FROM = 0.75  # for what is no taller than the noise, of which a long-range scan has a lot
 # So much is listed whatever the network thinks of it.
 PROUD_HEIGHT, PROUD_SIGMAS, PROUD_POINTS = 0.18, 6, 40
+HAZARD_HEIGHT = 0.4  # and so is any solid this tall, however few its soundings
 NAMING_POINTS = 12  # fewer show no shape, however sure the network is
 SPARSE_POINTS, SPARSE_DENSITY = 50, 100  # on a target, and in a square metre of its footprint
 NOISY_SIGMAS = 4
@@ -86,20 +88,32 @@ def judge(
     if target.label != "unknown" and named >= least and target.points >= NAMING_POINTS:
         return replace(target, score=named)
     known = Evidence(*facts)
+    thickness = max(target.height, 0.05) / (PROUD_SIGMAS * np.exp(known.prominence))
     proud = target.height >= PROUD_HEIGHT and target.points >= PROUD_POINTS and known.prominence > 0
     likely = present >= (PRESENT_FROM if known.prominence > 0 else FAINT_FROM)
-    if (likely or proud) and known.shared < 0.6:
-        return replace(target, label="unknown", score=present, remark=_remark(target, known))
-    return None
+    if not (likely or proud) or known.shared >= 0.6:
+        return None
+    unnamed = by_geometry(target, thickness)
+    is_plain = not proposed and is_proud(target, thickness)
+    return replace(unnamed, score=max(present, unnamed.score * is_plain))
 
 
-def _remark(target: Target, known: Evidence) -> str:
-    """Whether the survey, and not the thing's own shape, may be why it has no name."""
+def is_proud(solid: Target, thickness: float) -> bool:
+    """Whether a solid is listed whatever the network thinks of it."""
+    is_clear = solid.height >= max(PROUD_HEIGHT, PROUD_SIGMAS * thickness)
+    return is_clear or solid.z_top - solid.z_bed >= HAZARD_HEIGHT
+
+
+def by_geometry(target: Target, thickness: float) -> Target:
+    """Without a name, and scored by its count of soundings and its height over the bed's noise."""
+    sigmas = target.height / max(thickness, 0.01)
+    score = float(0.99 * (1 - np.exp(-target.points / 4)) * (1 - np.exp(-sigmas / 4)))
+    label, remark = unnamed_label(target), ""
     if target.points < max(SPARSE_POINTS, SPARSE_DENSITY * target.length * target.width):
-        return "too sparse to name"
-    sigmas = PROUD_SIGMAS * np.exp(known.prominence)
-    noisy = sigmas < NOISY_SIGMAS or target.height / sigmas > NOISIEST_BED
-    return "too noisy to name" if noisy else ""
+        remark = "too sparse to name"
+    elif sigmas < NOISY_SIGMAS or thickness > NOISIEST_BED:
+        remark = "too noisy to name"
+    return replace(target, label=label, score=score, remark=remark * (label == "unknown"))
 
 
 def _logit(probability: float) -> float:

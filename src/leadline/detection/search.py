@@ -6,15 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from leadline.clouds.classification import tile_shape
 from leadline.core.arrays import Array
 from leadline.core.stream import Stream, as_stream
 from leadline.core.targets import Findings, Targets
 from leadline.detection.areas import Panel, cover_tile, coverage_cell
 from leadline.detection.nearby import soundings_near
-from leadline.tiles import Job, Shape, Tile, Tiling
-
-# The margin is wider than what the network sees round a place, and than the bed's stiffest scale.
-SHAPE = Shape(lattice=4.8, side=96, margin=4.8, most=3_000_000)
+from leadline.tiles import Job, Tile, Tiling
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +37,9 @@ class Search:
     @classmethod
     def of(cls, findings: Findings) -> Self:
         points, classes = as_stream(findings.cloud), findings.classes.astype(np.uint8)
-        tiling = Job().split(points, SHAPE, keep=lambda _: findings.examined)
-        cell = coverage_cell(points, tiling)
+        shape = tile_shape(points)
+        tiling = Job().split(points, shape, keep=lambda _: findings.examined)
+        cell = coverage_cell(points, tiling, shape)
         panels = tiling.map(lambda t: cover_tile(t, classes[t.rows], findings.height[t.rows], cell))
         rows = np.flatnonzero(findings.owner >= 0)
         rows = rows[np.argsort(findings.owner[rows], kind="stable")]

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import uniform_filter
 
 from leadline.core.arrays import Array
-from leadline.core.grid import Grid, box_mean
+from leadline.core.grid import Grid
 from leadline.core.targets import PointClass
 from leadline.detection.areas import Area, Panel
-from leadline.detection.coverage import Coverage, Sight
+from leadline.detection.coverage import CoverageMap, Sight
 from leadline.reporting.page import data_uri
 from leadline.reporting.readout import shoalest_cells
 from leadline.tiles import Tile
@@ -44,7 +45,7 @@ class Relief:
     sample: Array
     is_object: Array
     is_structure: Array
-    coverage: Coverage
+    coverage: CoverageMap
     readout: dict[str, Any]
 
 
@@ -138,7 +139,9 @@ def _colour_range(z: Array) -> tuple[float, float]:
 
 def _shade(z: Array, cell: float) -> Array:
     """How brightly a light in the north-west falls on each pixel, in steps; flat is the middle."""
-    north, east = np.gradient(box_mean(z, 3).astype(np.float32) / np.float32(cell))
+    north, east = np.gradient(
+        uniform_filter(z, 3, mode="nearest").astype(np.float32) / np.float32(cell)
+    )
     light = (0.7 + 0.5 * (east - north)) / np.sqrt(1 + east**2 + north**2)
     return ((light - 0.7) * SHADE_STEPS + SHADE_STEPS / 2).clip(0, SHADE_STEPS - 1).astype(np.int32)
 

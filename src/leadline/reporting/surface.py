@@ -24,16 +24,16 @@ def write_surface(
     cell: float | None = None,
     progress: Progress = silent,
 ) -> str:
-    """Write elevation and sigma, in metres. Returns a sentence on what was written."""
+    """Write elevation, sigma and the shoalest sounding, in metres. Returns a sentence on it."""
     path = Path(path)
     check_name(path)
     blocks = grid_bed(bed, cell, path.parent, part_of(progress, 0, 0.95))
     grid = blocks.grid
     if not blocks.count:
-        raise LeadlineError(f"{bed.source}: no cell is near a sounding; raise the maximum gap.")
+        raise LeadlineError(f"{bed.source}: no cell is near a sounding; raise `max_gap=`.")
     progress(0.95, "writing")
     tags = {"heights": "metres, up", "uncertainty": "one sigma"}
-    write_blocks(path, grid, ("elevation", "sigma"), blocks, bed.frame, tags)
+    write_blocks(path, grid, ("elevation", "sigma", "shoalest"), blocks, bed.frame, tags)
     written = (
         f"Wrote {grid.columns:,} × {grid.rows:,} cells of {grid.cell:.4g} m to {path}: "
         f"{blocks.count:,} measured, median sigma {_median_sigma(blocks):.2g} m."
@@ -46,4 +46,4 @@ def write_surface(
 def _median_sigma(blocks: Blocks) -> float:
     """Of about a million cells at most."""
     step = blocks.count // 1_000_000 + 1
-    return float(np.median(np.concatenate([values[1, ::step].copy() for _, values in blocks])))
+    return float(np.nanmedian(np.concatenate([values[1, ::step].copy() for _, values in blocks])))

@@ -1,1 +1,5 @@
 """Surfaces that predict the bed's height and its uncertainty."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

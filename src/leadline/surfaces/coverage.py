@@ -1,5 +1,6 @@
 """Which bed was measured: near enough to soundings, for the survey's own spacing."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +16,7 @@ _CIRCLE = 12  # neighbours whose distance gives a sounding's own reach
 
 def check_reach(reach: float | None) -> None:
     if reach is not None and not 0 < reach < np.inf:
-        raise LeadlineError(f"max gap: is {reach}; give a positive number of metres.")
+        raise LeadlineError(f"`max_gap=`: is {reach}; give a positive number of metres.")
 
 
 class Coverage:
@@ -42,6 +43,13 @@ class Coverage:
         With a negative slack, the answer is yes only where all the bed within it is measured.
         """
         return in_batches(lambda batch: self._covers(batch, slack), xy)
+
+    def including(self, soundings: Array) -> "Coverage":
+        """With the area that some more soundings stand for."""
+        wider = copy(self)
+        vars(wider).pop("_tree", None)
+        wider._xy = np.vstack([self._xy, soundings[:, :2]])
+        return wider
 
     @cached_property
     def _tree(self) -> cKDTree:

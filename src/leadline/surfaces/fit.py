@@ -6,26 +6,34 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leadline.clouds.classification import classify
-from leadline.core.arrays import Array, groups
+from leadline.clouds.ground import Cover
+from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
 from leadline.core.origin import Origin
-from leadline.core.stream import extent_of
+from leadline.core.stream import Stream, extent_of
 from leadline.core.surface import Surface
-from leadline.core.targets import PointClass
 from leadline.core.threads import one_blas_thread
 from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.gp import fit_gp
 from leadline.surfaces.local import LocalSurface
 from leadline.surfaces.polygons import convex_outline
-from leadline.surfaces.screening import screen, without_strays
+from leadline.surfaces.soundings import Parted, describe_set_aside, scatter_of
+from leadline.surfaces.strays import without_strays
 from leadline.surfaces.zorder import ZOrder, run_means
 
 EXACT_LIMIT = 300  # positions; from here on there are enough to learn roughness locally
 _FEWEST_SOUNDINGS = 3
-_NOT_BED = (PointClass.LOW_NOISE, PointClass.HIGH_NOISE)
+
+
+@dataclass(frozen=True, eq=False)
+class FitOptions:
+    """Those of `fit_surface` and, for a survey in tiles, the solids that cross their edges."""
+
+    max_gap: float | None
+    bare: bool
+    covers: tuple[Cover, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +54,8 @@ class FittedBed:
         spacing: the typical distance between them.
         measured: tells which (m, 2) positions lie near enough to them to count as measured.
         structure: points that were set aside as piles or walls.
+        objects: the points of each solid on the bed, which a `bare` surface passes under.
+        doubtful: shoal points that were set aside as noise, but could be solid.
         scatter: the soundings' spread about small planes.
         scanned: whether it is a scanner's own surface, which allows for the beam's width.
         grid: the one to map it on by default, if it has its own.
@@ -64,6 +74,15 @@ class FittedBed:
     grid: Grid | None = None
     origins: tuple[Origin, ...] = ()
     objects: tuple[Array, ...] = ()
+    doubtful: Array = field(default_factory=lambda: np.empty((0, 3)))
+    bare: bool = False
+
+    def of_survey(self, points: PointCloud | Stream) -> "FittedBed":
+        """With the frame, name and notes of the survey that it was fitted to."""
+        notes = points.notes + self.notes
+        return replace(
+            self, frame=points.frame, source=points.source, notes=notes, origins=points.origins
+        )
 
     def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
         """Height and sigma of the bed or, with `noise`, of a new sounding of it."""
@@ -79,8 +98,9 @@ class FittedBed:
 
     @cached_property
     def bounds(self) -> Array:
-        """(2, 2): the south-west and north-east corners of the soundings."""
-        return extent_of(self.soundings)[:, :2]
+        """(2, 2): the south-west and north-east corners of the accepted soundings."""
+        parts = (self.soundings, self.structure, *self.objects)
+        return extent_of(np.vstack([extent_of(xyz) for xyz in parts if len(xyz)]))[:, :2]
 
     @cached_property
     def outline(self) -> Array:
@@ -91,65 +111,53 @@ class FittedBed:
 def fit_surface(
     points: PointCloud | ArrayLike, *, max_gap: float | None = None, bare: bool = False
 ) -> FittedBed:
-    """Fit the bed to a cloud or an (n, 3) array, leaving out fliers and structures.
+    """Fit the bed and the objects on it, leaving out noise and structures.
 
     Args:
+        points: a cloud, or an (n, 3) array in metres with z up.
         max_gap: bed further than this many metres from any sounding does not count as measured.
             By default the distance follows the survey's spacing.
+        bare: pass under the objects.
+
+    Returns:
+        A surface that predicts height and sigma, with the soundings sorted by their classes.
+
+    Examples:
+        >>> bed = fit_surface([(x, y, -8 - x / 10) for x in range(20) for y in range(20)])
+        >>> z, sigma = bed.predict([(4.5, 7.5)])
+        >>> z.round(2).tolist()
+        [-8.45]
     """
     cloud = as_cloud(points)
-    xyz = cloud.xyz[not_noise(cloud)] if "classification" in cloud.fields else cloud.xyz
-    notes = cloud.notes + check_soundings(cloud.source, len(cloud), len(xyz))
-    bed = fit_soundings(xyz, max_gap, bare=bare)
-    return replace(
-        bed, frame=cloud.frame, source=cloud.source, notes=notes + bed.notes, origins=cloud.origins
-    )
+    check_soundings(cloud.source, len(cloud))
+    return fit_soundings(cloud.xyz, FitOptions(max_gap, bare)).of_survey(cloud)
 
 
-def not_noise(cloud: PointCloud) -> Array:
-    """Which points no earlier cleaning has classed as noise."""
-    if "classification" not in cloud.fields:
-        return np.ones(len(cloud), bool)
-    return ~np.isin(cloud.fields["classification"], _NOT_BED)
-
-
-def check_soundings(source: str, total: int, kept: int) -> tuple[str, ...]:
-    """Refuse too few soundings. Gives a sentence on those left out as noise, if any were."""
-    if kept < _FEWEST_SOUNDINGS:
+def check_soundings(source: str, count: int) -> None:
+    if count < _FEWEST_SOUNDINGS:
         raise LeadlineError(
-            f"{source}: has {kept} soundings; a surface needs {_FEWEST_SOUNDINGS} or more."
+            f"{source}: has {count} soundings; a surface needs {_FEWEST_SOUNDINGS} or more."
         )
-    noise = total - kept
-    return (f"Left out {noise:,} soundings that are classed as noise.",) if noise else ()
 
 
 @one_blas_thread
-def fit_soundings(
-    xyz: Array, max_gap: float | None, whole: Whole | None = None, bare: bool = False
-) -> FittedBed:
-    """Screen and fit a survey or, given what it shares with the `whole`, a part of one."""
-    screened = screen(xyz, whole.bounds if whole else None)
-    objects: tuple[Array, ...] = ()
-    if bare:
-        xyz = without_strays(xyz)
-        found = classify(xyz)
-        screened = replace(
-            screened,
-            bed=ZOrder.of(xyz[found.classes == PointClass.BED], whole.bounds if whole else None),
-            structure=xyz[found.classes == PointClass.STRUCTURE],
-        )
-        objects = tuple(xyz[rows] for rows in groups(found.solid))
-    points, spacing = screened.bed, whole.spacing if whole else screened.bed.spacing()
-    coverage = Coverage(points.xyz, spacing, max_gap)
+def fit_soundings(xyz: Array, options: FitOptions, whole: Whole | None = None) -> FittedBed:
+    """Classify and fit a survey or, given what it shares with the `whole`, a part of one."""
+    near = xyz if whole else without_strays(xyz)
+    parts = Parted.of(near, options.bare, whole.bounds if whole else None, options.covers)
+    points, spacing = parts.fitted, whole.spacing if whole else parts.fitted.spacing()
+    scatter = scatter_of(points)
     return FittedBed(
-        interpolate(points, screened.scatter, whole.count if whole else None),
+        interpolate(points, scatter, whole.count if whole else None),
         points.xyz,
         spacing,
-        coverage,
-        screened.structure,
-        notes=screened.notes,
-        scatter=screened.scatter,
-        objects=objects,
+        Coverage(points.xyz, spacing, options.max_gap),
+        parts.structure,
+        notes=describe_set_aside(len(xyz), len(xyz) - len(near), *map(len, parts.set_aside)),
+        scatter=scatter,
+        objects=parts.objects,
+        doubtful=parts.doubtful,
+        bare=options.bare,
     )
 
 

@@ -4,17 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from leadline.core.arrays import Array
+from leadline.core.cloud import Frame
+from leadline.core.dataset import to_xarray
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
 from leadline.core.progress import Progress, silent
 from leadline.io.rasters.blocks import MAX_GRID_CELLS, Blocks
 from leadline.surfaces.cells import MAX_CELLS, Cells, check_area
 from leadline.surfaces.fit import FittedBed
-from leadline.surfaces.tiled import Box, TiledBed, busiest_area, each_tile
+from leadline.surfaces.tiled import Core, TiledBed, busiest_area, each_tile
+
+if TYPE_CHECKING:
+    from xarray import Dataset
 
 _USUAL_CELLS = 8_000_000  # in one tile or array; past about this, the default cell grows
 _FEWEST_CELLS = 5_000  # so that a map of few soundings is still smooth
@@ -23,20 +29,45 @@ _ROUND_NUMBERS = np.array([1, 2, 2.5, 5, 10])
 
 @dataclass(frozen=True, eq=False)
 class BedMap:
-    """Elevation and sigma in metres, with NaN where the bed was not measured."""
+    """Elevation and sigma in metres, with NaN where the bed was not measured.
+
+    `shoalest` is the highest accepted sounding in each cell, and NaN in a cell that has none.
+    """
 
     grid: Grid
     elevation: Array
     sigma: Array
+    shoalest: Array
+    frame: Frame
+
+    def to_xarray(self) -> "Dataset":
+        """The three bands on the dimensions `y` and `x`. It needs the `interop` extra."""
+        bands = {"elevation": self.elevation, "sigma": self.sigma, "shoalest": self.shoalest}
+        return to_xarray(self.grid, self.frame, **bands)
 
 
 def map_bed(bed: FittedBed, cell: float | None = None) -> BedMap:
-    """Grid the measured bed. By default the cell is a round number near the sounding spacing."""
+    """Grid the measured bed, as `leadline surface` does.
+
+    Args:
+        bed: from `leadline.fit_surface`.
+        cell: in metres; by default a round number near the soundings' spacing.
+
+    Returns:
+        The grid, and an array for each band with row 0 in the south.
+
+    Examples:
+        >>> import leadline
+        >>> bed = leadline.fit_surface([(x, y, -8) for x in range(20) for y in range(20)])
+        >>> map_bed(bed, cell=2).elevation.shape
+        (10, 10)
+    """
     grid = grid_for(bed, cell, _USUAL_CELLS if cell is None else MAX_CELLS)
-    bands = np.full((2, grid.size), np.nan)
-    index, values = _heights(grid, bed, Box())
+    bands = np.full((3, grid.size), np.nan)
+    index, values = _heights(grid, bed, Core())
     bands[:, index] = values
-    return BedMap(grid, *bands.reshape(2, *grid.shape))
+    elevation, sigma, shoalest = bands.reshape(3, *grid.shape)
+    return BedMap(grid, elevation, sigma, shoalest, bed.frame)
 
 
 def grid_bed(
@@ -45,7 +76,7 @@ def grid_bed(
     scratch: Path | None = None,
     progress: Progress = silent,
 ) -> Blocks:
-    """As `map_bed`, at any size: the elevation and sigma of the measured cells alone."""
+    """As `map_bed`, at any size: the bands of the measured cells alone."""
     grid = grid_for(bed, cell)
     return gather(bed, grid, partial(_stored_heights, grid), scratch, progress)
 
@@ -53,7 +84,7 @@ def grid_bed(
 def gather(
     bed: FittedBed | TiledBed,
     grid: Grid,
-    work: Callable[[FittedBed, Box], tuple[Array, Array]],
+    work: Callable[[FittedBed, Core], tuple[Array, Array]],
     scratch: Path | None,
     progress: Progress,
 ) -> Blocks:
@@ -111,13 +142,35 @@ def aligned_grid(bounds: Array, cell: float) -> Grid:
     return Grid(float(first[0] * cell), float(first[1] * cell), cell, rows, columns)
 
 
-def _heights(grid: Grid, bed: FittedBed, box: Box) -> tuple[Array, Array]:
+def _heights(grid: Grid, bed: FittedBed, core: Core) -> tuple[Array, Array]:
+    """The cells that hold any value, and their elevation, sigma and shoalest sounding."""
     # Extra reach, so that a large cell with soundings in it is not left empty.
     overhang = max(0.0, 0.7 * grid.cell - bed.measured.reach)
-    cells = Cells.where(grid, box.limit(lambda xy, slack: bed.measured(xy, slack + overhang)))
-    return cells.index, np.array(bed.predict(cells.xy))
+    objects = np.vstack([np.empty((0, 3)), *bed.objects])
+    measured = bed.measured.including(objects) if bed.bare else bed.measured
+    cells = Cells.where(grid, core.limit(lambda xy, slack: measured(xy, slack + overhang)))
+    walls = Cells(grid, np.unique(grid.index(bed.structure)))
+    index = (
+        np.union1d(cells.index, walls.index[core.holds(walls.xy)]) if len(walls) else cells.index
+    )
+    z, sigma, shoalest = bands = np.full((3, len(index)), np.nan)
+    bands[:2, np.searchsorted(index, cells.index)] = bed.predict(cells.xy)
+
+    def highest(xyz: Array) -> Array:
+        top, own = np.full(len(index) + 1, -np.inf), grid.index(xyz)
+        place = np.searchsorted(index, own)
+        np.maximum.at(top, np.where(np.append(index, -1)[place] == own, place, -1), xyz[:, 2])
+        return np.where(top > -np.inf, top, np.nan)[:-1]
+
+    on_objects, on_walls = highest(objects), highest(bed.structure)
+    shoalest[:] = np.fmax(highest(bed.soundings), np.fmax(on_objects, on_walls))
+    if not bed.bare:
+        z[:] = np.where(on_objects > z, on_objects, z)
+        sigma[:] = np.fmax(sigma, (highest(bed.doubtful) - z) / 2)
+        bands[:2, np.isfinite(on_walls)] = np.nan
+    return index, bands
 
 
-def _stored_heights(grid: Grid, bed: FittedBed, box: Box) -> tuple[Array, Array]:
-    index, values = _heights(grid, bed, box)
+def _stored_heights(grid: Grid, bed: FittedBed, core: Core) -> tuple[Array, Array]:
+    index, values = _heights(grid, bed, core)
     return index, values.astype(np.float32)

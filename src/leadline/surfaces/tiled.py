@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from leadline.clouds.classification import find_covers
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
 from leadline.core.grid import Grid
@@ -20,14 +21,15 @@ from leadline.core.stream import Stream, extent_of
 from leadline.surfaces.cells import Reaches, area_where
 from leadline.surfaces.coverage import Coverage, check_reach
 from leadline.surfaces.fit import (
+    FitOptions,
     FittedBed,
     Whole,
     check_soundings,
     fit_soundings,
-    not_noise,
 )
 from leadline.surfaces.polygons import convex_outline
-from leadline.surfaces.screening import outermost, screen, set_aside, without_strays
+from leadline.surfaces.soundings import Parted, describe_set_aside
+from leadline.surfaces.strays import outermost, without_strays
 from leadline.surfaces.zorder import ZOrder, quantum_of, spacing_of
 from leadline.tiles import Job, Shape, Tile, Tiling
 from leadline.tiles.tile import within
@@ -43,7 +45,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Box:
+class Core:
     """The ground that one fit answers for: a tile's or, without one, all of it."""
 
     tile: Tile | None = None
@@ -74,13 +76,12 @@ class TiledBed:
 
     tiling: Tiling
     whole: Whole
-    max_gap: float | None
+    options: FitOptions
     outline: Array
     busiest: float
     frame: Frame
     source: str
     notes: tuple[str, ...]
-    bare: bool
     origins: tuple[Origin, ...]
     grid: None = None
 
@@ -107,24 +108,24 @@ def fit_survey(
 ) -> FittedBed | TiledBed:
     """What `fit_surface` gives or, for a large survey, its tiles, ready for `each_tile`."""
     check_reach(max_gap)
-    if len(points) > WHOLE_POINTS:
-        return _tiled(points, job, max_gap, bare, progress)
-    return _in_one_tile(points, job, max_gap, bare, progress)
+    check_soundings(points.source, len(points))
+    fit = _tiled if len(points) > WHOLE_POINTS else _in_one_tile
+    return fit(points, job, FitOptions(max_gap, bare), progress)
 
 
 def each_tile(
     bed: FittedBed | TiledBed,
     grid: Grid,
-    work: Callable[[FittedBed, Box], Result],
+    work: Callable[[FittedBed, Core], Result],
     progress: Progress,
 ) -> Iterator[Result]:
     """Yield `work` of each tile that reaches a grid. It and its results must pickle."""
     step = f"gridding {bed.source}"
     if isinstance(bed, FittedBed):
         progress(0.0, step)
-        yield work(bed, Box())
+        yield work(bed, Core())
         return
-    fitting = partial(_fit_and_work, bed.whole, bed.max_gap, bed.bare, grid, work)
+    fitting = partial(_fit_and_work, bed.whole, bed.options, grid, work)
     for results in bed.tiling.map(fitting, progress=progress, step=step):
         yield from results
 
@@ -136,108 +137,89 @@ def busiest_area(bed: FittedBed | TiledBed) -> float:
     return area_where(Grid.covering(bed.bounds, bed.spacing), bed.measured)
 
 
-def _in_one_tile(
-    points: Stream, job: Job, max_gap: float | None, bare: bool, progress: Progress
-) -> FittedBed:
-    shape = Shape(lattice=_ENDLESS, side=4 * _ENDLESS, margin=0, most=len(points))
-    tiling = job.split(points, shape, keep=not_noise)
-    notes = points.notes + check_soundings(points.source, len(points), tiling.counts.sum())
-    (bed,) = tiling.map(partial(_fit_all, max_gap, bare), progress=progress, step="fitting the bed")
-    return replace(
-        bed,
-        frame=points.frame,
-        source=points.source,
-        notes=notes + bed.notes,
-        origins=points.origins,
-    )
+def _in_one_tile(points: Stream, job: Job, options: FitOptions, progress: Progress) -> FittedBed:
+    tiling = job.split(points, Shape(_ENDLESS, side=4 * _ENDLESS, margin=0, most=len(points)))
+    (bed,) = tiling.map(partial(_fit_all, options), progress=progress, step="fitting the bed")
+    return bed.of_survey(points)
 
 
-def _tiled(
-    points: Stream, job: Job, max_gap: float | None, bare: bool, progress: Progress
-) -> FittedBed | TiledBed:
-    soundings, ends = 0, np.empty((0, 3))
+def _tiled(points: Stream, job: Job, options: FitOptions, progress: Progress) -> TiledBed:
+    ends = np.empty((0, 3))
     for chunk in points.reporting(part_of(progress, 0, 0.1), "finding the extent"):
-        xyz = chunk.xyz.compress(not_noise(chunk), axis=0)
-        soundings, ends = soundings + len(xyz), outermost(np.r_[ends, outermost(xyz)])
-    if soundings <= TILE_POINTS:
-        return _in_one_tile(points, job, max_gap, bare, progress)
+        ends = outermost(np.r_[ends, outermost(chunk.xyz)])
     bounds = extent_of(without_strays(ends))[:, :2]
-    keep = partial(_usable, bounds)
-    margin = max(_margin(points, keep, bounds, soundings), 2 * (max_gap or 0))
+    keep = partial(_inside, bounds)
+    margin = max(_margin(points, keep, bounds), 2 * (options.max_gap or 0))
     shape = Shape(margin, _ENDLESS, margin, TILE_POINTS, reach=margin, compact=False)
     tiling = job.split(points, shape, keep=keep, progress=part_of(progress, 0.1, 0.3))
-    taking = partial(_take_census, bounds, max_gap)
-    found = tiling.map(taking, progress=part_of(progress, 0.3, 1), step="screening")
-    bed, structure, occupied, outlines, areas = zip(*filter(None, found), strict=True)
-    notes = check_soundings(points.source, len(points), soundings)
-    notes += set_aside(soundings, tiling.counts.sum(), sum(structure), sum(bed))
+    options = replace(options, covers=find_covers(points, tiling))
+    taking = partial(_take_census, bounds, options)
+    found = tiling.map(taking, progress=part_of(progress, 0.3, 1), step="classifying")
+    fitted, set_aside, occupied, outlines, areas = zip(*filter(None, found), strict=True)
+    strays = len(points) - tiling.counts.sum()
     return TiledBed(
         tiling,
-        Whole(bounds, spacing_of(np.sum(occupied, axis=0), quantum_of(bounds)), sum(bed)),
-        max_gap,
+        Whole(bounds, spacing_of(np.sum(occupied, axis=0), quantum_of(bounds)), sum(fitted)),
+        options,
         convex_outline(np.concatenate(outlines)),
         max(areas),
         points.frame,
         points.source,
-        points.notes + notes,
-        bare,
+        points.notes + describe_set_aside(len(points), strays, *np.sum(set_aside, axis=0)),
         points.origins,
     )
 
 
-def _usable(bounds: Array, chunk: PointCloud) -> Array:
+def _inside(bounds: Array, chunk: PointCloud) -> Array:
     (west, south), (east, north) = bounds
     x, y, _ = chunk.xyz.T
-    return not_noise(chunk) & (x >= west) & (x <= east) & (y >= south) & (y <= north)
+    return (x >= west) & (x <= east) & (y >= south) & (y <= north)
 
 
-def _margin(
-    points: Stream, keep: Callable[[PointCloud], Array], bounds: Array, total: int
-) -> float:
+def _margin(points: Stream, keep: Callable[[PointCloud], Array], bounds: Array) -> float:
     """Thinning spreads scattered soundings apart, but not survey lines: allow for either."""
     sample = points.sample(int(np.clip(len(points) // _SAMPLED, 100_000, 4_000_000)))
     xyz = sample.xyz[keep(sample)]
     spacing = ZOrder.of(xyz, bounds).spacing()
-    return float(_MARGIN * spacing * np.sqrt(max(len(xyz) / total, 1 / _SAMPLED)))
+    return float(_MARGIN * spacing * np.sqrt(max(len(xyz) / len(points), 1 / _SAMPLED)))
 
 
 class _Census(NamedTuple):
-    """Of a tile's core: its soundings on the bed and on structures, and how the former lie."""
+    """Of a tile's core: its soundings that are fitted and set aside, and how the former lie."""
 
-    bed: int
-    structure: int
+    fitted: int
+    set_aside: list[int]
     occupied: Array
     outline: Array
     area: float
 
 
-def _take_census(bounds: Array, max_gap: float | None, tile: Tile) -> _Census | None:
+def _take_census(bounds: Array, options: FitOptions, tile: Tile) -> _Census | None:
     if not tile.core.any():
         return None
-    screened = screen(tile.xyz, bounds)
-    points, spacing = screened.bed, screened.bed.spacing()
+    parts = Parted.of(tile.xyz, options.bare, bounds, options.covers)
+    points, spacing = parts.fitted, parts.fitted.spacing()
     core = tile.holds(points.xyz)
     grid = Grid.covering(extent_of(points.xyz), spacing)
-    measured = Box(tile).limit(Coverage(points.xyz, spacing, max_gap))
+    measured = Core(tile).limit(Coverage(points.xyz, spacing, options.max_gap))
     return _Census(
         int(core.sum()),
-        int(tile.holds(screened.structure).sum()),
+        [int(tile.holds(each).sum()) for each in parts.set_aside],
         points.occupied(core),
-        convex_outline(points.xyz[core, :2]),
+        convex_outline(np.vstack([points.xyz[core], parts.structure, *parts.objects])[:, :2]),
         area_where(grid, measured) if len(tile.xyz) >= _FEWEST else 0.0,
     )
 
 
-def _fit_all(max_gap: float | None, bare: bool, tile: Tile) -> FittedBed:
-    return fit_soundings(tile.xyz, max_gap, bare=bare)
+def _fit_all(options: FitOptions, tile: Tile) -> FittedBed:
+    return fit_soundings(tile.xyz, options)
 
 
 def _fit_and_work(
     whole: Whole,
-    max_gap: float | None,
-    bare: bool,
+    options: FitOptions,
     grid: Grid,
-    work: Callable[[FittedBed, Box], Result],
+    work: Callable[[FittedBed, Core], Result],
     tile: Tile,
 ) -> list[Result]:
     """No result comes from a tile that is off the grid, or has too few soundings to fit."""
@@ -246,4 +228,4 @@ def _fit_and_work(
     if len(tile.xyz) < _FEWEST or (tile.high < low).any() or (tile.low > high).any():
         return []
     with threadpool_limits(1):
-        return [work(fit_soundings(tile.xyz, max_gap, whole, bare), Box(tile))]
+        return [work(fit_soundings(tile.xyz, options, whole), Core(tile))]

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from leadline.clouds.segmentation import segment
 from leadline.core.arrays import Array
 from leadline.core.labelled import LabelledScan
+from leadline.detection.detections import find_detections
 from leadline.detection.evaluation import match
 from leadline.detection.model import Model
 from leadline.detection.proposals import sigmoid
-from leadline.detection.sightings import sight
 
 PRIOR_STRENGTH = 3.0
 
@@ -18,9 +19,9 @@ def calibrate(model: Model, scans: Iterable[LabelledScan]) -> dict[str, list[flo
     """Weights for `detection.scores` from simulated scans, near the model's own if they are few."""
     cases: dict[str, list[Array]] = {kind: [] for kind in model.calibration}
     for scan in scans:
-        sightings, _, _ = sight(scan.cloud.xyz, model)
-        right = match([seen.target for seen in sightings], scan.targets.rows) >= 0
-        for seen, named in zip(sightings, right, strict=True):
+        detections, _ = find_detections(scan.cloud.xyz, segment(scan.cloud.xyz), model)
+        right = match([seen.target for seen in detections], scan.targets.rows) >= 0
+        for seen, named in zip(detections, right, strict=True):
             present = np.mean(scan.cloud.fields["target"][seen.candidate.rows] > 0) >= 0.5
             kind = "present" if seen.candidate.proposal else "clump"
             cases[kind].append(np.append(seen.evidence, present))

@@ -97,7 +97,7 @@ def _cell_truth(
     return present, presence_weight, label, boxes, box_weight
 
 
-def _voxel_truth(rng: Rng, picture: encoding.Picture, target: Array) -> tuple[Array, Array]:
+def _voxel_truth(rng: Rng, picture: encoding.EncodedImage, target: Array) -> tuple[Array, Array]:
     """The voxels of some points, and whether those points lie on objects."""
     if not len(target):
         return np.zeros(VOXEL_SAMPLES, dtype=np.intp), np.zeros(VOXEL_SAMPLES, dtype=np.float32)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from leadline import tiles
-from leadline.clouds.bed import Bed, fit_bed, plane_bed
+from leadline.clouds.ground import Ground, fit_ground, plane_bed
 from leadline.clouds.orientation import check_upright
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud
@@ -52,7 +52,7 @@ def make_example(scan: LabelledScan, seabed: str = "curved") -> Example:
     """For a scan at most 60 m across."""
     xyz, boxes = scan.cloud.xyz, [Footprint.of(target) for target in scan.targets]
     source = scan.cloud.source
-    bed = fit_bed(xyz) if seabed == "curved" else plane_bed(xyz, level_plane(xyz, source))
+    bed = fit_ground(xyz) if seabed == "curved" else plane_bed(xyz, level_plane(xyz, source))
     height = bed.height(xyz)
     kept = _thinned(xyz, height)
     xyz, height = xyz[kept], height[kept]
@@ -164,7 +164,7 @@ def _thinned(xyz: Array, height: Array) -> Array:
     return rng.permutation(rows[rng.random(len(rows)) * crowd < 1.75 * encoding.FULL])
 
 
-def _inside_boxes(xyz: Array, height: Array, bed: Bed, scan: LabelledScan) -> Array:
+def _inside_boxes(xyz: Array, height: Array, bed: Ground, scan: LabelledScan) -> Array:
     """Point labels for a scan that has only a list: what stands clear of the bed in each box."""
     target = np.zeros(len(xyz), dtype=np.uint16)
     proud = np.flatnonzero(height > np.maximum(1.5 * bed.grid.sample(bed.thickness, xyz), 0.03))

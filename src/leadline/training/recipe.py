@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from leadline.clouds.bed import PLANE_BAND
+from leadline.clouds.ground import PLANE_BAND
 from leadline.core.errors import LeadlineError
 from leadline.detection.boxes import FlatEncoder
 from leadline.detection.model import ARCHITECTURES, BOX_DETECTORS, CLASSIFIERS

@@ -12,7 +12,7 @@ from leadline.core.errors import LeadlineError
 from leadline.core.footprint import Footprint
 from leadline.core.labelled import LabelledScan
 from leadline.core.progress import Progress, silent
-from leadline.core.targets import Targets
+from leadline.core.targets import MAY_BE_NOISE, Targets
 from leadline.detection.pipeline import examine
 from leadline.io.points.files import read
 from leadline.io.points.options import ReadOptions
@@ -127,9 +127,10 @@ class Sources:
 def _round_its_object(cloud: PointCloud, label: str) -> FiledScan | None:
     """The part of a scan round its largest target, preferring those of its class, so labelled."""
     findings = examine(cloud)
-    if not len(findings.targets):
+    objects = [t for t in findings.targets if t.label != "structure" and t.remark != MAY_BE_NOISE]
+    if not objects:
         return None
-    chosen = max(findings.targets, key=lambda target: (target.label == label, target.points))
+    chosen = max(objects, key=lambda target: (target.label == label, target.points))
     near = Footprint.of(chosen).reach(cloud.xyz, SURROUNDINGS) < 1
     hits = np.bincount(findings.owner[near] + 1, minlength=len(findings.targets) + 1)[1:]
     kept = np.flatnonzero(hits)

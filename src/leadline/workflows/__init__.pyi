@@ -14,5 +14,7 @@ from ._info import info as info
 from ._register import register as register
 from ._scan import scan as scan
 from ._simulate import simulate as simulate
+from ._surface import WrittenGrid as WrittenGrid
+from ._surface import surface as surface
 from ._train import TrainedModel as TrainedModel
 from ._train import train as train

@@ -235,15 +235,15 @@ def _write_lists(folder: Path, targets: Targets, reference: Reference, source: s
 def _write_coverage(folder: Path, areas: list[Area], frame: Frame) -> None:
     from leadline.io.rasters.geotiff import write_blocks
 
-    names = ["coverage", "soundings per square metre"]
+    names = ["coverage", "soundings per square metre", "smallest cube found"]
     tags = {"coverage": "0 unseen, 1 too sparse or noisy for a tire to be found, 2 searched"}
     for number, area in enumerate(areas, start=1):
         blocks = Blocks(grid := area.grid, scratch=folder)
         for coverage in (panel.coverage for panel in area.panels.values()):
             rows, columns = np.nonzero(coverage.sight)
             cells = grid.index(coverage.grid.corners)[0] + rows * grid.columns + columns
-            bands = coverage.sight[rows, columns], np.rint(coverage.density[rows, columns])
-            blocks.add(cells, np.array(bands))
+            bands = (coverage.sight, coverage.density.round(2), coverage.cube)
+            blocks.add(cells, np.array([band[rows, columns] for band in bands]))
         path = folder / ("coverage.tif" if number == 1 else f"coverage-{number}.tif")
         write_blocks(path, grid, names, blocks, frame, tags, nodata=None)
 

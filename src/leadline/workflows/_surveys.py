@@ -41,9 +41,8 @@ def open_survey(
         notes = (OPTIONS_UNUSED,) if told else ()
         return scanned_bed(surface_from_log(paths[0], rig), paths[0].name, notes, max_gap)
     if rig is not None:
-        raise LeadlineError("--rig: applies to one ping log; leave it out for other input.")
-    fields = ("classification",)
-    streams = open_files(paths, scratch=scratch, fields=fields, progress=progress, **options)
+        raise LeadlineError("`rig=`: applies to one ping log; leave it out for other input.")
+    streams = open_files(paths, scratch=scratch, fields=(), progress=progress, **options)
     for stream in streams:
         check_upright(stream)
     return join(streams)

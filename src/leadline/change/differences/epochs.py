@@ -22,7 +22,7 @@ from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.gridding import aligned_grid, default_cell, gather, natural_cell
 from leadline.surfaces.local import LocalSurface
 from leadline.surfaces.polygons import inside_convex
-from leadline.surfaces.tiled import Box, TiledBed, fit_survey
+from leadline.surfaces.tiled import Core, TiledBed, fit_survey
 from leadline.tiles import Job
 
 _BRIDGED = 25  # spacings: how far into a gap of one survey the other's bed is still compared
@@ -145,7 +145,7 @@ def _common_grid(beds: list[FittedBed | TiledBed], cell: float | None) -> Grid:
     return aligned_grid(bounds, cell)
 
 
-def _assess(grid: Grid, outlines: list[Array], bed: FittedBed, box: Box) -> tuple[Array, Array]:
+def _assess(grid: Grid, outlines: list[Array], bed: FittedBed, box: Core) -> tuple[Array, Array]:
     """One survey's part of `Pairs`, on the cells that are within both outlines and near it."""
 
     def near(xy: Array, slack: float) -> Array:

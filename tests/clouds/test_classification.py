@@ -1,7 +1,13 @@
 import numpy as np
 import pytest
 
-from leadline.surfaces.screening import screen
+import leadline
+from leadline.clouds import classify
+from leadline.core.targets import PointClass
+
+
+def bed_of(xyz):
+    return xyz[classify(xyz).classes == PointClass.BED]
 
 
 def sloping_bed(rng, count=8000):
@@ -29,21 +35,21 @@ def test_what_is_not_bed_is_set_aside_at_any_scale(clutter, scale):
         bed = np.r_[bed, np.c_[0.01 * w, 10 * u - 5, 2 * v]]
     else:
         bed = np.r_[bed, np.c_[2 * u, 2 * v, 4 + 0.01 * w]]
-    kept = screen(bed * scale).bed.xyz / scale
+    kept = bed_of(bed * scale) / scale
     assert len(kept) > 7600
     assert np.count_nonzero(np.abs(above_bed(kept)) > 0.1) <= 5
 
 
 @pytest.mark.parametrize("height", [-0.5, 0.4])
-def test_a_dredged_box_and_a_flat_deposit_are_bed(height):
+def test_a_dredged_box_and_a_flat_deposit_stay_in_the_surface(height):
     bed = sloping_bed(np.random.default_rng(0))
     bed[(np.abs(bed[:, :2]) < 1).all(axis=1), 2] += height
-    assert len(screen(bed).bed.xyz) >= 0.997 * len(bed)
+    assert len(leadline.fit_surface(bed).soundings) >= 0.997 * len(bed)
 
 
 def test_a_stray_fix_is_dropped_and_counted():
-    screened = screen(np.r_[sloping_bed(np.random.default_rng(0)), [[4e5, 5e6, 0]]])
-    assert np.abs(screened.bed.xyz).max() < 6
+    screened = leadline.fit_surface(np.r_[sloping_bed(np.random.default_rng(0)), [[4e5, 5e6, 0]]])
+    assert np.abs(screened.soundings).max() < 6
     assert screened.notes == ("Set aside 1 of 8,001 soundings far outside the survey.",)
 
 
@@ -51,4 +57,4 @@ def test_a_pile_is_set_aside_even_when_most_soundings_lie_on_it():
     rng = np.random.default_rng(1)
     bed, (u, v) = sloping_bed(rng, 1000), rng.random((2, 8000))
     pile = np.c_[0.5 * np.cos(7 * u), 0.5 * np.sin(7 * u), 3 * v]
-    assert above_bed(screen(np.r_[bed, pile]).bed.xyz).max() < 0.1
+    assert above_bed(bed_of(np.r_[bed, pile])).max() < 0.1

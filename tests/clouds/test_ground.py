@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from leadline.clouds.bed import fit_bed, fit_plane
+from leadline.clouds.ground import fit_ground, fit_plane
 
 
 def dunes(xy):
@@ -20,7 +20,7 @@ def misfit(bed, xy):
 @pytest.mark.parametrize(("spacing", "allowed"), [(0.02, 0.01), (0.08, 0.015), (0.3, 0.05)])
 def test_it_follows_dunes_at_any_spacing(spacing, allowed):
     xyz = soundings(np.random.default_rng(0), spacing)
-    assert misfit(fit_bed(xyz), xyz[:, :2]).mean() < allowed
+    assert misfit(fit_ground(xyz), xyz[:, :2]).mean() < allowed
 
 
 def test_it_passes_under_an_object_and_across_its_shadow():
@@ -28,7 +28,7 @@ def test_it_passes_under_an_object_and_across_its_shadow():
     on_top = np.abs(xyz[:, :2] - 5).max(axis=1) < 0.5
     shadow = np.abs(xyz[:, :2] - (5, 6)).max(axis=1) < 0.5
     xyz[on_top, 2] += 0.25
-    assert misfit(fit_bed(xyz[~shadow]), xyz[on_top | shadow, :2]).mean() < 0.05
+    assert misfit(fit_ground(xyz[~shadow]), xyz[on_top | shadow, :2]).mean() < 0.05
 
 
 def test_walls_fish_ghosts_and_the_water_surface_do_not_pull_it():
@@ -38,7 +38,7 @@ def test_walls_fish_ghosts_and_the_water_surface_do_not_pull_it():
     fish = rng.normal((3, 3, 1.5), 0.2, (3000, 3))
     ghosts = xyz[::25] - rng.uniform(0.3, 1.5, (1600, 1)) * (0, 0, 1)
     surface = xyz[::2] * (1, 1, 0) + (0, 0, 5)
-    bed = fit_bed(np.vstack([xyz, wall, fish, ghosts, surface]))
+    bed = fit_ground(np.vstack([xyz, wall, fish, ghosts, surface]))
     assert np.quantile(misfit(bed, xyz[:, :2]), 0.98) < 0.04
 
 
@@ -46,7 +46,7 @@ def test_its_thickness_follows_noise_that_grows_with_range():
     rng = np.random.default_rng(3)
     xyz = soundings(rng, 0.02, noise=0)
     xyz[:, 2] += rng.normal(0, 0.01 + 0.005 * xyz[:, 1])
-    bed = fit_bed(xyz)
+    bed = fit_ground(xyz)
     near_and_far = bed.grid.sample(bed.thickness, np.array([[5, 2], [5, 8]]))
     assert near_and_far == pytest.approx([0.02, 0.05], rel=0.25)
 

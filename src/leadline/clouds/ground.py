@@ -1,13 +1,17 @@
 """The bed under a sonar cloud: a robust curved surface, or one plane."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from leadline.clouds.layers import COLUMN, Columns, Layers, find_layers
-from leadline.core.arrays import Array
-from leadline.core.grid import Grid, box_mean
+from leadline.clouds.steps import LEAST_STEP, find_steps
+from leadline.core.arrays import Array, group_quantiles
+from leadline.core.footprint import Footprint
+from leadline.core.grid import Grid
 
 FIRST_SCALE = 2.4
 SCALES = (1.6, 1.6, 1.6, 0.8, 0.8, 0.8, 0.4, 0.4, 0.4, 0.2, 0.2)
@@ -15,29 +19,32 @@ RISE = 0.11  # what stands this share of the scale above the surface is not take
 RISE_ON_SLOPES = 0.3  # and this much more for each unit of slope, so that banks are climbed
 THICK_FROM, THICKEST = 0.16, 1.2  # the spread of a column's soundings, where passes disagree
 CLEAR_SIGMAS, CLEAR_HEIGHT = 3.5, 0.12  # a point both this far from the bed is not on it
+BROAD = 3.0  # metres
 PLANE_BAND = 0.2
 PLANE_TILT_DEG = 10.0
 
 
 @dataclass(frozen=True, eq=False)
-class Bed:
+class Ground:
     """The bed's height on a grid.
 
     Attributes:
         thickness: the local sigma of soundings about it.
         ceiling: the height above it that few of its own soundings pass.
+        scale: the survey's, as `clouds.scale` gives it.
     """
 
     grid: Grid
     z: Array
     thickness: Array
     ceiling: Array
+    scale: float = 1.0
 
     @property
     def band(self) -> Array:
         """How far from it a point must be to be clear of it."""
-        most = np.maximum(1.6 * self.ceiling, 0.3)  # two layers end sooner than their sigma says
-        return np.clip(CLEAR_SIGMAS * self.thickness, CLEAR_HEIGHT, most)
+        most = np.maximum(1.6 * self.ceiling, 0.3 * self.scale)  # two layers end sharply
+        return np.clip(CLEAR_SIGMAS * self.thickness, CLEAR_HEIGHT * min(self.scale, 1), most)
 
     def height(self, xyz: Array) -> Array:
         """Of points above the bed."""
@@ -55,20 +62,61 @@ class Bed:
 
     @cached_property
     def _relief(self) -> Array:
-        return self.z - box_mean(self.z, 15)
+        return self.z - ndimage.uniform_filter(self.z, 15, mode="nearest")
 
 
-def fit_bed(points: Array | Columns) -> Bed:
-    """Start low and stiff, then bend to the soundings at ever finer scales.
+@dataclass(frozen=True, eq=False)
+class Cover:
+    """The level of the bed under a broad solid, on a grid that is infinite where there is none."""
+
+    grid: Grid
+    z: Array
+
+    @classmethod
+    def of(cls, xyz: Array, height: Array) -> "Cover | None":
+        """From a few of its soundings. A narrow solid, which any tile sees round, gives None."""
+        box = Footprint.around(xyz)
+        if box.width < BROAD:
+            return None
+        cell = 1.5 * np.sqrt(box.length * box.width / len(xyz))
+        grid = Grid.covering(xyz, cell, margin=2.5 * cell)
+        z = np.full(grid.size, np.inf)
+        np.minimum.at(z, grid.index(xyz), xyz[:, 2] - height)
+        return cls(grid, ndimage.minimum_filter(z.reshape(grid.shape), 3))
+
+    def moved(self, shift: Array) -> "Cover":
+        west, south = (np.array([self.grid.west, self.grid.south]) + shift).tolist()
+        return Cover(replace(self.grid, west=west, south=south), self.z)
+
+    def removed_from(self, layers: Layers) -> Layers:
+        low, high = self.grid.corners
+        if (low > layers.xy.max(axis=0)).any() or (high < layers.xy.min(axis=0)).any():
+            return layers
+        bed = self.z.ravel()[self.grid.index(layers.xy)]
+        return replace(layers, z=np.where(layers.z > bed + 1.5 * LEAST_STEP, bed, layers.z))
+
+
+def fit_ground(points: Array | Columns, covers: Sequence[Cover] = ()) -> Ground:
+    """Leave out what step edges show to be solids or blunders, and fit the rest."""
+    columns = points if isinstance(points, Columns) else Columns.of(points)
+    grid, scale, layers = columns.grid, columns.scale, find_layers(columns)
+    for cover in covers:
+        layers = cover.removed_from(layers)
+    if (kept := find_steps(layers, grid, scale).may_be_bed(layers.xy, layers.z)).any():
+        layers = layers.only(kept)
+    shrunk = Grid.anchored(grid.corners / scale, COLUMN)
+    z, thickness, ceiling = _interpolate(layers.shrunk(scale), shrunk)
+    return Ground(grid, z * scale, thickness * scale, ceiling * scale, scale)
+
+
+def _interpolate(layers: Layers, grid: Grid) -> tuple[Array, Array, Array]:
+    """Hierarchical robust interpolation: start low and stiff, then bend at ever finer scales.
 
     Each pass adds a smoothed mean of the residuals, ignoring layers that stand too far from the
     surface for that scale and for the bed's local thickness. Where soundings are sparse, hidden
     or all ignored, a pass adds nothing, so the coarser surface carries the bed across.
     """
-    columns = points if isinstance(points, Columns) else Columns.of(points)
-    grid, layers = columns.grid, find_layers(columns)
-    support = np.sqrt(np.minimum(layers.count, 9)) / (1 + (layers.extent / 0.6) ** 4)
-    centres = grid.index(layers.xy)
+    support, centres = layers.support, grid.index(layers.xy)
     blocks = {scale: _Blocks(grid, layers.xy, scale) for scale in {FIRST_SCALE, *SCALES}}
     wide = blocks[SCALES[0]]
     z = _low_start(blocks[FIRST_SCALE], layers, support)
@@ -92,8 +140,8 @@ def fit_bed(points: Array | Columns) -> Bed:
     residual, near = layers.z - z.ravel()[centres], blocks[0.8]
     thickness = np.abs(near.on_grid(np.sqrt(near.mean(residual**2 + layers.sigma**2, weight))))
     thickness = np.maximum(thickness, 0.4 * wide.on_grid(band))
-    tops = _quantiles(wide.index, wide.grid.size, residual + layers.sigma, weight, (0.93,))[0]
-    return Bed(grid, z, thickness, wide.on_grid(wide.mean(tops[wide.index], weight)))
+    tops = group_quantiles(wide.index, wide.grid.size, residual + layers.sigma, weight, (0.93,))[0]
+    return z, thickness, wide.on_grid(wide.mean(tops[wide.index], weight))
 
 
 class _Blocks:
@@ -146,14 +194,6 @@ def _spread(sums: Array) -> Array:
     return wide
 
 
-def _quantiles(index: Array, size: int, values: Array, weight: Array, shares: tuple) -> Array:
-    """Weighted quantiles of the values in each of `size` groups; meaningless for an empty one."""
-    order = np.argsort(index * 2**22 + np.rint(values * 1000).clip(-(2**21), 2**21 - 1))
-    totals = np.bincount(index, weight, size)
-    wanted = np.cumsum(totals) - np.outer(1 - np.array(shares) - 1e-7, totals)
-    return values[order[np.searchsorted(np.cumsum(weight[order]), wanted).clip(max=len(order) - 1)]]
-
-
 def _band(layers: Layers, residual: Array, columns: _Blocks, wide: _Blocks) -> Array:
     """How far apart passes that disagree have left the bed, in each wide block; mostly zero.
 
@@ -163,7 +203,7 @@ def _band(layers: Layers, residual: Array, columns: _Blocks, wide: _Blocks) -> A
     size, count = columns.grid.size, layers.count * (np.abs(residual) < THICKEST)
     index, weight = np.tile(columns.index, 2), np.tile(np.sqrt(count), 2)
     halves = np.concatenate([residual - layers.sigma, residual + layers.sigma])
-    low, high = _quantiles(index, size, halves, weight, (0.15, 0.85))
+    low, high = group_quantiles(index, size, halves, weight, (0.15, 0.85))
     spread = (high - low)[columns.index]
     points = np.bincount(columns.index, count, size)[columns.index]
     votes = (points >= 4) * count / np.maximum(points, 1)
@@ -175,7 +215,7 @@ def _band(layers: Layers, residual: Array, columns: _Blocks, wide: _Blocks) -> A
 def _low_start(blocks: _Blocks, layers: Layers, support: Array) -> Array:
     """A low quantile of each block, so that the water surface and decks are passed over."""
     size, shape = blocks.grid.size, blocks.grid.shape
-    lowest, lower, low = _quantiles(blocks.index, size, layers.z, support, (0.04, 0.12, 0.3))
+    lowest, lower, low = group_quantiles(blocks.index, size, layers.z, support, (0.04, 0.12, 0.3))
     outnumbered = (low - lower > THICKEST) & (lower - lowest < 0.4)
     low = np.where(outnumbered, lower, low).reshape(shape)
     weight = np.bincount(blocks.index, support, size).reshape(shape) ** 2
@@ -214,10 +254,10 @@ def fit_plane(xyz: Array, seed: int = 0) -> Array | None:
     return np.append(slopes[best], offset)
 
 
-def plane_bed(xyz: Array, plane: Array) -> Bed:
+def plane_bed(xyz: Array, plane: Array) -> Ground:
     """A plane from `fit_plane`, as a bed under these points."""
     grid = Grid.anchored(xyz, COLUMN, margin=COLUMN)
     z = plane[0] * grid.x + plane[1] * grid.y[:, None] + plane[2]
-    return Bed(
+    return Ground(
         grid, z, np.full(grid.shape, PLANE_BAND / CLEAR_SIGMAS), np.full(grid.shape, PLANE_BAND)
     )
