@@ -131,7 +131,7 @@ def level_plane(xyz: Array, source: str) -> Array:
     plane = fit_plane(xyz)
     if plane is None:
         raise LeadlineError(
-            f"{source}: no plane within {PLANE_TILT_DEG:g}° of level fits it; use `seabed='curved'`."
+            f"{source}: no plane within {PLANE_TILT_DEG:g}° of level fits; give `seabed='curved'`."
         )
     return plane
 
