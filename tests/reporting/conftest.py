@@ -1,10 +1,12 @@
 import csv
+from contextlib import contextmanager
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+import leadline
 from leadline.core.cloud import Frame, PointCloud
 from leadline.core.targets import Findings, PointClass, Target, Targets
 
@@ -72,3 +74,49 @@ def sheet():
         write(folder, rows | {name: rows.get(name, {}) | cells for name, cells in changes.items()})
 
     return SimpleNamespace(read=read, write=write, edit=edit)
+
+
+@pytest.fixture(scope="session")
+def with_mast():
+    """Turn some of the findings' bed points into noise: one over the first target at each rise."""
+
+    def apply(findings, rises):
+        xyz, classes, first = (
+            findings.cloud.xyz.copy(),
+            findings.classes.copy(),
+            findings.targets[0],
+        )
+        rows = np.flatnonzero(classes == PointClass.BED)[: len(rises)]
+        xyz[rows] = [(first.x + 0.1 * n, first.y, first.z_top + up) for n, up in enumerate(rises)]
+        classes[rows] = PointClass.HIGH_NOISE
+        return replace(findings, cloud=replace(findings.cloud, xyz=xyz), classes=classes)
+
+    return apply
+
+
+@pytest.fixture
+def report(open_report, tmp_path):
+    """Deliver findings to `tmp_path`, and open their report."""
+
+    @contextmanager
+    def opened(findings, **options):
+        leadline.deliver(findings, tmp_path, **options)
+        with open_report(tmp_path / "report.html") as page:
+            page.on("dialog", lambda dialog: dialog.accept())
+            page.wait_for_selector("[data-ready]")
+            yield page
+
+    return opened
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Save the list from a report; gives the file."""
+
+    def saved(page, path=tmp_path / "saved.csv"):
+        with page.expect_download() as download:
+            page.click("#save")
+        download.value.save_as(path)
+        return path
+
+    return saved

@@ -70,6 +70,13 @@ def test_a_diver_gets_one_place_and_the_data_keeps_every_rock(bank, sheet, tmp_p
     assert len(space.query("POINT[layer=='FIELD_ROCKS']")) == 18
 
 
+def test_a_folded_rock_keeps_its_warning(bank, revise, tmp_path):
+    delivery = deliver(revise(bank, *[{}] * 4, {"remark": "too sparse to name"}), tmp_path)
+    assert "Of the unknown: 2 too sparse to name." in delivery.summary()
+    assert "of their size (1 too sparse to name)" in waypoints(tmp_path)["F1"].description
+    assert "may be man-made: T001, T005." in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_a_rock_that_someone_singles_out_leaves_its_field(bank, sheet, tmp_path):
     deliver(bank, tmp_path, report=False)
     edits = {"T005": {"label": "tire"}, "T006": {"note": "lift"}, "T007": {"review": "accepted"}}
@@ -102,6 +109,9 @@ def test_the_report_folds_a_field_and_says_what_could_not_be_named(bank, open_re
         assert shown.count() == 4
         assert "too sparse to name, so it may be man-made: T001" in page.inner_text(".warning")
         assert "too sparse to name" in page.inner_text("#detail")
+        page.select_option("#by-label", "boulder")
+        assert shown.count() == 18
+        page.select_option("#by-label", "")
         page.click("[data-field=F1]")
         assert shown.count() == 20
         page.click("td:text('T005')")

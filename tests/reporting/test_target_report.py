@@ -1,10 +1,12 @@
 import re
-from contextlib import contextmanager
 from dataclasses import replace
+from io import BytesIO
 
 import numpy as np
 import pytest
+from pypdf import PdfReader
 
+from leadline.core.origin import Origin
 from leadline.core.targets import Findings
 from leadline.io.targets.lists import read_targets
 from leadline.workflows._detect import deliver
@@ -17,37 +19,17 @@ WARM_PIXELS = """canvas => {
 }"""
 
 
-@pytest.fixture
-def report(open_report, tmp_path):
-    @contextmanager
-    def opened(findings, **options):
-        deliver(findings, tmp_path, **options)
-        with open_report(tmp_path / "report.html") as page:
-            page.wait_for_selector("[data-ready]")
-            yield page
-
-    return opened
-
-
 def shown(page):
     return page.locator("tbody tr:visible td:first-child").all_inner_texts()
 
 
-def save(page, path):
-    with page.expect_download() as download:
-        page.keyboard.press("s")
-    download.value.save_as(path)
-    return path
-
-
-def test_a_review_by_keyboard_is_saved_and_outlasts_a_rerun(report, survey, tmp_path):
+def test_a_review_by_keyboard_is_saved_and_outlasts_a_rerun(report, save, survey, tmp_path):
     with report(survey(TIRES)) as page:
         assert (
             save(page, tmp_path / "a.csv").read_bytes() == (tmp_path / "targets.csv").read_bytes()
         )
         page.keyboard.type('ar2jlTrolley\nn=a "rusty", bent one\n')
         assert "4 of 4 reviewed, not saved" in page.inner_text("#progress")
-        page.on("dialog", lambda dialog: dialog.accept())
         page.reload()
         page.wait_for_selector("[data-ready]")
         assert page.inner_text("#total") == "3 targets"
@@ -153,3 +135,31 @@ def test_the_order_of_the_points_leaves_no_trace(survey, tmp_path):
     assert [file.read_bytes() for file in first.files] == [
         file.read_bytes() for file in second.files
     ]
+
+
+def test_the_report_names_its_data_and_the_shoalest_hazard(survey, revise, check_report, tmp_path):
+    wreck = {"label": "obstruction", "z_top": -4.256, "top_x": 6.5, "top_y": 3.25, "length": 5.0}
+    found = revise(survey(TIRES[:2]), {"label": "structure", "z_top": 1.0}, wreck)
+    (tmp_path / "quay-2026-03-09.xyz").write_text("abc")
+    origins = (Origin.of(tmp_path / "quay-2026-03-09.xyz"),)
+    deliver(replace(found, cloud=replace(found.cloud, origins=origins)), tmp_path / "out")
+    text = check_report(tmp_path / "out" / "report.html")
+    assert "T002 (obstruction), has a least depth of 4.256 m, at 6.50, 3.25." in text
+    assert "4.25 5.00 × 0.70" in text  # rounded towards less water
+    assert "2026-03-09 SHA-256: ba7816bf" in text
+
+
+def test_every_target_gets_a_small_sheet_or_the_print_says_not(report, survey):
+    def crowd(count):
+        found, places = survey(TIRES[:1]), np.random.default_rng(0).uniform(1, 11, (count, 2))
+        rows = (replace(found.targets[0], id=f"T{i}", x=x, y=y) for i, (x, y) in enumerate(places))
+        return replace(found, targets=replace(found.targets, rows=tuple(rows)))
+
+    with report(crowd(310)) as page:
+        page.select_option("#sheet-range", index=1)
+        pdf = page.pdf(format="A4")
+    pages = PdfReader(BytesIO(pdf)).pages
+    sheets = [each for each in pages if "Lifted" in each.extract_text()]
+    assert [len(sheet.images) for sheet in sheets] == [4] * 10
+    assert "sheets 301 to 310 of 310" in " ".join(each.extract_text() for each in pages)
+    assert len(pdf) < 6e6
