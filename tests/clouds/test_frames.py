@@ -36,8 +36,8 @@ def test_merging_keeps_every_field_and_note():
 @pytest.mark.parametrize(
     ("one", "other", "remedy"),
     [
-        (Frame(), UTM, "--crs"),
-        (UTM, Frame(), "--crs"),
+        (Frame(), UTM, "crs="),
+        (UTM, Frame(), "crs="),
         (Frame(pyproj.CRS("EPSG:26918+5703")), Frame(pyproj.CRS("EPSG:26918+5714")), "datum"),
     ],
 )

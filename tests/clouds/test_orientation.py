@@ -17,7 +17,7 @@ def station(request):
 
 
 def test_an_upside_down_station_is_refused_unless_declared(station):
-    with pytest.raises(leadline.LeadlineError, match="--z-down"):
+    with pytest.raises(leadline.LeadlineError, match="z_down=True"):
         leadline.detect(station * (1, 1, -1))
     declared = leadline.PointCloud(station * (1, 1, -1), z_declared=True)
     assert "direction of z" in leadline.examine(declared).method[-1]

@@ -157,7 +157,7 @@ def test_the_bed_can_be_levelled():
     ("change", "remedy"),
     [
         (lambda xyz: xyz, "`stations=`"),
-        (lambda xyz: xyz * (1, 1, -1), "--z-down"),
+        (lambda xyz: xyz * (1, 1, -1), "z_down=True"),
         (lambda xyz: xyz[:3], "too few"),
     ],
 )

@@ -49,7 +49,8 @@ def test_csv(site, sheet):
     numbers = ("x", "y", "latitude", "longitude", "least_depth", "mark_range", "mark_bearing_deg")
     expected = (*site.xy, site.latitude, site.longitude, 8.6, 10, 0)
     assert [float(row[name]) for name in numbers] == pytest.approx(expected, abs=6e-4)
-    assert (row["position_uncertainty"], row["crs"]) == ("0.049", f"EPSG:{site.code}")
+    within = "4.049" if site.code == 2263 else "0.049"  # NAD83 is within 4 m of WGS 84
+    assert (row["position_uncertainty"], row["crs"]) == (within, f"EPSG:{site.code}")
     assert row["source"] == "'=1+1"
 
 

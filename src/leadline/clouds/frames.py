@@ -9,8 +9,9 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
 from leadline.core.errors import LeadlineError
+from leadline.core.shifts import horizontal_part, shift_note, transform
 from leadline.core.stream import Part, Stream, as_stream, extent_of
-from leadline.io.crs import horizontal_part, transform, vertical_part
+from leadline.io.datums import differ_in_height, vertical_datum
 
 
 @overload
@@ -21,6 +22,11 @@ def to_frame(cloud: PointCloud | Stream, frame: Frame) -> PointCloud | Stream:
     """The same points in another frame. Heights are left alone, so their datums must agree."""
     if isinstance(cloud, PointCloud):
         return to_frame(as_stream(cloud), frame).whole()
+    if differ_in_height(cloud.frame, frame):
+        raise LeadlineError(
+            f"{cloud.source}: heights are on {vertical_datum(cloud.frame)}, but the other input's "
+            f"are on {vertical_datum(frame)}; reduce both to one vertical datum."
+        )
     source, target = cloud.frame.crs, frame.crs
     if source is None and target is None:
         return replace(cloud, frame=frame)
@@ -30,19 +36,7 @@ def to_frame(cloud: PointCloud | Stream, frame: Frame) -> PointCloud | Stream:
             if source
             else f"has no CRS, but the other input is in {target and target.name}"
         )
-        raise LeadlineError(f"{cloud.source}: {finding}; give --crs if they share one.")
-    heights, other = vertical_part(source), vertical_part(target)
-    if (
-        heights
-        and other
-        and heights.datum
-        and other.datum
-        and heights.datum.name != other.datum.name
-    ):
-        raise LeadlineError(
-            f"{cloud.source}: heights are in {heights.name}, but the other input's are in "
-            f"{other.name}; reduce both to one vertical datum."
-        )
+        raise LeadlineError(f"{cloud.source}: {finding}; give `crs=` if they share one.")
     if horizontal_part(source).equals(horizontal_part(target), ignore_axis_order=True):
         return replace(cloud, frame=frame)
 
@@ -54,7 +48,8 @@ def to_frame(cloud: PointCloud | Stream, frame: Frame) -> PointCloud | Stream:
             )
         return np.column_stack([xy * frame.metres_per_unit, xyz[:, 2]])
 
-    notes = (*cloud.notes, f"Converted from {source.name} to {target.name}.")
+    shift = shift_note(cloud.extent().mean(axis=0) / cloud.frame.metres_per_unit, source, target)
+    notes = (*cloud.notes, f"Converted from {source.name} to {target.name}{shift}.")
     return replace(cloud.moved(move), frame=frame, notes=notes)
 
 

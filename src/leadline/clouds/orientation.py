@@ -17,7 +17,7 @@ def check_upright(cloud: PointCloud | Stream) -> None:
     """Refuse a scan that is plainly upside down, unless someone has said which way z points."""
     if not cloud.z_declared and (finding := upside_down(cloud)):
         raise LeadlineError(
-            f"{cloud.source}: {finding}; pass --z-down (z_down=True), or --z-up if z does point up."
+            f"{cloud.source}: {finding}; give `z_down=True`, or `z_down=False` if z does point up."
         )
 
 

@@ -22,7 +22,8 @@ class Frame:
     """Where positions are on Earth, if that is known, and the unit in which files give them.
 
     `crs` is projected, never geographic. Inside Leadline positions are metres: divide by
-    `metres_per_unit` to write them.
+    `metres_per_unit` to write them. `vertical_datum` names the level that heights count from,
+    where a file gives one outside its CRS.
 
     Examples:
         >>> feet = Frame(metres_per_unit=0.3048)
@@ -32,6 +33,7 @@ class Frame:
 
     crs: CRS | None = None
     metres_per_unit: float = 1.0
+    vertical_datum: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, eq=False)

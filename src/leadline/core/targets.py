@@ -12,6 +12,7 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
 from leadline.core.errors import LeadlineError, require
+from leadline.core.shifts import transform, wgs84
 
 if TYPE_CHECKING:
     import pandas
@@ -213,13 +214,8 @@ class Targets:
 
         Positions are longitude and latitude in WGS 84 or, with no CRS, the survey's own x and y.
         """
-        x, y = self.xy.T / self.frame.metres_per_unit
-        if self.frame.crs:
-            from pyproj import Transformer
-
-            x, y = Transformer.from_crs(self.frame.crs.to_2d(), 4326, always_xy=True).transform(
-                x, y
-            )
+        xy = self.xy / self.frame.metres_per_unit
+        x, y = (transform(xy, self.frame.crs, wgs84()) if self.frame.crs else xy).T
         columns = self._columns()
         features = [
             {

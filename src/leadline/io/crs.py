@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,12 +10,12 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
-from leadline.io.units import unit_name
+from leadline.core.shifts import horizontal_part, transform
+from leadline.io.units import same_unit, unit_name
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
-LONGITUDE_LATITUDE = "EPSG:4326"
 AREA_MARGIN_DEG = 3.0  # surveys do stray over a zone's edge
 
 
@@ -25,7 +26,7 @@ def parse_crs(crs: CRS | str | int, source: str) -> CRS:
         return pyproj.CRS.from_user_input(crs)
     except pyproj.exceptions.CRSError as error:
         raise LeadlineError(
-            f"{source}: {str(crs)[:60]!r} is not a known CRS; give --crs a code such as EPSG:32651."
+            f"{source}: {str(crs)[:60]!r} is not a known CRS; give `crs=` a code, as EPSG:32651."
         ) from error
 
 
@@ -35,10 +36,6 @@ def crs_label(crs: CRS) -> str:
         return ":".join(authority)
     codes = [part.to_epsg(min_confidence=90) for part in crs.sub_crs_list]
     return "EPSG:" + "+".join(map(str, codes)) if codes and all(codes) else crs.to_wkt()
-
-
-def horizontal_part(crs: CRS) -> CRS:
-    return crs.to_2d() if len(crs.axis_info) > 2 else crs
 
 
 def vertical_part(crs: CRS | None) -> CRS | None:
@@ -53,6 +50,12 @@ def with_vertical(horizontal: CRS, vertical: CRS | None) -> CRS:
     if vertical is None:
         return horizontal
     return CRS(CompoundCRS(f"{horizontal.name} + {vertical.name}", [horizontal, vertical]))
+
+
+def heights_above(datum: str) -> CRS:
+    """A vertical CRS in metres, up, on the datum of this name."""
+    name = datum.replace('"', "")
+    return parse_crs(f'VERT_CS["{name} height",VERT_DATUM["{name}",2005],UNIT["metre",1]]', datum)
 
 
 def horizontal_unit(crs: CRS) -> float:
@@ -71,19 +74,19 @@ def distorts_sizes(crs: CRS) -> bool:
     return projection is not None and "Pseudo Mercator" in projection.method_name
 
 
-def transform(xy: Array, source: CRS, target: CRS) -> Array:
-    """Positions, east first and in each CRS's own unit, in another CRS. Failures are infinite."""
-    from pyproj import Transformer, exceptions
-
-    try:
-        step = Transformer.from_crs(
-            horizontal_part(source), horizontal_part(target), always_xy=True
-        )
-    except exceptions.ProjError as error:
-        raise LeadlineError(
-            f"{source.name}: cannot be converted to {target.name}; export the files in one CRS."
-        ) from error
-    return np.column_stack(step.transform(xy[:, 0], xy[:, 1]))
+def in_unit(crs: CRS, metres: float) -> CRS:
+    """The same projected or vertical CRS, in another unit; by its own code if it has one."""
+    if same_unit(metres, horizontal_unit(crs)):
+        return crs
+    description = crs.to_json_dict()
+    description.pop("id", None)
+    name = {"m": "metre", "us-ft": "US survey foot"}.get(unit_name(metres), "foot")
+    description["name"] = f"{re.sub(r' [(](ft|ftUS|m)[)]$', '', crs.name)} ({unit_name(metres)})"
+    for axis in description["coordinate_system"]["axis"]:
+        axis["unit"] = {"type": "LinearUnit", "name": name, "conversion_factor": metres}
+    changed = type(crs).from_json_dict(description)
+    code = changed.to_epsg() if changed.is_projected else None  # heights match in any unit
+    return type(crs).from_epsg(code) if code else changed
 
 
 def utm_for(longitude: float, latitude: float, crs: CRS) -> CRS:
@@ -118,7 +121,10 @@ def covers(crs: CRS, position: Array) -> bool:
 
 
 def crs_to_store(frame: Frame) -> CRS | None:
-    """The frame's CRS or, for unreferenced points that are not in metres, a local one."""
+    """The frame's CRS and datum or, for unreferenced points not in metres, a local CRS."""
+    if frame.crs is not None and frame.vertical_datum and vertical_axis(frame.crs) is None:
+        heights = in_unit(heights_above(frame.vertical_datum), frame.metres_per_unit)
+        return with_vertical(frame.crs, heights)
     if frame.crs is not None or frame.metres_per_unit == 1:
         return frame.crs
     unit = f'UNIT["{unit_name(frame.metres_per_unit)}",{frame.metres_per_unit!r}]'

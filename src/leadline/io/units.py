@@ -12,7 +12,9 @@ _SPELLINGS = {
     r"(us(survey)?|survey)(ft|feet|foot)|(ft|feet|foot)us|sft": US_FOOT,
     r"cm|centimet(er|re)s?": 0.01,
     r"mm|millimet(er|re)s?": 0.001,
-    r"fathoms?": 6 * FOOT,
+    r"dm|decimet(er|re)s?": 0.1,
+    r"inch(es)?": FOOT / 12,
+    r"fathoms?|fm": 6 * FOOT,
 }
 _NAMES = {"m": 1.0, "ft": FOOT, "us-ft": US_FOOT, "cm": 0.01, "mm": 0.001, "fathoms": 6 * FOOT}
 
@@ -23,6 +25,15 @@ def metres_in(name: str) -> float | None:
     return next(
         (size for spelling, size in _SPELLINGS.items() if re.fullmatch(spelling, key)), None
     )
+
+
+def split_unit(words: list[str]) -> tuple[float | None, list[str]]:
+    """The unit that the longest run of these words spells, if any does, and the other words."""
+    for length in range(len(words), 0, -1):
+        for start in range(len(words) - length + 1):
+            if size := metres_in("".join(words[start : start + length])):
+                return size, words[:start] + words[start + length :]
+    return None, words
 
 
 def unit_name(metres: float) -> str:

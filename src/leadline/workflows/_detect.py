@@ -21,6 +21,7 @@ from leadline.io.points.options import ReadOptions
 from leadline.io.rasters.blocks import Blocks
 from leadline.io.staging import output_folder, staged_folder
 from leadline.io.targets.cells import Reference, describe, typed
+from leadline.io.targets.frames import why_no_degrees
 from leadline.io.targets.lists import write_targets
 from leadline.reporting import exports
 from leadline.review.boulder_fields import fold
@@ -206,8 +207,8 @@ def deliver(
         notes.append(f"Moved {moved}, left by the last run, to {folder / PREVIOUS}.")
     if not areas:
         notes.append("No bed was seen, so nothing was searched.")
-    if frame.crs is None:
-        notes.append("No GeoJSON, KML or GPX: the survey has no CRS. If it is known, give `crs=`.")
+    if reason := why_no_degrees(update.targets):
+        notes.append(f"No GeoJSON, KML or GPX: {reason}.")
     return Delivery(update.targets, reference, tuple(folder / name for name in names), tuple(notes))
 
 
@@ -226,7 +227,7 @@ def _write_lists(folder: Path, targets: Targets, reference: Reference, source: s
     """The full list and, for the diver, exports of what may still be there."""
     write_targets(targets, folder / LIST, reference)
     exports.write_dxf(folder / "targets.dxf", targets, reference)
-    if targets.frame.crs:
+    if not why_no_degrees(targets):
         exports.write_geojson(folder / "targets.geojson", targets, reference)
         exports.write_kml(folder / "targets.kml", targets, reference, f"Targets in {source}")
         exports.write_gpx(folder / "targets.gpx", targets, reference)

@@ -92,6 +92,7 @@ def write(
 
 def _write_list(targets: Targets, path: Path) -> list[str]:
     from leadline.io.targets.cells import Reference
+    from leadline.io.targets.frames import why_no_degrees
     from leadline.io.targets.lists import write_targets
     from leadline.reporting import exports
 
@@ -104,11 +105,8 @@ def _write_list(targets: Targets, path: Path) -> list[str]:
     }
     if (suffix := path.suffix.lower()) not in writers:
         raise LeadlineError(f"{path}: is no name for a target list; use {' '.join(writers)}.")
-    if targets.frame.crs is None and suffix not in (".csv", ".dxf"):
-        raise LeadlineError(
-            f"{path}: needs longitude and latitude, but the survey has no CRS; "
-            "read it with `crs=`, or write .csv or .dxf."
-        )
+    if suffix not in (".csv", ".dxf") and (reason := why_no_degrees(targets)):
+        raise LeadlineError(f"{path}: needs longitude and latitude, but {reason}.")
     with staged_file(path) as scratch:
         writers[suffix](scratch)
     gone = 0 if suffix == ".csv" else len(targets) - len(targets.standing())

@@ -11,6 +11,7 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
+from leadline.core.shifts import horizontal_part, transform
 from leadline.io import crs as systems
 
 if TYPE_CHECKING:
@@ -85,12 +86,12 @@ def locate(x: float, y: float, z: float, heading_deg: float, crs_name: str) -> S
             "the easting or longitude."
         )
     if crs.is_geographic or systems.distorts_sizes(crs):
-        degrees = systems.horizontal_part(crs).geodetic_crs
+        degrees = horizontal_part(crs).geodetic_crs
         assert degrees is not None
-        longitude, latitude = systems.transform(xy, crs, degrees)[0]
+        longitude, latitude = transform(xy, crs, degrees)[0]
         crs = systems.utm_for(longitude, latitude, crs)
         meridian = np.array([[longitude, latitude], [longitude, latitude + 1e-4]])
-        here, northward = systems.transform(meridian, degrees, crs)
+        here, northward = transform(meridian, degrees, crs)
         heading_deg += float(np.degrees(np.arctan2(*(northward - here))))
         x, y = here.round(4).tolist()
     return Site(x, y, z, heading_deg, systems.crs_label(crs))

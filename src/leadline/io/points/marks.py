@@ -50,12 +50,14 @@ def _if_zero(why: str) -> Callable[[Array, float], Reasons]:
 
 # By field name. A rule gets a part's values, and the highest value in the file's first part.
 _RULES: dict[str, Callable[[Array, float], Reasons]] = {
-    r"(is_)?(withheld|rejected|deleted|invalid|outlier)(_flag)?": _if_set("flagged as rejected"),
+    r"(is_)?(withheld|rejected|deleted|invalid|outlier)(_flag|_\d)?": _if_set(
+        "flagged as rejected"
+    ),
     r"(is_|depth_)?(valid|accepted)(_flag)?": _if_zero("flagged as rejected"),
     r"classification": _classes,
     r"((depth|ping|sonar)_)?conf(idence)?(_pct|_percent)?": _low_confidence,
     r"((gps|gnss)_)?fix_(quality|type)|(gps|gnss)_(fix|quality)": _if_zero("without a valid fix"),
-    NO_BOTTOM: _if_set("where the sounder was stuck or logged a fill value"),
+    NO_BOTTOM: _if_set("with a fill value, or from a stuck sounder"),
     DEEPER_CHANNEL: _if_set(
         'of the deeper of two channels (`where="deeper_channel=1"` reads those instead)'
     ),
@@ -64,7 +66,12 @@ _OWN_CODES = r"((beam|depth|sounding|point|qc|quality)_?)?(flags?|status)|qc"
 
 
 def is_mark(name: str) -> bool:
-    return any(re.fullmatch(pattern, name) for pattern in (*_RULES, _OWN_CODES))
+    return has_own_codes(name) or any(re.fullmatch(pattern, name) for pattern in _RULES)
+
+
+def has_own_codes(name: str) -> bool:
+    """Whether a field is a flag or status, whose codes differ between programs."""
+    return bool(re.fullmatch(_OWN_CODES, name))
 
 
 class Sieve:

@@ -49,7 +49,17 @@ _SIGNATURES = {
     "rasters.reading": rb"II[*+]\0|MM\0[*+]|\x89HDF|(?i:\s*ncols\s)",
 }
 _NEVER_TEXT = {".las", ".laz", ".ply", ".pcd", ".e57", ".gsf", ".sonar", ".tif", ".tiff", ".bag"}
-_UNSUPPORTED = {".son", ".all", ".kmall", ".s7k", ".xtf", ".hsx", ".sl2", ".sl3", ".ptx", ".xlsx"}
+_NMEA = re.compile(r"\$[A-Z]{5},")
+_EXPORTS = {  # what to do with the formats that are not read, by their suffixes
+    ".all .kmall .s7k .xtf .hsx": "process it in MB-System, which is free, and export XYZ text",
+    ".sl2 .sl3 .rsd": "export CSV with PINGVerter, which is free",
+    ".son": "export XYZ from ProScan or, for a Humminbird, CSV with PINGVerter, which is free",
+    ".gpx .kml .kmz": "export CSV with depths from GPSBabel or QGIS, which are free",
+    ".shp .gpkg .dxf": "export CSV with x, y and z from QGIS, which is free",
+    ".ptx": "export E57 or LAS from CloudCompare, which is free",
+    ".xlsx .xls .ods": "save the sheet as CSV",
+    ".zip .gz .7z": "unpack it first",
+}
 
 
 @dataclass
@@ -159,12 +169,12 @@ def format_of(path: Path) -> str:
             f"{path}: does not start as a {suffix} file does; copy or export it again, "
             "or if it is text, name it .xyz."
         )
-    if suffix in _UNSUPPORTED:
-        raise LeadlineError(
-            f"{path}: Leadline does not read {suffix} files; export LAS, XYZ or CSV from the "
-            "program that made it."
-        )
-    return "points.formats.text"
+    for suffixes, remedy in _EXPORTS.items():
+        if suffix in suffixes.split():
+            raise LeadlineError(f"{path}: Leadline does not read {suffix} files; {remedy}.")
+    with open_text(path) as file:
+        is_nmea = len(_NMEA.findall(file.read(20_000))) > 1
+    return "points.formats.nmea" if is_nmea else "points.formats.text"
 
 
 def _read_ping_log(path: Path, options: ReadOptions) -> PointCloud:

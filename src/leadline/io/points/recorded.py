@@ -33,6 +33,8 @@ class Recorded:
         geographic: x and y are longitude and latitude, whether or not a CRS is named.
         unit, z_unit: metres in one unit.
         often_depths: files of this kind hold depths as often as elevations, so z is not guessed.
+        vertical_datum: the name of the level that z counts from, where the CRS does not give it.
+        advice: for text, the end of a message on columns that make no sense.
         blank: for a file read in parts, an empty array of the final type of each field worth
             keeping. A part may leave out a field that is all 0. The last part speaks for all.
     """
@@ -44,7 +46,9 @@ class Recorded:
     unit: float | None = None
     z_unit: float | None = None
     z_down: bool | None = None
+    vertical_datum: str = ""
     often_depths: bool = False
+    advice: str = ""
     notes: list[str] = field(default_factory=list)
     blank: dict[str, Array] | None = None
 

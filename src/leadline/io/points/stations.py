@@ -14,7 +14,8 @@ from leadline.core.station import Station
 from leadline.io.crs import parse_crs
 from leadline.io.points.georeference import to_cloud
 from leadline.io.points.options import ReadOptions
-from leadline.io.text.columns import declared, find_axes
+from leadline.io.points.titles import declared
+from leadline.io.text.columns import find_axes
 from leadline.io.text.table import Table, read_table
 
 _FILE = ("file", "filename", "path", "scan", "station", "name", "id")
@@ -74,7 +75,7 @@ def _positions(
     xyz = np.column_stack([table.numbers(axes[0].at), table.numbers(axes[1].at), z])
 
     def placed(xyz: Array) -> PointCloud:
-        recorded = declared(xyz.copy(), axes, table.layout.preamble)
+        recorded = declared(xyz.copy(), axes, table.layout)
         recorded.notes += [] if has_z else ["Has no heights, so z is measured from the heads."]
         silent = not (crs or recorded.crs or recorded.unit or recorded.geographic)
         options = ReadOptions(

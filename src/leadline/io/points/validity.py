@@ -7,8 +7,11 @@ from leadline.core.errors import LeadlineError
 from leadline.core.stream import extent_of
 
 LARGEST_COORDINATE = 1e10  # beyond any grid, even in millimetres: such values mean "no data"
-NO_DATA_HEIGHTS = (-9999.0, -99999.0, -32768.0)
+NO_DATA_HEIGHTS = (-9999.0, -99999.0, -999999.0, -32767.0, -32768.0)
+# These also stand for no data, but a bed may lie at them.
+FILLS = (99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 1e6, 327.67, 655.35, 3276.7, 32767)
 NO_FIX_DISTANCE = 1000.0  # 0,0 is not a position when every other point is this far from it
+SAMPLE_ROWS = 500  # of each part
 
 
 class Validity:
@@ -20,6 +23,7 @@ class Validity:
         self._near_zero = self._drops_zeros = False
         self._corners: list[Array] = []
         self._zero_corners: list[Array] = []
+        self._samples: list[Array] = []
 
     def add(self, xyz: Array) -> None:
         self.rows += len(xyz)
@@ -46,6 +50,7 @@ class Validity:
         if self._invalid or len(zero):
             corners = extent_of(xyz)
         self._corners.append(corners)
+        self._samples.append(xyz[:: len(xyz) // SAMPLE_ROWS + 1].copy())
         low, high = corners[:, :2]
         if not self._near_zero and max(*low, *-high) <= NO_FIX_DISTANCE:
             self._near_zero = _any_near_zero(xyz[:100]) or _any_near_zero(xyz)
@@ -81,10 +86,23 @@ class Validity:
             return slice(None)
         return _is_valid(xyz) & ~(_is_zero(xyz) & self._drops_zeros)
 
-    def extent(self, with_zeros: bool = True) -> Array:
-        """(2, 3): the least and greatest values kept. Rows at 0,0 count if there are no others."""
-        zeros = self._zero_corners if with_zeros and not self._drops_zeros else []
-        return extent_of(np.vstack(self._corners + zeros or self._zero_corners))
+    def extent(self) -> Array:
+        """(2, 3): the least and greatest values kept."""
+        return extent_of(np.vstack(self._corners + self._zero_corners * (not self._drops_zeros)))
+
+    def sample(self) -> Array:
+        """Valid rows from all over the file. Those at 0,0 count only if there are no others."""
+        return np.vstack(self._samples or self._zero_corners)
+
+
+def undeclared_fill(heights: Array) -> Array:
+    """The cells of a grid that hold a usual fill value which is common, and far from the bed."""
+    marked = np.zeros(len(heights), bool)
+    for fill in (heights.min(), heights.max()) if len(heights) else ():
+        if abs(fill) in (0, *FILLS) and (filled := heights == fill).mean() > 0.01:
+            bed = heights[~filled]
+            marked |= filled & (len(np.unique(bed[:1000])) > 20 and np.abs(bed - fill).min() > 1)
+    return marked
 
 
 def _is_valid(xyz: Array) -> Array:

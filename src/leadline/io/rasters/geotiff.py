@@ -14,7 +14,8 @@ from rasterio.windows import Window
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.grid import Grid
-from leadline.io.crs import horizontal_part, vertical_part
+from leadline.core.shifts import horizontal_part
+from leadline.io.datums import vertical_datum
 from leadline.io.rasters.blocks import BLOCK, Block, Blocks
 from leadline.io.staging import staged_file
 
@@ -59,8 +60,8 @@ def write_blocks(
         ) as file,
     ):
         file.descriptions = names
-        if datum := vertical_part(frame.crs):  # as a tag, since its own unit may be feet
-            file.update_tags(VERTICAL_DATUM=datum.datum.name if datum.datum else datum.name)
+        if datum := vertical_datum(frame):  # as a tag, since its own unit may be feet
+            file.update_tags(VERTICAL_DATUM=datum)
         file.update_tags(HEIGHT_UNIT="metre", **tags)
         for index, values in blocks:
             if len(index) and not failures:

@@ -11,8 +11,8 @@ import numpy as np
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.targets import Review, Target, Targets
-from leadline.io.crs import vertical_part
-from leadline.io.targets.frames import describe_frame, longitude_latitude
+from leadline.io.datums import vertical_datum
+from leadline.io.targets.frames import degrees_accuracy, describe_frame, longitude_latitude
 
 FORMAT = "leadline-targets-1"
 RADIUS_95_PER_SIGMA = 2.45  # of a circular normal distribution, as in IHO S-44
@@ -57,8 +57,7 @@ class Reference:
         """The name of the level that depths count from."""
         if self.water_level is not None:
             return f"z = {self.water_level:g} m"
-        vertical = vertical_part(frame.crs)
-        return vertical.datum.name if vertical and vertical.datum else "the survey's z = 0"
+        return vertical_datum(frame) or "the survey's z = 0"
 
 
 def shared_cells(frame: Frame, reference: Reference) -> dict[str, str]:
@@ -71,11 +70,12 @@ def describe(targets: Targets, reference: Reference | None = None) -> list[dict[
     reference = reference or Reference()
     frame = targets.frame
     shared = shared_cells(frame, reference)
+    shift_error = degrees_accuracy(targets.xy, frame) or 0.0
     rows = [
         {
             **target.extras,
             **_own_cells(target, frame),
-            **_diver_cells(target, reference, frame),
+            **_diver_cells(target, reference, frame, shift_error),
             **shared,
         }
         for target in targets
@@ -132,12 +132,14 @@ def _own_cells(target: Target, frame: Frame) -> dict[str, str]:
     }
 
 
-def _diver_cells(target: Target, reference: Reference, frame: Frame) -> dict[str, str]:
+def _diver_cells(
+    target: Target, reference: Reference, frame: Frame, shift_error: float
+) -> dict[str, str]:
     depth = (reference.water_level or 0.0) - target.z_top
     radius = RADIUS_95_PER_SIGMA * target.position_sigma
     cells = {
         "least_depth": _fixed(depth) if target.has_depth and depth > 0 else "",
-        "position_uncertainty": _fixed(radius) if radius else "",
+        "position_uncertainty": _fixed(radius + shift_error) if radius else "",
     }
     if reference.mark is not None:
         east, north = (target.x, target.y) - np.multiply(reference.mark, frame.metres_per_unit)

@@ -7,8 +7,9 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
+from leadline.core.shifts import no_shift, shift_accuracy, transform, wgs84
 from leadline.core.targets import Targets
-from leadline.io.crs import LONGITUDE_LATITUDE, crs_label, horizontal_unit, parse_crs, transform
+from leadline.io.crs import crs_label, horizontal_unit, parse_crs
 from leadline.io.units import metres_in, unit_name
 
 
@@ -33,8 +34,24 @@ def parse_frame(subject: str, crs_text: str, units: str, default: Frame) -> Fram
 
 
 def longitude_latitude(xy: Array, frame: Frame) -> Array:
-    """(n, 2) positions in WGS 84, or none if the frame is not tied to the Earth."""
-    return np.empty((0, 2)) if frame.crs is None else _transform(xy, frame, None)
+    """(n, 2) positions in WGS 84, or none if the frame is not tied to it."""
+    return np.empty((0, 2)) if degrees_accuracy(xy, frame) is None else _transform(xy, frame, None)
+
+
+def degrees_accuracy(xy: Array, frame: Frame) -> float | None:
+    """The metres that the shift to WGS 84 adds to these positions' error. None if there is none."""
+    if frame.crs is None:
+        return None
+    return shift_accuracy(xy[0] / frame.metres_per_unit, frame.crs, wgs84()) if len(xy) else 0.0
+
+
+def why_no_degrees(targets: Targets) -> str:
+    """A finding and its remedy if the targets cannot be given in WGS 84, or else ""."""
+    if targets.frame.crs is None:
+        return "the survey has no CRS; if it is known, give `crs=`"
+    if degrees_accuracy(targets.xy, targets.frame) is None:
+        return no_shift(targets.frame.crs, wgs84())
+    return ""
 
 
 def in_frame(targets: Targets, frame: Frame) -> Targets:
@@ -53,10 +70,10 @@ def in_frame(targets: Targets, frame: Frame) -> Targets:
 def _transform(xy: Array, source: Frame, destination: Frame | None) -> Array:
     """From metres in one CRS to metres in another or, for None, to degrees."""
     assert source.crs is not None
-    crs = (destination and destination.crs) or parse_crs(LONGITUDE_LATITUDE, "targets")
+    crs = (destination and destination.crs) or wgs84()
     moved = transform(xy / source.metres_per_unit, source.crs, crs)
     if not np.isfinite(moved).all():
         raise LeadlineError(
-            f"{source.crs.name}: these positions cannot be placed in {crs.name}; check --crs."
+            f"{source.crs.name}: these positions cannot be placed in {crs.name}; check `crs=`."
         )
     return moved * destination.metres_per_unit if destination else moved

@@ -7,10 +7,14 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
+import numpy as np
+
+from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 
 SPACES = " "  # stands for any run of spaces and tabs
@@ -30,8 +34,17 @@ _UNIT_CELL = re.compile(
     r"[(\[]?(|-|[mc]?m|met(er|re)s?|(us.?)?(survey.?)?(ft|feet|foot)|deg(rees?)?|°.?|s|db|units?)[)\]]?",
     re.I,
 )
+_ANGLE = re.compile(
+    r"[NSEW]\s*\d[^A-Za-z]*|[-+]?\d[^A-Za-z]*[NSEW]"  # with a hemisphere
+    r"|[-+]?\d{1,3}[°º�d]\s*\d([^A-Za-z]|[ms])*[NSEW]?"  # with minutes
+    r"|[-+]?\d{1,3}( +\d\d?){1,2}\.\d+"
+    r"|[-+]?\d{1,3}[.,]\d{4,}\s*[°º�]"
+)
+_PROSE = re.compile(r"\s(in|are|below|above)\s", re.I)
 _SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
+
+CellReader = Callable[[str], float | None]
 
 
 @dataclass(frozen=True)
@@ -46,6 +59,9 @@ class Layout:
         numeric: the columns that hold numbers.
         decimal: the decimal mark, or "" if the first rows hold only whole numbers.
         sample: the first rows, as they stand in the file.
+        titles: the preamble without the header.
+        spread: some rows from across all the lines that were seen.
+        readers: how to read those of the `numeric` columns whose cells are not plain numbers.
     """
 
     separator: str
@@ -56,6 +72,25 @@ class Layout:
     numeric: tuple[int, ...]
     decimal: str
     sample: tuple[str, ...]
+    titles: tuple[str, ...] = ()
+    spread: tuple[str, ...] = ()
+    readers: Mapping[int, CellReader] = field(default_factory=dict)
+
+    def cells(self, column: int) -> list[str]:
+        """One column of the `spread` rows."""
+        return [row[column] for row in self._rows]
+
+    @cached_property
+    def values(self) -> dict[int, Array]:
+        """The values, other than empty ones, of each numeric column in the `spread` rows."""
+        columns = {at: [to_number(c, self.decimal) for c in self.cells(at)] for at in self.numeric}
+        arrays = {at: np.array(column, dtype=float) for at, column in columns.items()}
+        return {at: values[np.isfinite(values)] for at, values in arrays.items()}
+
+    @cached_property
+    def _rows(self) -> list[list[str]]:
+        rows = (split(line, self.separator) for line in self.spread if line not in self.preamble)
+        return [cells for cells in rows if len(cells) >= self.width]
 
 
 def find_layout(lines: Sequence[str], is_name: Callable[[str], bool], source: str) -> Layout:
@@ -70,16 +105,20 @@ def find_layout(lines: Sequence[str], is_name: Callable[[str], bool], source: st
     width = Counter(map(len, body)).most_common(1)[0][0]
     columns = [[cells[at] for cells in body if at < len(cells)] for at in range(width)]
     numeric = tuple(at for at, cells in enumerate(columns) if _holds_numbers(cells))
-    names, header_end = _find_header(lines[:start], separator, width, is_name)
+    names, header = _find_header(lines[:start], separator, width, is_name)
+    hidden = header if any(map(is_name, names)) else ()  # other words may yet be a title
+    spread = lines[start :: (len(lines) - start) // SAMPLE_ROWS + 1]
     return Layout(
         separator=separator,
         preamble=tuple(lines[:start]),
         names=names,
-        header_end=header_end,
+        header_end=header.stop,
         width=width,
         numeric=numeric,
         decimal=_find_decimal([cell for at in numeric for cell in columns[at]], source),
         sample=tuple(line for at, line in numbered if at >= start),
+        titles=tuple(lines[at] for at in range(start) if at not in hidden),
+        spread=tuple(line for line in spread if not is_remark(line)),
     )
 
 
@@ -112,8 +151,17 @@ def to_number(cell: str, decimal: str = "") -> float | None:
     return math.nan if cell.lower() in _NO_VALUE else None
 
 
+def is_angle(cell: str) -> bool:
+    """Whether a cell is a latitude or longitude with a hemisphere, minutes or a degree sign."""
+    return bool(_ANGLE.fullmatch(cell) and re.search(r"\d[\W_]+\d", cell))
+
+
 def _is_number(cell: str) -> bool:
     return cell.lower() not in _NO_VALUE and to_number(cell) is not None
+
+
+def _is_value(cell: str) -> bool:
+    return _is_number(cell) or is_angle(cell)
 
 
 def _holds_numbers(cells: list[str]) -> bool:
@@ -126,7 +174,7 @@ def _find_separator(lines: list[str]) -> str:
 
     def digits(separator: str) -> int:
         rows = (split(line, separator) for line in lines)
-        cells = (cell for row in rows if len(row) > 1 for cell in row if _is_number(cell))
+        cells = (cell for row in rows if len(row) > 1 for cell in row if _is_value(cell))
         return sum(len(re.sub(r"\W", "", cell)) for cell in cells)
 
     scores = {separator: digits(separator) for separator in SEPARATORS}
@@ -136,7 +184,7 @@ def _find_separator(lines: list[str]) -> str:
 def _first_row(rows: dict[int, list[str]]) -> int | None:
     """The first line with numbers in most of the columns where the table's rows have them."""
     places = {
-        at: frozenset(column for column, cell in enumerate(cells) if _is_number(cell))
+        at: frozenset(column for column, cell in enumerate(cells) if _is_value(cell))
         for at, cells in rows.items()
         if len(cells) > 1
     }
@@ -187,30 +235,31 @@ def _header_cells(line: str, separator: str) -> list[str]:
 
 def _find_header(
     preamble: Sequence[str], separator: str, width: int, is_name: Callable[[str], bool]
-) -> tuple[tuple[str, ...], int]:
-    """The names, and the line after them.
+) -> tuple[tuple[str, ...], range]:
+    """The names, and the lines that hold them.
 
     The header is the line with most of the expected names, or else a full row of words.
     """
     names: list[str] = []
-    best, end = 0.0, len(preamble)
+    best, start, end = 0.0, len(preamble), len(preamble)
     for at in reversed(range(len(preamble))[-SAMPLE_ROWS:]):  # of equals, the nearest to the data
         for each in (separator, *SEPARATORS):
             cells = _header_cells(preamble[at], each)
             known, fits = sum(map(is_name, cells)), len(cells) == width
-            if known > 1 and (fits or known > len(cells) / 2 or each != SPACES):
+            if known > 1 and (fits or known > min(2, len(cells) / 2) or each != SPACES):
                 score = known + 0.5 * fits
             else:
                 words = all(re.search(r"[^\W\d]", cell) for cell in cells[1:])
+                words &= each != SPACES or not _PROSE.search(preamble[at])
                 score = 0.5 * (words and fits and each == separator and not is_remark(preamble[at]))
             if score > best:
-                names, best, end = cells, score, at + 1
+                names, best, start, end = cells, score, at, at + 1
     units = split(preamble[end].lstrip(COMMENT_MARKS), separator) if end < len(preamble) else []
     found = sum(bool(cell and _UNIT_CELL.fullmatch(cell)) for cell in units)
     if found and 2 * found >= min(len(units), 3):
         names[: len(units)] = [f"{a} {b}".strip() for a, b in zip(names, units, strict=False)]
         end += 1
-    return tuple(names), end
+    return tuple(names), range(start, end)
 
 
 def _layout_without_numbers(lines: Sequence[str], is_name: Callable[[str], bool]) -> Layout:

@@ -7,7 +7,7 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,7 +17,8 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.progress import Progress
-from leadline.io.text.layout import REMARK, SPACES, Layout, is_remark, split, to_number
+from leadline.io.text.columns import describe_all, find_axes
+from leadline.io.text.layout import REMARK, SPACES, CellReader, Layout, is_remark, split, to_number
 from leadline.io.text.table import open_text
 
 POLARS_BYTES = 6_000_000  # NumPy reads a smaller file in less time than importing Polars takes
@@ -34,11 +35,13 @@ class LeftOut:
     Attributes:
         unreadable: how many lines were left out; `example` is the first, with its line number.
         cut: whether the file ends in the middle of a row, which was left out.
+        new_header: a line, with its number, that names the columns otherwise than the header.
     """
 
     unreadable: int = 0
     example: tuple[int, str] = (0, "")
     cut: bool = False
+    new_header: tuple[int, str] | None = None
 
 
 def read_numbers(
@@ -118,9 +121,8 @@ def _read_with_polars(text: bytes, layout: Layout) -> list[Array] | None:
         return None  # aligned with runs of spaces
     import polars as pl
 
-    types = {
-        str(at): pl.Float64 if at in layout.numeric else pl.String for at in range(layout.width)
-    }
+    plain = set(layout.numeric) - set(layout.readers)
+    types = {str(at): pl.Float64 if at in plain else pl.String for at in range(layout.width)}
     try:
         frame = pl.read_csv(
             text,
@@ -131,11 +133,18 @@ def _read_with_polars(text: bytes, layout: Layout) -> list[Array] | None:
         )
     except pl.exceptions.PolarsError:
         return None
-    if 0 not in layout.numeric:  # a remark would pass for a row with a name
+    if 0 not in plain:  # a remark would pass for a row with a name
         frame = frame.filter(~pl.col("0").fill_null("").str.contains(REMARK.pattern))
+    for at, reader in layout.readers.items():
+        column = frame[str(at)].fill_null("")
+        known = {cell: reader(cell) for cell in column.unique()}
+        if None in known.values():
+            return None
+        read = column.replace_strict(list(known), pl.Series(known.values(), dtype=pl.Float64))
+        frame = frame.with_columns(read)
     frame = frame.select(map(str, layout.numeric))
     if any(frame.null_count().row(0)):
-        frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
+        frame = frame.filter(~pl.all_horizontal(pl.col(map(str, plain)).is_null()))
         if layout.separator in (SPACES, "\t") and any(frame.null_count().row(0)):
             return None  # a doubled space may have shifted the cells
     return [column.to_numpy() for column in frame] if len(frame) else None
@@ -156,7 +165,7 @@ def _read_in_blocks(
 
 
 def _clean_block(lines: list[str], layout: Layout) -> Array | None:
-    if 0 not in layout.numeric:
+    if 0 not in layout.numeric or 0 in layout.readers:
         lines = [line for line in lines if not is_remark(line)]
     if layout.decimal == ",":
         if layout.separator == "," or "." in (text := "".join(lines)):
@@ -168,6 +177,7 @@ def _clean_block(lines: list[str], layout: Layout) -> Array | None:
                 lines,
                 delimiter=None if layout.separator == SPACES else layout.separator,
                 usecols=None if len(layout.numeric) == layout.width else layout.numeric,
+                converters={at: _strictly(reader) for at, reader in layout.readers.items()},
                 quotechar='"',
                 comments=None,
                 ndmin=2,
@@ -175,6 +185,15 @@ def _clean_block(lines: list[str], layout: Layout) -> Array | None:
     except ValueError:
         return None
     return block if block.shape[1] == len(layout.numeric) else None
+
+
+def _strictly(reader: CellReader) -> Callable[[str], float]:
+    def read(cell: str) -> float:
+        if (value := reader(cell)) is None:
+            raise ValueError(cell)
+        return value
+
+    return read
 
 
 def _odd_block(
@@ -190,6 +209,8 @@ def _odd_block(
         if (row := _read_row(cells, layout, needed)) is not None:
             rows.append(row)
             continue
+        if find_axes(cells, False) and describe_all(cells) != describe_all(layout.names):
+            left_out.new_header = left_out.new_header or (number, line.strip()[:60])
         if not left_out.unreadable:
             left_out.example = (number, line.strip()[:60])
         left_out.unreadable += 1
@@ -198,7 +219,10 @@ def _odd_block(
 
 def _read_row(cells: list[str], layout: Layout, needed: Sequence[int]) -> list[float] | None:
     """A row's numbers, or None if it has text in a needed cell or its cells may have shifted."""
-    values = [to_number(cell, layout.decimal) for cell in cells]
+    values = [
+        layout.readers[at](cell) if at in layout.readers else to_number(cell, layout.decimal)
+        for at, cell in enumerate(cells)
+    ]
     missing = layout.numeric[-1] + 1 - len(cells)
     surplus = any(value is not None and math.isfinite(value) for value in values[layout.width :])
     if (missing > 0 and layout.separator == SPACES) or (

@@ -40,7 +40,7 @@ def read(path: Path) -> Recorded:
         try:
             points.crs = found if (found := parse_crs(crs, path.name)).is_projected else None
         except LeadlineError:
-            points.notes.append("The file's CRS record cannot be understood; give --crs.")
+            points.notes.append("The file's CRS record cannot be understood; give `crs=`.")
     points.unit = points.z_unit = 1.0  # by the standard, whatever the CRS
     points.z_down = False if points.crs else None
     return points

@@ -15,7 +15,6 @@ from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress
 from leadline.core.stream import Stream
-from leadline.io.crs import parse_crs, vertical_axis, with_vertical
 from leadline.io.points.formats.las_layout import EXACT, lay_out, to_records
 from leadline.io.points.recorded import (
     MAX_STREAMED_POINTS,
@@ -26,7 +25,6 @@ from leadline.io.points.recorded import (
     decoding,
     field_name,
 )
-from leadline.io.units import FOOT, US_FOOT, same_unit
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -34,11 +32,6 @@ if TYPE_CHECKING:
 COLOURS = {"red", "green", "blue"}
 _ECHOES = ("return_number", "number_of_returns")
 SCAN_ANGLE_STEP_DEG = 0.006
-
-# GeoTIFF keys that laspy leaves unread, and the unit codes that they hold.
-_PROJECTED_CRS, _LINEAR_UNIT, _VERTICAL_CRS, _VERTICAL_UNIT = 3072, 3076, 4096, 4099
-_MODEL, _PROJECTED_MODEL = 1024, 1
-_UNITS = {9001: 1.0, 9002: FOOT, 9003: US_FOOT}
 
 
 def read(path: Path, wanted: Wanted, most: int, progress: Progress) -> Iterator[Recorded]:
@@ -61,7 +54,9 @@ def read(path: Path, wanted: Wanted, most: int, progress: Progress) -> Iterator[
         if extra or name in used
     }
     if header.vlrs.get_by_id("LASF_Projection") or header.evlrs:
-        _read_reference(header, last)
+        from leadline.io.points.formats.las_crs import read_reference  # loads PROJ
+
+        read_reference(header, last)
     yield last
 
 
@@ -108,6 +103,12 @@ def _records(
     room = (path.stat().st_size - header.offset_to_point_data) // header.point_format.size
     if not header.are_points_compressed and room < header.point_count:
         raise cut_short(path, max(room, 0), header.point_count)
+    has_more = header.number_of_evlrs or header.start_of_waveform_data_packet_record
+    if not (header.are_points_compressed or has_more) and room > 1.01 * header.point_count + 50:
+        raise LeadlineError(
+            f"{path}: holds {room:,} points, but its header counts {header.point_count:,}, as "
+            "after a crash; export it again, or mend it with lasinfo -repair."
+        )
     check_count(header.point_count, path, most)
     for start in range(0, header.point_count, stream.CHUNK_POINTS):
         progress(start / header.point_count, f"reading {path.name}")
@@ -143,42 +144,3 @@ def _fields_in_use(
     # One echo a beam says nothing.
     used.update(name for name in fields if name not in _ECHOES or (fields[name] != 1).any())
     return fields
-
-
-def _read_reference(header: laspy.LasHeader, recorded: Recorded) -> None:
-    from pyproj.exceptions import CRSError
-
-    directories = header.vlrs.get("GeoKeyDirectoryVlr")
-    keys = {key.id: key.value_offset for each in directories for key in each.geo_keys}
-    try:
-        crs = header.parse_crs()
-    except CRSError:
-        crs = None
-        recorded.notes.append("The file's CRS record cannot be understood; give --crs.")
-    if crs is not None and crs.is_geographic and keys.get(_MODEL) == _PROJECTED_MODEL:
-        crs = None  # only the datum of a home-made projection
-        recorded.notes.append("The file's projection has no EPSG code; give --crs.")
-    if crs is None:
-        recorded.unit = _UNITS.get(keys.get(_LINEAR_UNIT, 0))
-    if vertical_axis(crs) is None:
-        recorded.z_unit = _UNITS.get(keys.get(_VERTICAL_UNIT, 0))
-        if crs is not None:
-            crs = with_vertical(crs, _vertical_crs(keys.get(_VERTICAL_CRS), recorded.z_unit))
-    recorded.crs = crs
-
-
-def _vertical_crs(code: int | None, z_unit: float | None) -> CRS | None:
-    """The vertical CRS that a key names, in the unit that another key may give it."""
-    try:
-        crs = parse_crs(code, "") if code else None
-    except LeadlineError:  # GeoTIFF 1.0 has codes of its own for datums
-        return None
-    if crs is None or not crs.is_vertical or (axis := vertical_axis(crs)) is None:
-        return None
-    if z_unit is None or same_unit(z_unit, axis[0]):
-        return crs
-    description = crs.to_json_dict()
-    description.pop("id", None)
-    unit = {"type": "LinearUnit", "name": "metre" if z_unit == 1 else "foot"}
-    description["coordinate_system"]["axis"][0]["unit"] = {**unit, "conversion_factor": z_unit}
-    return type(crs).from_json_dict(description)

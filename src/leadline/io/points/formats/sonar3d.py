@@ -9,11 +9,12 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError, require
+from leadline.io.points.odometry import follow
 from leadline.io.points.recorded import Recorded, decoding
 
 
 def read(path: Path) -> Recorded:
-    """The echoes of every frame, about the sonar: x forward, y to port and z up."""
+    """The echoes of every frame, about the sonar at the first: x forward, y to port and z up."""
     protocol = require("wlsonar.range_image_protocol", "formats")
     notes: list[str] = []
     ranges, strengths = [], {}
@@ -31,9 +32,23 @@ def read(path: Path) -> Recorded:
         fields["intensity"] = np.concatenate(
             [np.frombuffer(strengths[key], np.uint8)[heard] for key, _, heard in ranges]
         )
-    notes.append(f"Overlaid {len(ranges):,} frames as if the sonar stood still, upright and level.")
-    xyz = np.concatenate([xyz for _, xyz, _ in ranges])
+    xyz = _aligned([xyz for _, xyz, _ in ranges], notes)
     return Recorded(xyz, fields, unit=1, z_unit=1, z_down=False, notes=notes)
+
+
+def _aligned(frames: list[Array], notes: list[str]) -> Array:
+    """All the echoes. Those of a frame that cannot be placed have no position."""
+    poses = follow(frames) if len(frames) > 1 else [np.eye(4)]
+    shifts = [np.linalg.norm(pose[:3, 3]) for pose in poses if pose is not None]
+    notes.append(
+        f"Aligned {len(shifts):,} of {len(frames):,} frames by their shapes, and found the sonar "
+        f"to move {max(shifts, default=0):.2f} m. Assumed that it was upright and level at first."
+    )
+    moved = (
+        xyz * np.nan if pose is None else xyz @ pose[:3, :3].T + pose[:3, 3]
+        for xyz, pose in zip(frames, poses, strict=True)
+    )
+    return np.concatenate(list(moved))
 
 
 def _messages(protocol: ModuleType, path: Path, notes: list[str]) -> Iterator[Any]:

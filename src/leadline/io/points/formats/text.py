@@ -1,8 +1,10 @@
 """Points as text: XYZ, CSV and PTS."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,11 +15,15 @@ from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress
 from leadline.core.stream import Stream
 from leadline.io.crs import parse_crs, vertical_axis
+from leadline.io.points.conditions import parse_conditions
+from leadline.io.points.formats.text_fields import SKIPPED, Soundings, find_soundings
 from leadline.io.points.options import ReadOptions
-from leadline.io.points.recorded import Recorded, Wanted, field_name, flat_fields
-from leadline.io.text.columns import Column, declared, describe, find_axes
+from leadline.io.points.recorded import Recorded, Wanted, flat_fields
+from leadline.io.points.titles import declared, hint_of_feet
+from leadline.io.points.tracks import CLOCK, Track
+from leadline.io.text.columns import CORRECTED, Column, describe, describe_all, rivals
 from leadline.io.text.layout import Layout, find_layout, split
-from leadline.io.text.naming import PTS_FIELDS, name_columns
+from leadline.io.text.naming import PTS_FIELDS, advice, name_columns
 from leadline.io.text.numbers import LeftOut, read_numbers
 from leadline.io.text.table import open_text
 
@@ -27,45 +33,42 @@ if TYPE_CHECKING:
 HEAD_CHARACTERS = 200_000  # room for any title block above the rows
 MAX_UNREADABLE = 0.01  # a larger share of bad rows is a misread layout, not line noise
 MAX_DECIMALS = 9  # drops the dust that unit conversion leaves, and nothing that was measured
-_SKIPPED = ("", "-", "_", "skip")
 
 
 def read(
-    path: Path,
-    options: ReadOptions,
-    wanted: Wanted,
-    progress: Progress,
+    path: Path, options: ReadOptions, wanted: Wanted, progress: Progress
 ) -> Iterator[Recorded]:
-    """The file in parts, with the `wanted` fields or all."""
-    layout, columns, crs = _find_layout(path), options.get("columns"), options.get("crs")
-    names = name_columns(columns, layout, path)
-    axes = find_axes(names, bool(crs and parse_crs(crs, path.name).is_geographic))
-    assert axes is not None
-    needed = [axis.at for axis in axes]
-    layout = replace(layout, numeric=tuple(sorted({*layout.numeric, *needed})))
-    others: dict[str, int] = {}
-    for at in layout.numeric:
-        if at not in needed and names[at].lower() not in _SKIPPED:
-            others[field_name(names[at], others)] = at
-    others = {name: at for name, at in others.items() if wanted(name)}
-    last, left_out = declared(np.empty((0, 3)), axes, layout.preamble), LeftOut()
-    last.blank = {name: np.empty(0, np.int64) for name in others}
-    signs = _Signs()
-    for numbers in read_numbers(path, layout, needed, left_out, progress):
-        xyz = np.column_stack([numbers[at] for at in needed])
-        fields = {name: _whole_if_possible(numbers[at]) for name, at in others.items()}
-        last.blank.update({name: np.empty(0) for name in fields if fields[name].dtype.kind == "f"})
-        signs.add(xyz)
+    """The file in parts, with the `wanted` fields. The last part has what the file declares."""
+    layout, given, crs = _find_layout(path), options.get("columns"), options.get("crs")
+    in_degrees = bool(crs and parse_crs(crs, path.name).is_geographic)
+    names, axes = name_columns(given, layout, in_degrees, path)
+    filtered = [condition.field for condition in parse_conditions(options.get("where"))]
+    found = find_soundings(layout, names, axes, wanted, filtered)
+    last = _declarations(layout, axes, found, options, path)
+    numeric = {*layout.numeric, *found.needed, *found.fields.values()}
+    layout = replace(layout, numeric=tuple(sorted(numeric)), readers=found.readers)
+    z_down = last.z_down if options.get("z_down") is None else options.get("z_down")
+    track, left_out, rows = Track(last.geographic or in_degrees, bool(z_down)), LeftOut(), 0
+    parts = (
+        (found.positions(numbers), {name: numbers[at] for name, at in found.fields.items()})
+        for numbers in read_numbers(path, layout, found.needed, left_out, progress)
+    )
+    blank: dict[str, Array] = {
+        name: np.empty(0, np.int64) for name in found.fields if name != CLOCK
+    }
+    for xyz, fields in track.follow(parts):
+        fields = {name: _whole_if_possible(values) for name, values in fields.items()}
+        blank |= {name: np.empty(0) for name in fields if fields[name].dtype.kind == "f"}
+        rows += len(xyz)
         yield Recorded(xyz, fields)
-    last.notes += _notes_on_columns(names, axes, layout, columns is None)
-    last.notes += _notes_on_rows(left_out, signs.rows, layout, path)
-    if columns is None:
-        _refuse_row_numbers(signs, layout, path)
-    last.often_depths = True
+    blank = dict.fromkeys(track.marks, np.empty(0, np.int64)) | blank
+    last.blank = {name: each for name, each in blank.items() if name not in found.filters}
+    last.notes += _notes_on_columns(names, axes, layout, given is None)
+    last.notes += [*_notes_on_rows(left_out, rows, layout, path), *track.notes]
     yield last
 
 
-def write(points: Stream, crs: "CRS | None", path: Path, progress: Progress) -> list[str]:
+def write(points: Stream, crs: CRS | None, path: Path, progress: Progress) -> list[str]:
     """CSV has a header; PTS a count; other text a header in a comment, if it needs one."""
     import polars as pl
 
@@ -73,7 +76,7 @@ def write(points: Stream, crs: "CRS | None", path: Path, progress: Progress) -> 
     separator = {".csv": ",", ".tsv": "\t"}.get(suffix, " ")
     z = _vertical_name(points, crs)
     if suffix == ".pts":
-        notes += ["PTS cannot say that z is up; read it with `z_down=False`."] * (z == "elevation")
+        notes += ["PTS cannot say that z is up; read it with `z_down=False`."] * ("elevation" in z)
         kept = PTS_FIELDS if set(PTS_FIELDS[1:]) <= set(names) else PTS_FIELDS[:1]
         if lost := [name for name in names if name not in kept]:
             notes.append(f"PTS has no place for {', '.join(lost)}.")
@@ -95,12 +98,14 @@ def write(points: Stream, crs: "CRS | None", path: Path, progress: Progress) -> 
     return notes
 
 
-def _vertical_name(points: Stream, crs: "CRS | None") -> str:
+def _vertical_name(points: Stream, crs: CRS | None) -> str:
     """Plain z where the values, mostly below zero, already show which way it points."""
-    if (axis := vertical_axis(crs)) and axis[1]:
-        return "depth"
+    down = (axis := vertical_axis(crs)) and axis[1]
+    name, fields = "depth" if down else "elevation", ["z", *points.blank]
+    if rivals(Column(0, "z"), fields):
+        return f"bed_{name}"
     above = sum(int(np.count_nonzero(xyz[:, 2] > 0)) for xyz, _ in points.parts())
-    return "elevation" if 2 * above > len(points) else "z"
+    return name if down or 2 * above > len(points) else "z"
 
 
 def _tidy(xyz: Array) -> Array:
@@ -127,31 +132,20 @@ def _find_layout(path: Path) -> Layout:
     return layout
 
 
-@dataclass
-class _Signs:
-    """Signs, gathered part by part, that the columns are not what they were taken for."""
-
-    rows: int = 0
-    counts_rows: bool = True
-    first_x: float = 0.0
-
-    def add(self, xyz: Array) -> None:
-        if self.counts_rows and len(xyz):
-            self.first_x = self.first_x if self.rows else xyz[0, 0]
-            self.counts_rows = all(
-                (x == self.first_x + self.rows + np.arange(len(x))).all()
-                for x in (xyz[:2, 0], xyz[:, 0])
-            )
-        self.rows += len(xyz)
-
-
-def _refuse_row_numbers(signs: _Signs, layout: Layout, path: Path) -> None:
-    named = len(layout.names) >= layout.width and any(map(describe, layout.names))
-    if signs.counts_rows and not named and len(layout.numeric) >= 4 and signs.rows >= 5:
+def _declarations(
+    layout: Layout, axes: list[Column], found: Soundings, options: ReadOptions, path: Path
+) -> Recorded:
+    said = declared(np.empty((0, 3)), axes, layout)
+    if not (said.unit or said.z_unit or options.get("units")) and (line := hint_of_feet(layout)):
         raise LeadlineError(
-            f"{path}: the first column counts the rows, so it is hardly x; name the "
-            "columns, as in --columns id,x,y,z or id,northing,easting,z."
+            f"{path}: its title says {line[:70]!r}, but not of which columns; give `units=`, "
+            "as one unit or a pair such as m,ft for positions and heights."
         )
+    if len(found.terms[2]) > 1:
+        said.z_down = False
+        said.notes.append("Took the bed as the waterline less the depth.")
+    said.often_depths, said.advice = True, advice(layout)
+    return said
 
 
 def _notes_on_columns(
@@ -159,18 +153,27 @@ def _notes_on_columns(
 ) -> list[str]:
     notes = []
     if guessed and layout.names and not any(map(describe, layout.names)):
-        notes.append("Assumed that the first three numeric columns are x, y and z (--columns).")
-    elif guessed and sum(describe(name) is not None for name in names) > 3:
+        notes.append("Assumed that the first three numeric columns are x, y and z (`columns=`).")
+    elif guessed and sum(column.per_degree == 1 for column in describe_all(names)) > 3:
         chosen = ", ".join(names[axis.at] for axis in axes)
-        notes.append(f"Of several coordinate columns, read {chosen} (--columns).")
+        notes.append(f"Of several coordinate columns, read {chosen} (`columns=`).")
+    if axes[2].role == "depth" and axes[2].rank < CORRECTED:
+        tides = [name for name in names if re.match(r"(?i)tide", name)]
+        notes += [f"Read {names[axes[2].at]!r} as it stands, without {name!r}." for name in tides]
     first = split(layout.sample[0], layout.separator)[: layout.width]
     words = [names[at] for at, cell in enumerate(first) if cell and at not in layout.numeric]
-    if words := [name for name in words if name.lower() not in _SKIPPED]:
+    if words := [name for name in words if name.lower() not in SKIPPED]:
         notes.append(f"Left out columns of text: {', '.join(words)}.")
     return notes
 
 
 def _notes_on_rows(left_out: LeftOut, rows: int, layout: Layout, path: Path) -> list[str]:
+    if left_out.new_header:
+        line, text = left_out.new_header
+        raise LeadlineError(
+            f"{path}: line {line} ({text!r}) starts a table with other columns; "
+            "save each table as its own file."
+        )
     line, text = left_out.example
     if left_out.unreadable > max(2, MAX_UNREADABLE * rows) or left_out.unreadable > rows:
         raise LeadlineError(

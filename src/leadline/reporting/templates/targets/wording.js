@@ -72,11 +72,14 @@ function facts(target) {
     get(`${prefix}latitude`) &&
     degreesText(get(`${prefix}longitude`), get(`${prefix}latitude`));
   const joined = (...parts) => parts.filter(Boolean).join("; ");
-  const radius = Math.ceil(get("position_uncertainty") * 100) / 100;
+  const within = (radius) => radius && `within ${(Math.ceil(radius * 100) / 100).toFixed(2)} m (95%)`;
+  const stated = +get("position_uncertainty"); // includes any datum shift to WGS 84
+  const onGrid = 2.45 * get("position_sigma");
+  const shifted = stated > onGrid + 0.01;
   const detector = `${get("detected_label")}, score ${two(get("score"))}, ${get("points")} soundings`;
   return [
-    ["x, y", joined(place(""), radius && `within ${radius.toFixed(2)} m (95%)`)],
-    ["WGS 84", degrees("")],
+    ["x, y", joined(place(""), within(shifted ? onGrid : stated))],
+    ["WGS 84", degrees("") && joined(degrees(""), shifted && within(stated))],
     ["From the mark", get("mark_range") && `${get("mark_range")} m at ${get("mark_bearing_deg")}°`],
     ["Least depth", get("least_depth") && `${depthOf(target.top)} m below ${get("depth_datum")}`],
     ["Shoalest at", joined(place("top_"), degrees("top_"))],

@@ -1,7 +1,9 @@
+import h5py
 import numpy as np
 import pyproj
 import pytest
 import rasterio
+import rasterio.shutil
 
 import leadline
 from leadline import Frame, LeadlineError
@@ -9,6 +11,8 @@ from leadline.core.grid import Grid
 from leadline.io.rasters.blocks import Blocks
 from leadline.io.rasters.geotiff import write_blocks, write_geotiff
 from leadline.io.rasters.reading import read_grid
+
+PLACED = rasterio.Affine(8, 0, 500_000, 0, -8, 5_000_016)
 
 
 def write_tiff(path, values, transform, crs="EPSG:32631", nodata=None, **tags):
@@ -103,3 +107,64 @@ def test_a_disk_that_fills_at_any_byte_leaves_the_earlier_grid(tmp_path, capfd):
             resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert path.read_bytes() == earlier and list(tmp_path.iterdir()) == [path]
     assert capfd.readouterr().err == ""
+
+
+def test_a_grid_above_zero_must_say_which_way_z_points(tmp_path):
+    path = write_tiff(tmp_path / "a.tif", np.full((3, 3), 12.0), PLACED)
+    with pytest.raises(LeadlineError, match="which way z points"):
+        leadline.read(path)
+    assert set(leadline.read(path, z_down=True).xyz[:, 2]) == {-12}
+
+
+def test_the_band_that_is_named_as_heights_is_read(tmp_path):
+    bands = {"Density": np.full((3, 3), 40.0), "Depth (ft)": np.full((3, 3), 10.0)}
+    shape = {"height": 3, "width": 3, "count": 2, "dtype": "float64", "transform": PLACED}
+    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", **shape) as file:
+        file.write(np.array(list(bands.values())))
+        file.descriptions = list(bands)
+    cloud = leadline.read(tmp_path / "a.tif")
+    assert (set(cloud.xyz[:, 2]), list(cloud.fields)) == ({-3.048}, ["density"])
+
+
+@pytest.mark.parametrize("fill", [0, 9999, -32767, 1e6])
+def test_a_fill_value_that_the_grid_does_not_declare(tmp_path, fill):
+    z = np.random.default_rng(0).normal(-9, 0.2, (20, 20))
+    z[:12] = fill
+    cloud = leadline.read(write_tiff(tmp_path / "a.tif", z, PLACED))
+    assert len(cloud) == 160 and "240" in cloud.notes[0]
+
+
+@pytest.mark.parametrize("tagged", [True, False], ids=["as GDAL knows it", "without attributes"])
+def test_a_variable_resolution_bag_gives_its_refined_nodes(tmp_path, tagged):
+    """Of 2 by 2 cells of 8 m, the south-east has 2 by 3 nodes, and the north-west one value."""
+    overview = write_tiff(
+        tmp_path / "a.tif", np.float32([[-7, 1e6], [1e6, -9]]), PLACED, nodata=1e6
+    )
+    rasterio.shutil.copy(overview, tmp_path / "a.bag", driver="BAG")
+    layout = [(name, "u4") for name in ("index", "dimensions_x", "dimensions_y")]
+    layout += [(f"{name}_{axis}", "f4") for name in ("resolution", "sw_corner") for axis in "xy"]
+    cells = np.array([[(2**32 - 1, 0, 0, -1, -1, -1, -1)] * 2] * 2, layout)
+    cells[0, 1] = 0, 2, 3, 4, 2, 2, 1
+    nodes = [(-9, 0.1), (-9.1, 0.1), (-9.2, 0.1), (1e6, 1e6), (-7.1, 0.1), (-9.5, 0.1)]
+    with h5py.File(tmp_path / "a.bag", "r+") as file:
+        file["BAG_root/varres_refinements"] = np.array(
+            [nodes], [("depth", "f4"), ("depth_uncrt", "f4")]
+        )
+        file["BAG_root/varres_metadata"] = cells
+        for name in (
+            "min_resolution_x",
+            "min_resolution_y",
+            "max_resolution_x",
+            "max_resolution_y",
+        ):
+            file["BAG_root/varres_metadata"].attrs.update({name: np.float32(2)} if tagged else {})
+    expected = [
+        (10, 1, -9),
+        (14, 1, -9.1),
+        (10, 3, -9.2),
+        (10, 5, -7.1),
+        (14, 5, -9.5),
+        (4, 12, -7),
+    ]
+    found = leadline.read(tmp_path / "a.bag").xyz - (500_000, 5_000_000, 0)
+    np.testing.assert_allclose(found, expected, atol=1e-6)

@@ -7,6 +7,7 @@ import pyproj
 import pytest
 import wlsonar
 from GSFU.gsfu import gsf
+from scipy.spatial import KDTree
 from wlsonar import range_image_protocol
 
 import leadline
@@ -54,20 +55,32 @@ def test_text(shared_data, name):
     assert (leadline.read(shared_data / name, z_down=False).xyz == expected).all()
 
 
-@pytest.mark.parametrize(
-    ("name", "separator", "count", "zone"),
-    [("deeper_raw_20220115.csv", ",", 888, 32654), ("kongsberg_ea400.xyz", None, 776, 32631)],
-)
-def test_single_beam_logs(shared_data, name, separator, count, zone):
+def single_beam(shared_data, name, separator, zone):
+    """The file's rows with x and y in place of degrees, and the cloud that Leadline reads."""
     path = shared_data / "single-beam" / name
-    with pytest.raises(leadline.LeadlineError, match="--columns lat,lon,depth"):
+    with pytest.raises(leadline.LeadlineError, match='columns="lat,lon,depth"'):
         leadline.read(path)
-    rows = np.loadtxt(path, delimiter=separator)
-    latitude, longitude, depth = rows[rows[:, 0] != 0, :3].T
-    x, y = pyproj.Transformer.from_crs(4326, zone).transform(latitude, longitude)
-    cloud = leadline.read(path, columns="lat,lon,depth")
-    assert (len(cloud), cloud.frame.crs.to_epsg()) == (count, zone)
-    np.testing.assert_allclose(cloud.xyz, np.column_stack([x, y, -depth]), rtol=0, atol=1e-6)
+    rows, cloud = (
+        np.loadtxt(path, delimiter=separator),
+        leadline.read(path, columns="lat,lon,depth"),
+    )
+    fixed = rows[:, 0] != 0
+    rows[fixed, :2] = np.c_[pyproj.Transformer.from_crs(4326, zone).transform(*rows[fixed, :2].T)]
+    assert cloud.frame.crs.to_epsg() == zone
+    return rows, cloud
+
+
+def test_a_deeper_log_keeps_its_soundings_between_fixes(shared_data):
+    rows, cloud = single_beam(shared_data, "deeper_raw_20220115.csv", ",", 32654)
+    fixes = rows[rows[:, 0] != 0]
+    assert (len(fixes), len(cloud)) == (888, 48_719)  # the rest span a 4-hour stop, or end the log
+    expected = [np.interp(cloud.fields["column_5"], fixes[:, 4], fixes[:, axis]) for axis in (0, 1)]
+    np.testing.assert_allclose(cloud.xyz[:, :2], np.column_stack(expected), rtol=0, atol=1e-3)
+
+
+def test_an_ea400_log_gives_its_shoaler_channel(shared_data):
+    rows, cloud = single_beam(shared_data, "kongsberg_ea400.xyz", None, 32631)
+    np.testing.assert_allclose(cloud.xyz, rows[::2, :3] * (1, 1, -1), rtol=0, atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -98,6 +111,8 @@ def test_sonar_3d_15_is_turned_upright_and_not_mirrored(shared_data, tmp_path):
     np.testing.assert_allclose(
         cloud.xyz[cloud.fields["frame"] == 1] * [1, -1, -1], expected, atol=1e-9
     )
+    first, last = (cloud.xyz[cloud.fields["frame"] == frame] for frame in (1, 6))
+    assert np.median(KDTree(first).query(last)[0]) < 0.03  # 0.12 m if they are overlaid
     (tmp_path / "cut.sonar").write_bytes(path.read_bytes()[:100_000])
     assert "cut short" in leadline.read(tmp_path / "cut.sonar").notes[0]
 

@@ -185,3 +185,11 @@ def test_a_stale_crs_file_does_not_outlive_its_points(tmp_path):
     leadline.write(PointCloud(XYZ, FRAMES["US feet"]), tmp_path / "out.csv")
     leadline.write(PointCloud(XYZ), tmp_path / "out.csv")
     assert leadline.read(tmp_path / "out.csv").frame == Frame()
+
+
+def test_a_las_that_holds_more_than_its_header_counts_is_refused(tmp_path):
+    las_with(version="1.2", point_format=1).write(path := tmp_path / "crashed.las")
+    content = path.read_bytes()
+    path.write_bytes(content[:107] + (100).to_bytes(4, "little") + content[111:])
+    with pytest.raises(LeadlineError, match="holds 300 points, but its header counts 100"):
+        leadline.read(path)

@@ -7,25 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import leadline
-from leadline.io.text import numbers
 
 POINTS = [[1.5, 2.5, -3.2], [4.25, 5.0, -6.125], [7.0, 8.75, -9.5]]
 PLAIN = "1.5 2.5 -3.2\n4.25 5 -6.125\n7 8.75 -9.5\n"
 CSV, EUROPEAN = PLAIN.replace(" ", ","), PLAIN.replace(" ", ";").replace(".", ",")
-
-
-@pytest.fixture(params=["numpy", "polars", "parts"])
-def read_text(request, tmp_path, monkeypatch):
-    """Read some text as a small file is read, as a large one is, and as a huge one."""
-    monkeypatch.setattr(numbers, "POLARS_BYTES", 1e9 if request.param == "numpy" else 0)
-    if request.param == "parts":
-        monkeypatch.setattr(numbers, "PART_BYTES", 12)
-
-    def read(text, name="points.txt", **options):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return leadline.read(tmp_path / name, **options)
-
-    return read
 
 
 def rows(template):
@@ -79,10 +64,10 @@ REFUSED = {
     "zeros": (bytes(5000), "is binary"),
     "two columns": ("1 2\n3 4\n", "only 2 columns"),
     "all NaN": ("nan nan nan\nnan nan nan\n", "none of its 2 rows"),
-    "no vertical": ("x,y,intensity\n" + CSV, "--columns"),
+    "no vertical": ("x,y,intensity\n" + CSV, "columns="),
     "commas for both": ("1,5,2,5,-3,2\n4,25,5,0,-6,125\n", "both decimals and columns"),
     "thousands or decimals": ("82,127\t530,169\t373.75\n", "decimals or thousands"),
-    "row numbers": ("".join(f"{n} 5.5 {n}.2 -3.1\n" for n in range(9)), "counts the rows"),
+    "row numbers": ("".join(f"{n} 5.5 {n}.2 -3.1\n" for n in range(9)), 'columns="-,x,y,z"'),
     "negative depths": ("x,y,depth\n" + CSV, "z_down=False"),
     "bare degrees": ("48.3404357 4.4784677 21.1\n48.3400602 4.4808824 21.6\n", "lat,lon,depth"),
     "swapped degrees": ("lon,lat,depth\n22.6,120.3,5\n", "not on Earth"),
@@ -188,7 +173,7 @@ def test_units_and_direction(read_text, header, options, scale):
 
 
 def test_units_that_put_a_survey_off_its_map_are_refused(read_text):
-    with pytest.raises(leadline.LeadlineError, match="--units m,ft"):
+    with pytest.raises(leadline.LeadlineError, match='units="m,ft"'):
         read_text("583000 4507000 -30\n", crs="EPSG:32618", units="ft")
 
 
@@ -211,7 +196,9 @@ def test_a_tiny_cloud_is_not_taken_for_degrees(read_text):
 
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(
-    values=st.lists(st.tuples(*[st.integers(1, 10**9)] * 3), min_size=1, max_size=8),
+    values=st.lists(
+        st.tuples(*[st.integers(1, 10**8)] * 2, st.integers(1, 10**5)), min_size=1, max_size=8
+    ),
     decimals=st.integers(1, 4),
     style=st.sampled_from([" .", "\t.", ",.", ";.", ";,", "\t,", " ,"]),
     header=st.booleans(),
@@ -222,6 +209,6 @@ def test_any_numbers_in_any_style_read_back(tmp_path_factory, values, decimals, 
     lines = [list("xyz")] * header + [[cell.replace(".", mark) for cell in row] for row in cells]
     path = tmp_path_factory.getbasetemp() / "any.txt"
     path.write_text("".join(separator.join(line) + "\n" for line in lines))
-    assert leadline.read(path, z_down=False).xyz.tolist() == [
+    assert leadline.read(path, z_down=False, units="m").xyz.tolist() == [
         [float(cell) for cell in row] for row in cells
     ]
