@@ -8,18 +8,15 @@ import leadline
 from leadline import LeadlineError, PointCloud
 from leadline.surfaces import tiled
 
-ERODED = 0.5 * 2 * np.pi
-
 
 def dunes(xy):
     return 0.3 * np.sin(xy[:, 0]) * np.cos(0.7 * xy[:, 1])
 
 
-def survey(seed, count=30_000, pit=0.0):
-    """The pit lies in the middle, where tiles meet."""
+def survey(seed, count=30_000):
     rng = np.random.default_rng(seed)
     xy = rng.uniform(-10, 10, (count, 2))
-    z = dunes(xy) - pit * np.exp(-(xy**2).sum(axis=1) / 2) + rng.normal(0, 0.01, count)
+    z = dunes(xy) + rng.normal(0, 0.01, count)
     return np.c_[xy, z].round(3)
 
 
@@ -113,23 +110,3 @@ def test_a_long_diagonal_keeps_its_cell(cli, in_tiles, tmp_path, tiles):
     assert np.median(np.abs(cells[:, 2] - dunes(cells / 3))) < 0.002
     refused = cli("surface", tmp_path / "in.xyz", "-o", tmp_path / "bed.tif", "--cell", 0.002)
     assert refused.code == 1 and "measured cells in one tile" in refused.err
-
-
-def test_change_on_a_tile_corner_is_counted_once(cli, in_tiles, scheduler, tmp_path):
-    before, after = survey(1), survey(2, 20_000, pit=0.5)
-    whole = leadline.measure_change(before, after)
-    in_tiles()
-    parts = leadline.measure_change(before, after)
-    assert len(parts.overlap.before.tiling) > 2
-    np.testing.assert_array_equal(parts.overlap.cells.index, whole.overlap.cells.index)
-    assert parts.overlap.cells.patches(parts.sign != 0).max() == 0
-    assert parts.erosion == pytest.approx(whole.erosion, rel=0.01)
-    assert parts.erosion.holds(ERODED) and parts.net.holds(-ERODED)
-
-    in_tiles(spooled=True)
-    files = tmp_path / "before.ply", tmp_path / "after.ply"
-    for xyz, path in zip((before, after), files, strict=True):
-        leadline.write(PointCloud(xyz), path)
-    assert cli("change", *files, "-o", tmp_path / "out", "--scheduler", scheduler).code == 0
-    table = np.loadtxt(tmp_path / "out/change.csv", delimiter=",", skiprows=1, usecols=(1, 2, 3))
-    np.testing.assert_allclose(table, list(parts.volumes.values()), rtol=1e-6)

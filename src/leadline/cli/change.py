@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from leadline.cli.options import OutputFolder, Scheduler, reads_points
+from leadline.cli.options import OutputFolder, Scheduler, Sections, reads_points
 from leadline.cli.surface import Cell, Rig
 from leadline.cli.terminal import progress_bar, say
 
@@ -27,42 +27,43 @@ def change(
     remove_offset: Annotated[
         bool, typer.Option("--remove-offset", help="Subtract the offset seen on stable ground.")
     ] = False,
+    remove_shift: Annotated[
+        bool | None,
+        typer.Option(
+            "--remove-shift/--no-remove-shift",
+            help="Move the later survey back by its horizontal shift. "
+            "[default: if stable ground shows it]",
+        ),
+    ] = None,
+    trust_heights: Annotated[
+        bool,
+        typer.Option(
+            "--trust-heights", help="Go on although the files' units or signs seem to differ."
+        ),
+    ] = False,
+    sections: Sections = None,
     rig: Rig = None,
     scheduler: Scheduler = None,
     **reading: Any,
 ) -> None:
-    """Compare two surveys: change.csv, change.tif and report.html."""
-    from leadline.change.differences.measure import measure_change
-    from leadline.core.progress import part_of
-    from leadline.io.points.files import refuse_overwriting
-    from leadline.reporting.change import OUTPUTS, summary, write_change
-    from leadline.tiles import WORK, Job
-    from leadline.workflows._surveys import open_survey
+    """Compare two surveys: volumes, regions, objects, sections, change.tif and report.html."""
+    from leadline import workflows
+    from leadline.reporting.change import OUTPUTS, summary
 
-    for name in OUTPUTS:
-        refuse_overwriting(output / name, [before, after])
-    with Job(output / WORK, scheduler) as job, progress_bar() as progress:
-        first, second = (
-            open_survey(
-                [path],
-                rig=rig,
-                scratch=output,
-                progress=part_of(progress, start, start + 0.05),
-                **reading,
-            )
-            for path, start in ((before, 0.0), (after, 0.05))
-        )
-        found = measure_change(
-            first,
-            second,
+    with progress_bar() as progress:
+        found = workflows.change(
+            before,
+            after,
+            output,
             cell=cell,
             datum_sigma=datum_sigma,
             remove_offset=remove_offset,
-            job=job,
-            scratch=output,
-            progress=part_of(progress, 0.1, 0.95),
+            remove_shift=remove_shift,
+            trust_heights=trust_heights,
+            sections=sections or (),
+            rig=rig,
+            scheduler=scheduler,
+            progress=progress,
+            **reading,
         )
-        progress(0.95, "writing")
-        write_change(found, output)
-    written = f"Wrote {', '.join(OUTPUTS)} in {output}"
-    say(*found.notes, *job.notes, *found.warnings, *summary(found), written)
+    say(*found.notes, *found.warnings, *summary(found), f"Wrote {', '.join(OUTPUTS)} in {output}")

@@ -1,62 +1,113 @@
-"""The change table, grid and report."""
+"""The change tables, grid and report."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from leadline.change.differences.measure import BANDS, Change
+from leadline.change.differences.result import BANDS, Change
+from leadline.change.differences.volumes import Region
 from leadline.core.arrays import Array
+from leadline.core.grid import Grid
 from leadline.io.rasters.blocks import MAX_GRID_CELLS, Blocks
 from leadline.io.rasters.geotiff import write_blocks
 from leadline.io.staging import staged_folder
-from leadline.reporting import survey
-from leadline.reporting.drawing import picture
-from leadline.reporting.page import write_page
-from leadline.reporting.plans import EARLIER, LATER, MAP_CELLS, Plan, Profile, draw_section
+from leadline.io.text.writing import write_csv
+from leadline.reporting.digits import interval, number
+from leadline.reporting.figures import Picture
+from leadline.reporting.maps import FALL_AND_RISE, Plan, colour_limits
+from leadline.reporting.page import Verdict, distinct_names, write_page
+from leadline.reporting.sectionfiles import SECTION_FILES, write_sections
+from leadline.reporting.sections import section_picture
 from leadline.surfaces.cells import Cells
 
-OUTPUTS = ("change.csv", "change.tif", "report.html")
+OUTPUTS = ("change.csv", "regions.csv", "objects.csv", "change.tif", *SECTION_FILES, "report.html")
 _TAGS = {"change": "after less before, metres", "level_of_detection": "95%, metres"}
-_SECTION_POINTS = 1_000
+_REGION_COLUMNS = ("region", "kind", "x", "y", "greatest", "area", "volume", "low", "high")
+_OBJECT_COLUMNS = ("object", "status", "x", "y", "z_top", "height", "area", "volume")
+_MOST_LISTED, _MOST_CLOSE_UPS, _MOST_SECTIONS = 20, 4, 24
+_OUTLINE_CELLS = 300_000
 
 
-def write_change(change: Change, folder: Path | str, *, simulated: bool = False) -> None:
+def write_change(change: Change, folder: Path | str) -> None:
     """Write `OUTPUTS` into a folder: all of them or, on failure, none."""
-    overlap, frame = change.overlap, change.overlap.before.frame
-    rows = [[name, *volume] for name, volume in change.volumes.items()]
-    lines = _section_lines(change)
+    surveys = {"Before": change.before.points, "After": change.after.points}
+    origins = {when: survey.origins for when, survey in surveys.items()}
+    names = distinct_names([each.source for each in surveys.values()], list(origins.values()))
     with staged_folder(Path(folder)) as scratch:
-        survey.write_table(scratch / "change.csv", ("quantity", "volume", "low", "high"), rows)
+        _write_tables(change, scratch)
         _write_grid(change, scratch / "change.tif")
+        write_sections(scratch, change.sections, change.frame)
         write_page(
             scratch / "report.html",
             "change.html",
-            title=f"Change from {overlap.before.source} to {overlap.after.source}",
+            title="Change from {} to {}".format(*names),
+            verdict=verdict(change),
+            inputs=origins,
             change=change,
-            simulated=simulated,
-            frame=survey.frame_text(frame),
-            interval=survey.interval_text,
-            detectable=float(np.median(change.detectable[overlap.seen])),
-            maps=_maps(change, lines),
-            sections=_sections(change, lines),
+            frame=change.frame,
+            most=_MOST_LISTED,
+            detectable=float(np.median(change.detectable[change.overlap.seen])),
+            maps=list(_maps(change)),
+            sections=[section_picture(each) for each in change.sections[:_MOST_SECTIONS]],
         )
 
 
-def summary(change: Change) -> list[str]:
-    """A line for each volume."""
-    return [
-        f"{name.capitalize()}: {survey.interval_text(volume)} m³."
-        for name, volume in change.volumes.items()
+def verdict(change: Change) -> Verdict:
+    """The finding in a sentence, and what to do next."""
+    found = [
+        f"{name} of {interval(volume)} m³"
+        for name, volume in (("erosion", change.erosion), ("deposition", change.deposition))
+        if volume.low > 0
+    ] or [f"a net change of {interval(change.net)} m³"] * (not change.net.holds(0))
+    came, went = (sum(each.status == way for each in change.objects) for way in ("came", "went"))
+    found += [
+        f"{count:,} object(s) that {way}"
+        for count, way in ((came, "came"), (went, "went"))
+        if count
     ]
+    finding = "The surveys show " + (" and ".join(found) or "no significant change")
+    actions = ["inspect the new objects"] * (came > 0)
+    if change.regions and found:
+        actions.append("check the regions below against structures and design depths")
+    if change.has_gaps:
+        finding += f", but {number(change.unmeasured)} m² was not measured by both"
+        actions.append("sound the cross-hatched bed")
+    if change.warnings and not actions:
+        actions.append("settle the doubts below before relying on this")
+    if not actions:
+        actions.append("check both surveys' datums" if found else "keep to the survey schedule")
+    level: Literal["clear", "caution"] = "caution" if found or change.warnings else "clear"
+    return Verdict("danger" if came else level, f"{finding}.", f"{'; '.join(actions)}.")
 
 
-def _where_seen(change: Change, values: Array) -> Array:
-    return np.where(change.overlap.seen, values, np.nan)
+def summary(change: Change) -> list[str]:
+    """A line for each volume, and the verdict."""
+    lines = [f"{name.capitalize()}: {interval(each)} m³." for name, each in change.volumes.items()]
+    return [*lines, verdict(change).finding]
+
+
+def _write_tables(change: Change, folder: Path) -> None:
+    def place(x: float, y: float) -> list[str]:
+        return [f"{value / change.frame.metres_per_unit:z.3f}" for value in (x, y)]
+
+    volumes = [[name, *volume] for name, volume in change.volumes.items()]
+    write_csv(folder / "change.csv", ("quantity", "volume", "low", "high"), volumes)
+    regions = [
+        [f"R{count}", each.kind, *place(each.x, each.y), each.greatest, each.area, *each.volume]
+        for count, each in enumerate(change.regions, start=1)
+    ]
+    write_csv(folder / "regions.csv", _REGION_COLUMNS, regions)
+    objects = [
+        [f"O{count}", o.status, *place(o.x, o.y), o.z_top, o.height, o.area, o.volume]
+        for count, o in enumerate(change.objects, start=1)
+    ]
+    write_csv(folder / "objects.csv", _OBJECT_COLUMNS, objects)
 
 
 def _write_grid(change: Change, path: Path) -> None:
-    overlap = change.overlap
-    grid, blocks = overlap.epochs.grid, change.blocks()
+    overlap, grid, blocks = change.overlap, change.grid, change.blocks()
     if grid.size > MAX_GRID_CELLS:  # such as two sites that lie far apart
         bands = [band[overlap.seen] for band in (overlap.rise, change.detectable, change.sign)]
         seen = Cells(overlap.cells.grid, overlap.cells.index[overlap.seen])
@@ -64,54 +115,52 @@ def _write_grid(change: Change, path: Path) -> None:
         coarse = Blocks(cells.grid)
         coarse.add(cells.index, means)
         grid, blocks = cells.grid, iter(coarse)
-    write_blocks(path, grid, BANDS, blocks, overlap.before.frame, _TAGS)
+    write_blocks(path, grid, BANDS, blocks, change.frame, _TAGS)
 
 
-def _section_lines(change: Change) -> list[Array]:
-    """The cells west to east and south to north, through the greatest change or else the middle."""
-    cells, size = change.overlap.cells, np.abs(change.overlap.rise * change.sign)
-    through = size.argmax() if size.any() else len(cells) // 2
-    places = np.divmod(cells.index, cells.grid.columns)
-    return [np.flatnonzero(place == place[through]) for place in places]
+def _maps(change: Change) -> Iterator[Picture]:
+    """The change, its level of detection, and close-ups of large regions that look small."""
+    overlap, cells = change.overlap, change.overlap.cells
+    rise, levels = np.where(overlap.seen, [overlap.rise, change.detectable], np.nan)
+    # Noise alone stays pale, and the largest regions stay on the scale.
+    peaks = [abs(each.greatest) for each in change.regions[:_MOST_CLOSE_UPS]]
+    reach = max(colour_limits(rise, signed=True)[1], 3 * np.nanmedian(levels), *peaks)
+    plan = Plan(
+        change.frame,
+        cells.grid,
+        rise,
+        "After less before (m)",
+        index=cells.index,
+        colours=FALL_AND_RISE,
+        limits=(-reach, reach),
+    )
+    _annotate(plan, change)
+    yield from plan.overview("Change")
+    doubt = Plan(change.frame, cells.grid, levels, "Level of detection (m)", index=cells.index)
+    yield doubt.overview("Level of detection")[0]
+    size = np.ptp(cells.xy, axis=0).max()
+    for count, region in enumerate(change.regions[:_MOST_CLOSE_UPS], start=1):
+        box = np.reshape(region.box, (2, 2))
+        if (width := np.ptp(box, axis=0).max()) < size / 5:
+            yield plan.close_up(f"Region R{count}", box, width / 4)
 
 
-def _maps(change: Change, lines: list[Array]) -> str:
-    overlap, detectable = change.overlap, change.detectable
-    cells, frame, seen = overlap.cells, overlap.before.frame, overlap.seen
-    grid, rise = cells.raster(_where_seen(change, overlap.rise), MAP_CELLS)
-    most = max(np.quantile(np.abs(overlap.rise[seen]), 0.999), 2 * np.median(detectable))
-    label, colours = "After less before (m)", "RdBu"
-    left = Plan((0, 0, 550, 420), frame, grid, rise, label, colours, (-most, most))
-    left.outline(grid, cells.raster(np.abs(change.sign), MAP_CELLS)[1] >= 0.5, "#4d4d4d")
-    for name, line, way in zip("AB", lines, np.eye(2) * cells.grid.cell / 2, strict=True):
-        left.section(cells.xy[line[0]] - way, cells.xy[line[-1]] + way, name)
-    _, levels = cells.raster(_where_seen(change, detectable), MAP_CELLS)
-    label, limits = "Level of detection (m)", (0, 1.2 * np.quantile(detectable[seen], 0.98))
-    right = Plan((550, 0, 550, 420), frame, grid, levels, label, "magma", limits)
-    return picture(1100, 420, left.panels + right.panels)
+def _annotate(plan: Plan, change: Change) -> None:
+    listed = change.regions[:_MOST_LISTED]
+    for count, region in enumerate(listed, start=1):
+        plan.outline(*_cells_of(change, region), "white" if region.greatest < 0 else "black")
+        plan.mark(region.x, region.y, f"R{count}", marker=".")
+    for count, each in enumerate(change.objects[:_MOST_LISTED], start=1):
+        plan.mark(each.x, each.y, f"O{count}", marker="P" if each.status == "came" else "X")
+    for line in (section.line for section in change.sections):
+        plan.section(line.corners[0], line.corners[1], line.name)
+        plan.lines([line.corners[1:]], style="--")
 
 
-def _sections(change: Change, lines: list[Array]) -> str:
-    overlap, panels = change.overlap, []
-    for axis, (name, line) in enumerate(zip("AB", lines, strict=True)):
-        cell, places = overlap.cells.grid.cell, overlap.cells.xy[line, axis]
-        numbers = np.rint((places - places[0]) / cell)
-        # Cells that were not compared leave a gap, and the greatest change is never skipped.
-        step, peak = int(numbers[-1]) // _SECTION_POINTS + 1, np.abs(overlap.rise[line]).argmax()
-        kept = np.flatnonzero((numbers - numbers[peak]) % step == 0)
-        gaps = np.flatnonzero(np.diff(numbers[kept]) > step) + 1
-        kept = np.insert(kept, gaps, kept[gaps])
-        z, rows = overlap.z[:, line[kept]], line[kept]
-        z[:, gaps + np.arange(len(gaps))] = np.nan
-        beds = (
-            ("Before", "After"),
-            (EARLIER, LATER),
-            z,
-            overlap.sigmas[:, rows],
-            overlap.measured[:, rows],
-        )
-        profiles = [Profile(*bed) for bed in zip(*beds, strict=True)]
-        panels.append(
-            draw_section((550 * axis, 0, 550, 320), name, (numbers[kept] + 0.5) * cell, profiles)
-        )
-    return picture(1100, 320, panels)
+def _cells_of(change: Change, region: Region) -> tuple[Grid, Array]:
+    """A grid round a region, and which of its cells the region holds."""
+    grid, (west, south, east, north) = change.overlap.cells.grid, region.box
+    cell = max(grid.cell, np.sqrt((east - west) * (north - south) / _OUTLINE_CELLS))
+    xy = change.overlap.cells.xy[region.cells]
+    local = Grid(west, south, cell, int((north - south) / cell) + 1, int((east - west) / cell) + 1)
+    return local, np.bincount(local.index(xy), minlength=local.size).reshape(local.shape) > 0

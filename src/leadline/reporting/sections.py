@@ -49,7 +49,7 @@ def draw_section(
     """
     axes = new_axes(title, left=0.85, below=1.05 if soundings else 0.85)
     for (name, placed), (colour, marker) in zip([*(soundings or {}).items()][::-1], cycle(_MARKS)):
-        marks = axes.plot(*placed.T, marker, color=colour, ms=3, mew=0.5, alpha=0.55)[0]
+        marks = axes.plot(*placed.T, marker, color=colour, ms=4, mew=0.6, alpha=0.6)[0]
         marks.set(label=f"{name} soundings", rasterized=len(placed) > _MOST_DRAWN)
     for (name, z, sigma, seen), (colour, width) in zip(profiles[::-1], cycle(_BEDS)):
         axes.fill_between(along, z - Z95 * sigma, z + Z95 * sigma, color=colour, alpha=0.2, lw=0)

@@ -66,7 +66,7 @@ def _scour(folder: Path) -> list[str]:
 def _change(folder: Path) -> list[str]:
     earlier = replace(HOLE, depth=1.1, reach=2.2)
     found = measure_change(_survey(earlier, "before a flood", seed=1), _survey(HOLE, "after it", 0))
-    change.write_change(found, folder, simulated=True)
+    change.write_change(found, folder)
     return [
         *change.summary(found),
         f"The true net change is {earlier.volume - HOLE.volume:.1f} m³.",

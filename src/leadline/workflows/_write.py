@@ -17,7 +17,7 @@ from leadline.core.targets import Targets
 from leadline.io.staging import output_folder, staged_file
 
 if TYPE_CHECKING:
-    from leadline.change.differences.measure import Change
+    from leadline.change.differences.result import Change
     from leadline.change.scour.measure import Scour
     from leadline.core.targets import Findings
     from leadline.surfaces.fit import FittedBed
@@ -114,7 +114,7 @@ def _write_list(targets: Targets, path: Path) -> list[str]:
 
 
 def _write_job(result: object, path: Path, progress: Progress, options: Any) -> list[str]:
-    from leadline.change.differences.measure import Change
+    from leadline.change.differences.result import Change
     from leadline.change.scour.measure import Scour
     from leadline.core.targets import Findings
     from leadline.surfaces.fit import FittedBed
