@@ -30,3 +30,5 @@ from .workflows._scan import scan as scan
 from .workflows._write import write as write
 
 __version__: str
+from .core.ping import Reach as Reach
+from .core.station import Station as Station
