@@ -26,13 +26,18 @@ def whole_bed(name):
 
 
 def bed(name, side, spacing, rng):
-    """A measured square, mirrored to fill a larger one, and thinned at random to a spacing."""
+    """A measured square, mirrored to fill a larger one, and thinned at random to a spacing.
+
+    For a finer spacing than its own, soundings are used again a few centimetres away.
+    """
     *corner, size = SQUARES[name]
     xyz = whole_bed(name) - (*corner, 0)
     xyz = xyz[((xyz[:, :2] >= 0) & (xyz[:, :2] < size)).all(axis=1)]
     copies = []
     for place in np.ndindex(*[int(np.ceil(side / size))] * 2):
-        part = xyz[rng.random(len(xyz)) < size**2 / spacing**2 / len(xyz)]
+        count = round(size**2 / spacing**2)
+        part = xyz[rng.choice(len(xyz), count, replace=count > len(xyz))]
+        part[:, :2] += rng.uniform(-0.07, 0.07, (count, 2)) * (count > len(xyz))
         xy = np.where(np.array(place) % 2, size - part[:, :2], part[:, :2]) + np.multiply(
             place, size
         )

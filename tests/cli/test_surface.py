@@ -17,7 +17,7 @@ def test_a_spike_stays_put_in_an_asymmetric_grid(cli, tmp_path):
     assert cli("surface", tmp_path / "in.xyz", "-o", tmp_path / "bed.tif", *options).code == 0
     with rasterio.open(tmp_path / "bed.tif") as file:
         assert (file.shape, file.crs.to_epsg()) == ((3, 4), 32630)
-        assert file.descriptions == ("elevation", "sigma")
+        assert file.descriptions == ("elevation", "sigma", "shoalest")
         assert file.xy(*np.unravel_index(file.read(1).argmax(), (3, 4))) == (x[0, 2], y[0, 2])
 
 
@@ -40,7 +40,7 @@ def test_depths_in_feet_with_a_gap_and_a_stray_fix(cli, tmp_path):
     [
         (("--cell", 0), "cell: is 0"),
         (("--cell", 1e-4), "past the limit"),
-        (("--max-gap", -1), "max gap"),
+        (("--max-gap", -1), "--max-gap"),
         (("--rig", "rig.toml"), "applies to one ping log"),
     ],
 )

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import leadline
-from leadline.clouds import classify
+from leadline.clouds import classification, classify
 from leadline.core.targets import PointClass
 
 
@@ -58,3 +60,87 @@ def test_a_pile_is_set_aside_even_when_most_soundings_lie_on_it():
     bed, (u, v) = sloping_bed(rng, 1000), rng.random((2, 8000))
     pile = np.c_[0.5 * np.cos(7 * u), 0.5 * np.sin(7 * u), 3 * v]
     assert above_bed(bed_of(np.r_[bed, pile])).max() < 0.1
+
+
+def pings(rng, side=60, across=0.23, along=0.7):
+    """A multibeam's soundings as delivered, over dunes."""
+    x, y = np.meshgrid(np.arange(0, side, across), np.arange(0, side, along))
+    x, y = x.ravel() + rng.normal(0, 0.02, x.size), (y + 0.2 * np.sin(x / 9)).ravel()
+    z = -12 + 0.02 * x + 0.15 * np.sin(x / 1.7 + np.cos(y / 5)) + rng.normal(0, 0.03, len(x))
+    return np.c_[x, y, z]
+
+
+def inside(xyz, centre, length, width, angle=0.5):
+    turn = [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]
+    return (np.abs((xyz[:, :2] - centre) @ turn) < (length / 2, width / 2)).all(axis=1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_box_with_only_its_top_sounded_is_one_object(seed):
+    rng = np.random.default_rng(seed)
+    xyz = pings(rng, 60, *rng.choice([(0.23, 0.7), (0.2, 0.2), (0.6, 0.6)]))
+    length = np.exp(rng.uniform(np.log(2), np.log(40)))
+    width, height = np.clip(length * rng.uniform(0.2, 1), 1.8, 20), rng.uniform(0.5, 4)
+    on = inside(xyz, (30, 30), length, width, rng.uniform(0, 3))
+    xyz[on, 2] += height
+    found = classify(xyz)
+    assert found.solid.max() == 0 and np.mean(found.solid[on] == 0) > 0.97
+    assert np.mean(found.classes[~on] == PointClass.BED) > 0.999
+    assert np.median(found.height[on]) == pytest.approx(height, abs=0.2)
+
+
+def test_a_wreck_with_one_end_buried_is_an_object():
+    xyz = pings(np.random.default_rng(0))
+    on = inside(xyz, (30, 30), 30, 8, angle=0)
+    xyz[on, 2] += (rise := 0.1 * (xyz[on, 0] - 15))
+    assert np.mean(classify(xyz).solid[on][rise > 0.5] == 0) > 0.97
+
+
+def test_a_barge_much_larger_than_a_tile_is_one_object(monkeypatch):
+    monkeypatch.setattr(classification, "SHAPE", replace(classification.SHAPE, side=9.6))
+    xyz = pings(np.random.default_rng(0), 120, 0.25, 0.25)
+    xyz = xyz[np.abs(xyz[:, 1] - 60) < 30]
+    on = inside(xyz, (60, 60), 100, 24, angle=0.1)
+    xyz[on, 2] += 2
+    found = classify(xyz)
+    assert found.solid.max() == 0 and np.mean((found.solid == 0) == on) > 0.999
+
+
+@pytest.mark.parametrize("off", [-40, -6, -1.5, 6])
+@pytest.mark.parametrize("rows", [1, 3], ids=["string", "sheet"])
+def test_runs_of_blunders_are_noise(off, rows):
+    xyz = pings(np.random.default_rng(0))
+    ping, beam = np.divmod(np.arange(len(xyz)), len(np.arange(0, 60, 0.23)))
+    bad = (ping % 20 >= 20 - rows) & (beam % 100 < 30)
+    xyz[bad, 2] += off * (1 + rows * (off > 0))
+    found = classify(xyz)
+    assert np.isin(found.classes[bad], (PointClass.LOW_NOISE, PointClass.HIGH_NOISE)).all()
+    assert np.mean(found.classes[~bad] == PointClass.BED) > 0.999
+    assert len(found.doubtful) == bad.sum() * (off > 0)
+
+
+def test_single_beam_lines_lose_double_echoes_and_keep_a_wreck():
+    xyz = pings(np.random.default_rng(0), 200, 0.3, 10)
+    doubled, wreck = inside(xyz, (50, 50), 6, 3, 0), inside(xyz, (120, 100), 9, 3, 0)
+    xyz[doubled, 2] *= 2
+    xyz[wreck, 2] += 2
+    classes = classify(xyz).classes
+    assert (classes[doubled] == PointClass.LOW_NOISE).all()
+    assert (classes[wreck] == PointClass.OBJECT).all()
+    assert np.mean(classes[~doubled & ~wreck] == PointClass.BED) > 0.999
+
+
+def test_steep_holes_and_banks_are_bed():
+    x, y, z = np.random.default_rng(0).uniform(0, (40, 40, 0.05), (60_000, 3)).T
+    z += np.clip(0.7 * (x - 28), 0, 5) + np.minimum(0, 0.75 * (np.hypot(x - 12, y - 12) - 6))
+    z += np.minimum(0, 0.75 * (np.hypot(x - 12, y - 30) - 1.5))
+    assert np.mean(classify(np.c_[x, y, z]).classes == PointClass.BED) > 0.9995
+
+
+def test_the_order_of_the_soundings_changes_nothing():
+    rng = np.random.default_rng(0)
+    xyz = pings(rng)
+    xyz[inside(xyz, (20, 20), 8, 3), 2] += 1
+    xyz[rng.integers(len(xyz), size=200), 2] += rng.normal(0, 2, 200)
+    order = rng.permutation(len(xyz))
+    np.testing.assert_array_equal(classify(xyz[order]).classes, classify(xyz).classes[order])

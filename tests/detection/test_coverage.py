@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from scipy import ndimage
 from scipy.sparse import coo_array, csgraph
 
 from leadline.core.cloud import PointCloud
 from leadline.core.targets import Findings, PointClass, Targets
 from leadline.detection.areas import survey_areas
-from leadline.detection.coverage import Sight, _distance_to
+from leadline.detection.coverage import Sight
 from leadline.detection.nearby import linked_groups, pairs_within, soundings_near
 from leadline.detection.search import Search
 
@@ -84,18 +83,6 @@ def test_many_stations_along_a_quay_share_a_plan():
     places = [(100 * n, 0) for n in range(12)] + [(50_000, 0)]
     areas = areas_of(np.vstack([one + place for place in places]))
     assert [area.soundings for area in areas] == [12 * len(one), len(one)]
-
-
-@pytest.mark.parametrize("share", [0, 0.002, 0.3])
-def test_distances_agree_with_scipy(share):
-    mask = np.random.default_rng(0).random((60, 90)) < share
-    distance, nearest = _distance_to(mask, 0.1, farthest=1.2)
-    expected = ndimage.distance_transform_edt(~mask) if share else np.full(mask.shape, np.inf)
-    near = expected <= 12
-    assert distance == pytest.approx(np.where(near, expected / 10, np.inf))
-    steps = np.array(np.divmod(nearest, 90)) - np.indices(mask.shape)
-    assert mask.ravel()[nearest[near]].all()
-    assert np.hypot(*steps)[near] == pytest.approx(expected[near])
 
 
 @pytest.mark.parametrize("seed", range(5))

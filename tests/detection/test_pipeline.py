@@ -72,7 +72,7 @@ def test_order_changes_nothing_and_utm_only_moves_it(harbour):
         assert (there.id, there.label, there.points) == (here.id, here.label, here.points)
 
 
-def test_walls_piles_fish_and_ghosts_get_their_classes_and_are_not_targets():
+def test_walls_piles_fish_and_ghosts_get_their_classes():
     rng = np.random.default_rng(2)
     angle, rise = rng.uniform(0, np.pi, 8000), rng.uniform(0.4, 4, 8000)
     pile = np.column_stack([3 + 0.3 * np.cos(angle) + 0.15 * rise, 3 + 0.3 * np.sin(angle), rise])
@@ -85,7 +85,7 @@ def test_walls_piles_fish_and_ghosts_get_their_classes_and_are_not_targets():
     extra = np.vstack([points for _, points in parts])
     extra[:, 2] += ground(extra)
     findings = leadline.examine(np.vstack([extra, survey(tire(6, 9.2))]))
-    assert [target.label for target in findings.targets] == ["tire"]
+    assert [target.label for target in findings.targets] == ["tire", "structure", "structure"]
     ends = np.cumsum([len(points) for _, points in parts])
     for (expected, _), classes in zip(parts, np.split(findings.classes, ends), strict=False):
         assert np.mean(classes == expected) > 0.95
@@ -152,10 +152,16 @@ def test_degenerate_clouds_give_an_empty_list(xyz):
     assert len(leadline.detect(xyz)) == 0
 
 
-def test_soundings_metres_apart_are_reported_as_not_searched():
-    findings = leadline.examine(survey(size=(200, 200), spacing=5))
-    assert (findings.classes == PointClass.UNCLASSIFIED).all()
-    assert "1,600 points" in findings.method[-1]
+def test_soundings_metres_apart_show_a_wreck():
+    (wreck,) = leadline.detect(survey(slab(200, 150, 90, 18, 6, 40), size=(400, 400), spacing=5))
+    assert wreck.label == "obstruction"
+    assert (wreck.x, wreck.y, wreck.length) == pytest.approx((200, 150, 90), abs=8)
+
+
+def test_a_few_points_on_their_own_are_reported_as_not_searched():
+    findings = leadline.examine(np.vstack([survey(spacing=0.1), survey(spacing=3) + 500]))
+    assert (findings.classes[-11:] == PointClass.UNCLASSIFIED).all()
+    assert "11 points" in findings.method[-1]
 
 
 def test_the_stump_of_a_pile_is_listed_but_not_as_a_tire():

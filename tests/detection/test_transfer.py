@@ -26,7 +26,7 @@ def test_a_pile_is_told_from_a_thick_bed(diameter, top, count, layers):
     left = np.mean(findings.classes[~is_pile] != PointClass.BED)
     lost = np.mean(findings.classes[is_pile] != PointClass.STRUCTURE)
     assert (left + lost) / 2 < 0.065
-    assert all(target.label in NOT_MAN_MADE for target in findings.targets)
+    assert [t.label for t in findings.targets if t.label not in NOT_MAN_MADE] == ["structure"]
 
 
 def test_a_pile_that_holds_most_of_a_sparse_crop_does_not_lift_the_bed():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.interpolate import griddata
 
-from leadline import LeadlineError, PointCloud, fit_surface
+from leadline import LeadlineError, fit_surface
 
 
 def dunes(xy):
@@ -105,12 +105,6 @@ def test_a_dense_clump_below_a_tripod_is_fitted():
     clump = np.c_[clump, dunes(clump) + np.random.default_rng(2).normal(0, 0.02, len(clump))]
     z, _ = fit_surface(np.r_[survey(3000), clump]).predict(PLACES)
     assert rms(z - dunes(PLACES)) < 0.015
-
-
-def test_soundings_classed_as_noise_are_left_out():
-    xyz = np.r_[survey(60), survey(60) + np.array([0, 0, 3])]
-    bed = fit_surface(PointCloud(xyz, fields={"classification": np.repeat([40, 18], 60)}))
-    assert bed.soundings[:, 2].max() < 1 and "60 soundings" in bed.notes[0]
 
 
 def test_too_few_soundings_are_refused():

@@ -27,7 +27,11 @@ def in_tiles(monkeypatch):
         monkeypatch.setattr(tiled, "TILE_POINTS", 9_000)
         monkeypatch.setattr(tiled, "_MARGIN", 27)
         if spooled:
-            for name in ("tiles.job.HELD_POINTS", "io.points.HELD_POINTS", "io.blocks.HELD_CELLS"):
+            for name in (
+                "tiles.job.HELD_POINTS",
+                "io.points.files.HELD_POINTS",
+                "io.rasters.blocks.HELD_CELLS",
+            ):
                 monkeypatch.setattr(f"leadline.{name}", 0)
             monkeypatch.setattr("leadline.core.stream.CHUNK_POINTS", 7_000)
 
@@ -62,7 +66,7 @@ def test_tiles_give_one_fits_grid_wherever_they_are_kept_or_run(surface, in_tile
     said_of_tiles, transform_of_tiles, parts = surface(xyz, classification=classes)
     assert said_of_tiles.split("sigma")[0] == said.split("sigma")[0]
     assert transform_of_tiles == transform
-    assert all(why in said for why in ("far outside", "as fliers", "classed as noise"))
+    assert all(why in said for why in ("far outside", "soundings as noise", "Set aside 1 point"))
     np.testing.assert_array_equal(np.isnan(parts), np.isnan(whole))
     apart = np.abs(parts[0] - whole[0]) / whole[1]
     assert 0 < np.nanmedian(apart) < 0.2 and np.nanquantile(apart, 0.999) < 1

@@ -105,11 +105,11 @@ def fit_ground(points: Array | Columns, covers: Sequence[Cover] = ()) -> Ground:
     if (kept := find_steps(layers, grid, scale).may_be_bed(layers.xy, layers.z)).any():
         layers = layers.only(kept)
     shrunk = Grid.anchored(grid.corners / scale, COLUMN)
-    z, thickness, ceiling = _interpolate(layers.shrunk(scale), shrunk)
+    z, thickness, ceiling = _interpolate(layers.shrunk(scale), shrunk, THICKEST / max(scale, 1))
     return Ground(grid, z * scale, thickness * scale, ceiling * scale, scale)
 
 
-def _interpolate(layers: Layers, grid: Grid) -> tuple[Array, Array, Array]:
+def _interpolate(layers: Layers, grid: Grid, thickest: float) -> tuple[Array, Array, Array]:
     """Hierarchical robust interpolation: start low and stiff, then bend at ever finer scales.
 
     Each pass adds a smoothed mean of the residuals, ignoring layers that stand too far from the
@@ -122,7 +122,7 @@ def _interpolate(layers: Layers, grid: Grid) -> tuple[Array, Array, Array]:
     z = _low_start(blocks[FIRST_SCALE], layers, support)
     residual = layers.z - z.ravel()[centres]
     weight = support / np.square(1 + np.square(np.square(residual / THICKEST)))
-    band = _band(layers, residual, blocks[0.2], wide)
+    band = _band(layers, residual, blocks[0.2], wide, thickest)
     spread = wide.at_layers(band)
     stiffness = {
         scale: blocks[scale].total(support * (0.08 + np.square(3 * spread / scale))) + 2.5
@@ -194,7 +194,9 @@ def _spread(sums: Array) -> Array:
     return wide
 
 
-def _band(layers: Layers, residual: Array, columns: _Blocks, wide: _Blocks) -> Array:
+def _band(
+    layers: Layers, residual: Array, columns: _Blocks, wide: _Blocks, thickest: float
+) -> Array:
     """How far apart passes that disagree have left the bed, in each wide block; mostly zero.
 
     An object hides the bed or covers little of it, while a second pass lies over the first in
@@ -207,7 +209,7 @@ def _band(layers: Layers, residual: Array, columns: _Blocks, wide: _Blocks) -> A
     spread = (high - low)[columns.index]
     points = np.bincount(columns.index, count, size)[columns.index]
     votes = (points >= 4) * count / np.maximum(points, 1)
-    doubled = votes * (spread > THICK_FROM) * (spread < THICKEST)
+    doubled = votes * (spread > THICK_FROM) * (spread < thickest)
     share = wide.total(doubled) / (wide.total(votes) + 1)
     return wide.mean(spread, doubled) * np.clip((share - 0.3) / 0.2, 0, 1)
 

@@ -20,7 +20,7 @@ CROWDING = 0.2  # the share of the points that structures must hold to drag the 
 FOOT_HEIGHT = 0.6  # of a structure, above the bed's noise: it goes on down below this much
 FEET = ((0.0, 0.05), (0.8, 0.15))
 """A point above a share of the bed's ceiling, and within some metres of a structure, is on it."""
-SPIKE_SIGMAS, SPIKE_SLOPE = 5, 0.3  # a lone sounding further from the bed than both is noise
+SPIKE_SIGMAS, SPIKE_SLOPE = 5, 0.35  # a lone sounding further from the bed than both is noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +79,9 @@ def _segment(xyz: Array, columns: Columns, ground: Ground) -> Segmentation:
     verdict = np.append(judge(pieces, voxels, xyz, ground), Verdict.NOISE)[piece]
     solid = _assemble(voxels, piece, pieces, verdict, structure)[voxels.index]
 
-    spacing = voxels.grid.cell / np.sqrt(voxels.density[voxels.column].clip(1))[voxels.index]
-    natural = np.maximum(
-        SPIKE_SIGMAS * ground.thickness.ravel()[cell[clear]], SPIKE_SLOPE * spacing
-    )
-    is_bed = (verdict[voxels.index] == Verdict.BED) | (np.abs(height[clear]) < natural)
+    sigma = ground.thickness.ravel()[cell[clear]]
+    is_bed = verdict[voxels.index] == Verdict.BED
+    is_bed |= _is_no_spike(voxels, xyz[clear, 2], height[clear], sigma)
     classes = np.full(len(xyz), PointClass.BED, dtype=np.uint8)
     classes[clear] = np.select(
         [structure[voxels.index], solid >= 0, is_bed, height[clear] > 0],
@@ -122,10 +120,19 @@ def _assemble(voxels: Voxels, piece: Array, pieces: Pieces, verdict: Array, wall
     return np.where(taken, solid[near], -1)
 
 
+def _is_no_spike(voxels: Voxels, z: Array, height: Array, sigma: Array) -> Array:
+    """Whether a lone sounding is near enough to the bed or, on a sharp crest, to its neighbours."""
+    spacing = voxels.grid.cell / np.sqrt(voxels.density[voxels.column].clip(1))
+    step = SPIKE_SLOPE * spacing[voxels.index]
+    crest = voxels.highest[voxels.beside(voxels.column)].max(axis=1)[voxels.index]
+    is_near = np.abs(height) < np.maximum(SPIKE_SIGMAS * sigma, step)
+    return is_near | ((height > 0) & (z < crest + step + sigma))
+
+
 def _add_feet(classes: Array, xyz: Array, height: Array, cell: Array, ground: Ground) -> None:
     """Follow each structure down into the bed's noise."""
     structure, band = np.flatnonzero(classes == np.uint8(PointClass.STRUCTURE)), ground.band.ravel()
-    scale = min(ground.scale, 1)
+    scale = ground.scale
     low = structure[height[structure] < band[cell[structure]] + FOOT_HEIGHT * scale]
     if not len(low):
         return

@@ -17,9 +17,10 @@ from leadline.core.arrays import Array, group_quantiles, groups
 
 FEWEST_POINTS = 4
 RESTING = 0.4  # metres; a piece that comes this near the bed rests on it
-LEAST_PROMINENCE = 0.15
+LEAST_PROMINENCE = 0.1
 TALLEST_POST, TALLEST_WALL = 10, 3  # height over width, of a solid of which only the top is seen
 LEAST_ENCLOSURE = 0.35  # with less it hangs in a shadow, and may hide nothing
+LOW_RUN = 2.0  # metres; a single row of soundings this high may be a solid as long
 COHERENT_POINTS = 50
 MANY_COLUMNS = 40
 
@@ -67,13 +68,16 @@ def judge(pieces: Pieces, voxels: Voxels, xyz: Array, ground: Ground) -> Array:
     rests = pieces.nearest < np.maximum(RESTING * min(ground.scale, 1), 1.5 * band)
     many = pieces.count >= FEWEST_POINTS
     span, in_line = pieces.width + cell / 2, 4 * pieces.width < pieces.length
+    for_length = np.maximum(np.minimum(1.2 * pieces.length, LOW_RUN), pieces.length * STEEPEST_PIT)
     tallest = np.select(
         [in_line & (pieces.width < cell / 2), 2.5 * pieces.width < pieces.length],
-        [np.minimum(1.2 * pieces.length, 1.5 * cell), TALLEST_WALL * span],
+        [np.minimum(for_length, 1.5 * cell / voxels.fill), TALLEST_WALL * span],
         TALLEST_POST * span,
     )
     deepest = np.where(rests, pieces.furthest / STEEPEST_BED, pieces.nearest / STEEPEST_PIT)
-    plausible = np.where(pieces.above, rests | (pieces.nearest < tallest), deepest < span)
+    plausible = np.where(
+        pieces.above, rests | (pieces.nearest < tallest), deepest < np.minimum(span, pieces.length)
+    )
 
     footing = _Footing.of(pieces, voxels)
     dense = pieces.count >= footing.usual * np.maximum(0.5, 0.2 * footing.columns)
@@ -81,10 +85,10 @@ def judge(pieces: Pieces, voxels: Voxels, xyz: Array, ground: Ground) -> Array:
     see_through, coherent = _see_through(pieces, afloat, footing, voxels, xyz)
     hides_bed = afloat & ~see_through
     is_deep = pieces.furthest - pieces.nearest > pieces.length / 2  # as a school of fish is
-    enclosed = footing.enclosure(voxels) > LEAST_ENCLOSURE * (1 + is_deep)
+    enclosed = footing.enclosure(voxels) > LEAST_ENCLOSURE * (1 + is_deep) * voxels.fill**2
     fills_gap = hides_bed & (enclosed | (footing.columns > MANY_COLUMNS))
     prominence = _prominence(pieces, many & rests & pieces.above, footing, voxels, xyz)
-    proud = prominence > np.maximum(LEAST_PROMINENCE * min(ground.scale, 1), band)
+    proud = prominence > np.maximum(LEAST_PROMINENCE * min(ground.scale, 1), band / 2)
     return np.select(
         [
             many & plausible & pieces.above & (proud | fills_gap),
@@ -141,7 +145,7 @@ def _see_through(
         return see_through, coherent
     wanted = np.zeros(voxels.grid.size, bool)
     wanted[voxels.beside(np.unique(voxels.column[voxels.index[number >= 0]]))] = True
-    near = wanted[voxels.grid.index(xyz)]
+    near = wanted[voxels.cells]
     near[voxels.rows] = False
     bed = xyz[near, :2]
     tree = KDTree(bed, balanced_tree=False)
@@ -174,12 +178,8 @@ def _prominence(
     piece, column = footing.ring[:, asked[footing.ring[0]] & (voxels.on_bed[footing.ring[1]] > 0)]
     if not len(piece):
         return prominence
-    cells = voxels.grid.index(xyz)
-    cells[voxels.rows] = voxels.grid.size
-    around = (
-        np.column_stack([np.bincount(cells, v)[column] for v in xyz.T])
-        / voxels.on_bed[column, None]
-    )
+    row, across = np.divmod(column, voxels.grid.columns)
+    around = np.column_stack([voxels.grid.x[across], voxels.grid.y[row], voxels.highest[column]])
 
     count = np.bincount(piece, minlength=size)
     middle = (
@@ -195,5 +195,5 @@ def _prominence(
         z = z - slope[number, 0, 0] * x - slope[number, 1, 0] * y
         return group_quantiles(number, size, z, np.ones(len(z)), (share,))[0]
 
-    rise = high(pieces.number[own], xyz[voxels.rows[own]], 0.95) - high(piece, around, 0.8)
+    rise = high(pieces.number[own], xyz[voxels.rows[own]], 0.95) - high(piece, around, 0.92)
     return np.where(count > 0, rise, prominence)

@@ -14,7 +14,7 @@ from leadline.clouds.layers import Layers
 from leadline.core.arrays import Array, group_quantiles
 from leadline.core.grid import Grid
 
-LEAST_STEP = 0.25  # metres
+LEAST_STEP = 0.2  # metres
 LEAST_AREA = 3.0  # square metres; the fit passes under anything smaller by itself
 STEP_ROUGHNESSES = 3.5
 STEEPEST_BED = 1.0  # rise over run, past any sediment's angle of repose
@@ -26,15 +26,15 @@ _WAYS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 @dataclass(frozen=True, eq=False)
 class Steps:
-    """Which cells of a grid lie on a solid, and the level below which nothing in each is bed."""
+    """For each cell of a grid, the levels between which a sounding may be bed."""
 
     grid: Grid
-    raised: Array
     floor: Array
+    ceiling: Array
 
     def may_be_bed(self, xy: Array, z: Array) -> Array:
         cell = self.grid.index(xy)
-        return ~self.raised.ravel()[cell] & (z > self.floor.ravel()[cell])
+        return (z > self.floor.ravel()[cell]) & (z < self.ceiling.ravel()[cell])
 
 
 def find_steps(layers: Layers, fine: Grid, scale: float) -> Steps:
@@ -42,7 +42,8 @@ def find_steps(layers: Layers, fine: Grid, scale: float) -> Steps:
     cell = grid.index(layers.xy)
     sounded = np.bincount(cell, minlength=grid.size).reshape(grid.shape) > 0
     low = group_quantiles(cell, grid.size, layers.z / scale, layers.support, (0.3,))[0] * scale
-    z = (low - np.median(layers.z)).astype(np.float32).reshape(grid.shape)
+    level = np.median(layers.z)
+    z = (low - level).astype(np.float32).reshape(grid.shape)
     model = _Model.of(z, sounded, grid.cell, scale)
     raised, sunken = model.islands(sounded)
     if (sunken & sounded).any():
@@ -52,8 +53,11 @@ def find_steps(layers: Layers, fine: Grid, scale: float) -> Steps:
     solid, _ = ndimage.label(raised | model.enclosed())
     is_wide = np.bincount(solid.ravel()) * grid.cell**2 > LEAST_AREA * min(scale, 1) ** 2
     raised = ndimage.maximum_filter(is_wide[solid] & (solid > 0), 3)
-    floor = ndimage.minimum_filter(model.z, 3) + np.median(layers.z) - 3 * grid.cell
-    return Steps(grid, raised, floor)
+    beside = ndimage.maximum_filter(np.where(raised, -np.inf, model.z), 5)  # the bed at its foot
+    ceiling = np.where(raised, beside + LEAST_STEP * min(scale, 1) / 2, np.inf)
+    slack = np.where(ndimage.maximum_filter(sunken, 3), model.least, 3 * grid.cell)
+    floor = ndimage.minimum_filter(model.z, 3) - slack
+    return Steps(grid, floor + level, ceiling + level)
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,9 @@ class Voxels:
         index: the voxel of each of those.
         keys: ascending numbers that combine `column`, a cell of the grid, and `layer`.
         count: the soundings in each voxel.
+        cells: every sounding's column.
         on_bed: how many other soundings each of the grid's columns holds.
+        highest: the z of the highest of those in each column.
         density: what `on_bed` usually is round each column.
     """
 
@@ -35,7 +37,9 @@ class Voxels:
     index: Array
     keys: Array
     count: Array
+    cells: Array
     on_bed: Array
+    highest: Array
     density: Array
 
     @cached_property
@@ -51,6 +55,13 @@ class Voxels:
     def dense(self) -> Array:
         """Which hold enough soundings to be a surface."""
         return self.count > DENSE_SHARE * self.density[self.column]
+
+    @cached_property
+    def fill(self) -> float:
+        """The share of the columns round a sounded one that are too; it is low for survey lines."""
+        sounded = self.on_bed.reshape(self.grid.shape) > 0
+        around = (9 * ndimage.uniform_filter(sounded, 3, np.float32).ravel() - 1) / 8
+        return max(float(around @ self.on_bed / max(self.on_bed.sum(), 1)), 0.2)
 
     def beside(self, columns: Array) -> Array:
         """The nine columns round each of these, as rows."""
@@ -102,13 +113,16 @@ def voxelise(xyz: Array, height: Array, clear: Array, counts: Array, fine: Grid)
     grid, total = _coarsened(
         counts, fine, fine.cell * CELLS[np.abs(CELLS - 1.8 * spacing).argmin()]
     )
-    column, thickness = grid.index(xyz[clear, :2]), 2 * fine.cell
+    cells, thickness = grid.index(xyz), 2 * fine.cell
+    column, z = cells[clear], xyz[:, 2].copy()
+    z[clear], highest = -np.inf, np.full(grid.size, -np.inf)
+    np.maximum.at(highest, cells, z)
     layer = np.floor(height[clear] / thickness).clip(4 - _STRIDE // 2, _STRIDE // 2 - 4)
     keys = column * _STRIDE + _STRIDE // 2 + layer.astype(np.intp) - (layer < 0)
     keys, index, count = np.unique(keys, return_inverse=True, return_counts=True)
     on_bed = total - np.bincount(column, minlength=grid.size)
     density = _usual(on_bed.reshape(grid.shape)).ravel()
-    return Voxels(grid, thickness, clear, index, keys, count, on_bed, density)
+    return Voxels(grid, thickness, clear, index, keys, count, cells, on_bed, highest, density)
 
 
 def _usual(counts: Array) -> Array:

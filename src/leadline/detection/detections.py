@@ -64,16 +64,11 @@ def find_detections(
     return [_measured(each, xyz, ground, on_object) for each in candidates], ground
 
 
-def can_name(found: Segmentation) -> bool:
-    """Whether the soundings are anywhere dense enough for the network to see a shape."""
-    return found.ground.scale <= 1
-
-
 def _run_network(
     model: Model, xyz: Array, found: Segmentation, decks: list[Array]
 ) -> tuple[list[Proposal], Array]:
     """It sees a broad solid's deck as bed, and so finds what lies on that."""
-    if not can_name(found):
+    if found.ground.scale > 1:  # the soundings are everywhere too sparse to show it a shape
         return [], np.full(len(xyz), NEVER, np.float32)
     height = found.height.copy() if decks else found.height
     for rows in decks:

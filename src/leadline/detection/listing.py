@@ -10,7 +10,7 @@ from leadline.clouds.segmentation import Segmentation
 from leadline.core.arrays import Array
 from leadline.core.targets import MAY_BE_NOISE, PointClass, Target
 from leadline.detection.candidates import Candidate, held_by
-from leadline.detection.detections import Detection, can_name
+from leadline.detection.detections import Detection
 from leadline.detection.measure import measure, with_top
 from leadline.detection.model import LISTED_FROM, Model
 from leadline.detection.samples import classify
@@ -47,7 +47,7 @@ def list_targets(
     for solid in found.solids:
         if len(rows := solid[free[solid]]) and free[solid[xyz[solid, 2].argmax()]]:
             target = row(rows)
-            if not can_name(found) or is_proud(target, ground.at(target.x, target.y)[1]):
+            if is_proud(target, ground.at(target.x, target.y)[1]):
                 listed.append(Listed(target, rows))
     for rows in found.connected(free & (found.classes == np.uint8(PointClass.STRUCTURE))):
         if len(rows) >= FEWEST_ON_STRUCTURE or found.ground.scale > 1:
@@ -82,23 +82,29 @@ def _judged(seen: Detection, model: Model) -> Target | None:
 
 
 def _with_their_solids(listed: list[Listed], found: Segmentation, xyz: Array) -> list[Listed]:
-    """Each target takes the unclaimed soundings of its solid that lie over or beside it."""
+    """Each target takes the unclaimed soundings of its solid that lie over or beside it.
+
+    An obstruction's least depth also counts whatever lies on it.
+    """
     owner = np.full(len(xyz), -1, np.int32)
     for number, each in enumerate(listed):
         owner[each.rows] = number
-    gained: list[list[Array]] = [[] for _ in listed]
+    members, borne = [[each.rows] for each in listed], [[np.empty(0, int)] for _ in listed]
     for rows in found.solids:
         held, rest = rows[owner[rows] >= 0], rows[owner[rows] < 0]
+        if (
+            len(held)
+            and listed[chief := np.bincount(owner[held]).argmax()].target.label == "obstruction"
+        ):
+            borne[chief].append(rows[[xyz[rows, 2].argmax()]])
         if len(held) and len(rest):
             held = held[np.lexsort(xyz[held].T)]  # so that ties do not follow the input's order
             distance, nearest = KDTree(xyz[held, :2]).query(xyz[rest, :2])
             heir = np.where(distance < ATTACHED, owner[held[nearest]], -1)
             for number in np.unique(heir[heir >= 0]):
-                gained[number].append(rest[heir == number])
-    members = (
-        np.concatenate([each.rows, *more]) for each, more in zip(listed, gained, strict=True)
-    )
-    return [
-        Listed(with_top(each.target, xyz[rows]), rows)
-        for each, rows in zip(listed, members, strict=True)
-    ]
+                members[number].append(rest[heir == number])
+    completed = []
+    for each, own, tops in zip(listed, map(np.concatenate, members), borne, strict=True):
+        target = with_top(each.target, xyz[np.concatenate([own, *tops])])
+        completed.append(Listed(replace(target, points=len(own)), own))
+    return completed

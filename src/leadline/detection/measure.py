@@ -54,9 +54,9 @@ def measure(candidate: Candidate, xyz: Array, ground: Ground) -> Target:
 
 
 def with_top(target: Target, points: Array) -> Target:
-    """With the count of its soundings and the shoalest of them, which gives its least depth."""
+    """With the shoalest of its soundings, which gives its least depth."""
     x, y, z = max(map(tuple, points[points[:, 2] == points[:, 2].max()].tolist()))
-    return replace(target, top_x=x, top_y=y, z_top=z, points=len(points))
+    return replace(target, top_x=x, top_y=y, z_top=z)
 
 
 def unnamed_label(target: Target) -> str:

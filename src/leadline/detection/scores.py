@@ -24,6 +24,7 @@ NAMED_FROM_BY_LABEL = {
     "drum": 0.6,
 }
 PRESENT_FROM = 0.5
+LEAST_HEIGHT = 0.14  # of a thing with no name; the ribs that a boat's motion draws are lower
 FAINT_FROM = 0.75  # for what is no taller than the noise, of which a long-range scan has a lot
 # So much is listed whatever the network thinks of it.
 PROUD_HEIGHT, PROUD_SIGMAS, PROUD_POINTS = 0.18, 6, 40
@@ -91,6 +92,7 @@ def judge(
     thickness = max(target.height, 0.05) / (PROUD_SIGMAS * np.exp(known.prominence))
     proud = target.height >= PROUD_HEIGHT and target.points >= PROUD_POINTS and known.prominence > 0
     likely = present >= (PRESENT_FROM if known.prominence > 0 else FAINT_FROM)
+    likely &= target.height >= LEAST_HEIGHT
     if not (likely or proud) or known.shared >= 0.6:
         return None
     unnamed = by_geometry(target, thickness)

@@ -102,6 +102,7 @@ def _joined(pieces: list[Piece]) -> Piece:
     if not best.is_cut and len(best.rows) > 0.9 * len(rows):
         return replace(best, target=target, rows=rows, own=own)
     points = np.vstack([piece.points for piece in pieces])
+    points = points[np.unique(points[:, :3], axis=0, return_index=True)[1]]
     box = Footprint.around((points[:, :2] - points[:, :2].min(axis=0)).round(3), TRIM)
     x, y = (points[:, :2].min(axis=0) + np.array([box.x, box.y])).tolist()
     away = np.hypot(points[:, 0] - x, points[:, 1] - y)

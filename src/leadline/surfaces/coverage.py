@@ -51,6 +51,10 @@ class Coverage:
         wider._xy = np.vstack([self._xy, soundings[:, :2]])
         return wider
 
+    def nearest(self, xy: Array, count: int) -> Array:
+        """(m, count) rows of the soundings nearest to each position."""
+        return nearest(self._tree, xy, count)[1]
+
     @cached_property
     def _tree(self) -> cKDTree:
         return plan_tree(self._xy)

@@ -17,6 +17,7 @@ from leadline.core.progress import Progress, silent
 from leadline.io.rasters.blocks import MAX_GRID_CELLS, Blocks
 from leadline.surfaces.cells import MAX_CELLS, Cells, check_area
 from leadline.surfaces.fit import FittedBed
+from leadline.surfaces.neighbours import plan_tree
 from leadline.surfaces.tiled import Core, TiledBed, busiest_area, each_tile
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _USUAL_CELLS = 8_000_000  # in one tile or array; past about this, the default cell grows
 _FEWEST_CELLS = 5_000  # so that a map of few soundings is still smooth
+_RINGING = 4  # spacings
 _ROUND_NUMBERS = np.array([1, 2, 2.5, 5, 10])
 
 
@@ -154,7 +156,10 @@ def _heights(grid: Grid, bed: FittedBed, core: Core) -> tuple[Array, Array]:
         np.union1d(cells.index, walls.index[core.holds(walls.xy)]) if len(walls) else cells.index
     )
     z, sigma, shoalest = bands = np.full((3, len(index)), np.nan)
-    bands[:2, np.searchsorted(index, cells.index)] = bed.predict(cells.xy)
+    predicted = np.array(bed.predict(cells.xy))
+    if len(objects) and not bed.bare:
+        predicted[0] = _without_ringing(predicted[0], cells.xy, bed, objects)
+    bands[:2, np.searchsorted(index, cells.index)] = predicted
 
     def highest(xyz: Array) -> Array:
         top, own = np.full(len(index) + 1, -np.inf), grid.index(xyz)
@@ -169,6 +174,15 @@ def _heights(grid: Grid, bed: FittedBed, core: Core) -> tuple[Array, Array]:
         sigma[:] = np.fmax(sigma, (highest(bed.doubtful) - z) / 2)
         bands[:2, np.isfinite(on_walls)] = np.nan
     return index, bands
+
+
+def _without_ringing(z: Array, xy: Array, bed: FittedBed, objects: Array) -> Array:
+    """Kriging digs a moat beside a solid's edge, so there it keeps within the nearest soundings."""
+    away = plan_tree(objects).query(xy, distance_upper_bound=_RINGING * bed.spacing)[0]
+    near = np.flatnonzero(np.isfinite(away))
+    around = bed.soundings[bed.measured.nearest(xy[near], 5), 2]
+    z[near] = z[near].clip(around.min(axis=1), around.max(axis=1))
+    return z
 
 
 def _stored_heights(grid: Grid, bed: FittedBed, core: Core) -> tuple[Array, Array]:
