@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _USUAL_CELLS = 8_000_000  # in one tile or array; past about this, the default cell grows
 _FEWEST_CELLS = 5_000  # so that a map of few soundings is still smooth
-_RINGING = 4  # spacings
+_RINGING = 8  # spacings
 _ROUND_NUMBERS = np.array([1, 2, 2.5, 5, 10])
 
 
