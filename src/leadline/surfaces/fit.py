@@ -20,6 +20,7 @@ from leadline.surfaces.gp import fit_gp
 from leadline.surfaces.local import LocalSurface
 from leadline.surfaces.polygons import convex_outline
 from leadline.surfaces.soundings import Parted, describe_set_aside, scatter_of
+from leadline.surfaces.spacing import areal_spacing
 from leadline.surfaces.strays import without_strays
 from leadline.surfaces.zorder import ZOrder, run_means
 
@@ -145,7 +146,7 @@ def fit_soundings(xyz: Array, options: FitOptions, whole: Whole | None = None) -
     """Classify and fit a survey or, given what it shares with the `whole`, a part of one."""
     near = xyz if whole else without_strays(xyz)
     parts = Parted.of(near, options.bare, whole.bounds if whole else None, options.covers)
-    points, spacing = parts.fitted, whole.spacing if whole else parts.fitted.spacing()
+    points, spacing = parts.fitted, whole.spacing if whole else areal_spacing(parts.fitted)
     scatter = scatter_of(points)
     return FittedBed(
         interpolate(points, scatter, whole.count if whole else None),

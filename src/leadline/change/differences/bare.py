@@ -10,7 +10,6 @@ import numpy as np
 
 from leadline.change.differences.heaps import without_heaps
 from leadline.change.differences.pairs import Nodes
-from leadline.change.differences.spacing import areal_spacing
 from leadline.clouds.classification import Classification, classify
 from leadline.clouds.ground import Cover
 from leadline.core.arrays import Array
@@ -20,6 +19,7 @@ from leadline.surfaces.cells import Cells
 from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.polygons import convex_outline, inside_convex
+from leadline.surfaces.spacing import areal_spacing
 
 _SOLID = (PointClass.OBJECT, PointClass.STRUCTURE)
 

@@ -10,13 +10,13 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leadline.change.differences.spacing import areal_spacing
 from leadline.clouds.frames import to_frame
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.stream import Part, Stream, as_stream
 from leadline.surfaces.fit import FittedBed, check_soundings
+from leadline.surfaces.spacing import areal_spacing
 from leadline.tiles.tile import within
 
 _SAMPLE = 40_000

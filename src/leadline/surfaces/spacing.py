@@ -11,12 +11,13 @@ _SAMPLE = 1_500
 _SLENDER = 6.0  # a triangle's height over its base: it joins two lines
 
 
-def areal_spacing(xyz: Array) -> float:
+def areal_spacing(points: Array | ZOrder) -> float:
     """The side of the square that a sounding stands for; on survey lines, half their distance.
 
     Counting squares needs many lines, so a few are found by the triangles between them.
     """
-    spacing, xy = ZOrder.of(xyz).spacing(), as_stream(xyz).sample(_SAMPLE).xyz[:, :2]
+    points = points if isinstance(points, ZOrder) else ZOrder.of(points)
+    spacing, xy = points.spacing(), as_stream(points.xyz).sample(_SAMPLE).xyz[:, :2]
     corners = np.unique((xy - xy.min(axis=0)) @ (1, 1j))
     if len(corners) < 10:
         return spacing
