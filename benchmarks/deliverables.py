@@ -1,13 +1,16 @@
-"""What surrounds the detector, on simulated scans: its tiles, coverage and resurveys.
+"""What surrounds the detector, on simulated scans: its tiles, coverage, resurveys and report.
 
-    python benchmarks/deliverables.py [tiles|coverage|resurvey]
+    python benchmarks/deliverables.py [tiles|coverage|resurvey|report]
 
 Seeds below 1000 were used to choose constants; these start at 1000.
 """
 
+import shutil
 import sys
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
@@ -102,6 +105,50 @@ def resurvey(first_seed=FIRST_SEED):
         print(f"{sensor}: {truth}, marked {marked}: {count}")
 
 
+def write_crowded_report(count, folder):
+    """Detect about so many rings on a 1.5 m lattice."""
+    rng, across = np.random.default_rng(FIRST_SEED), int(np.ceil(np.sqrt(count)))
+    xy = rng.uniform(0, 1.5 * across, (340 * across**2, 2))
+    z = rng.normal(-8, 0.01, len(xy)) + 0.2 * (abs(np.hypot(*(xy % 1.5 - 0.75).T) - 0.25) < 0.1)
+    found = leadline.examine(np.column_stack([xy, z]))
+    print(f"{len(leadline.deliver(found, folder).targets):,} targets")
+    return Path(folder, "report.html")
+
+
+def report():
+    """Chromium's main-thread time for each action on a long list, and the size of a print."""
+    from playwright.sync_api import sync_playwright
+
+    with TemporaryDirectory() as folder, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_default_timeout(600_000)
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def seconds():
+            page.wait_for_selector("[data-ready]")
+            page.evaluate("new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+        page.goto(write_crowded_report(5000, Path(folder, "long")).as_uri())
+        print(f"open: {seconds():.2f} s")
+        for name, (action, argument) in {
+            "next": (page.keyboard.press, "j"),
+            "accept": (page.keyboard.press, "a"),
+            "sort": (page.click, "[data-sort=id]"),
+        }.items():
+            start = seconds()
+            for _ in range(5):
+                action(argument)
+                end = seconds()
+            print(f"{name}: {(end - start) / 5:.2f} s")
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto(write_crowded_report(196, Path(folder, "short")).as_uri())
+        seconds()
+        print(f"PDF: {len(page.pdf()) / 1e6:.1f} MB")
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("tiles", "coverage", "resurvey"):
-        {"tiles": tiles, "coverage": coverage, "resurvey": resurvey}[part]()
+    for part in sys.argv[1:] or ("tiles", "coverage", "resurvey", "report"):
+        {"tiles": tiles, "coverage": coverage, "resurvey": resurvey, "report": report}[part]()

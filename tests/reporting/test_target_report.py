@@ -145,6 +145,7 @@ def test_the_report_names_its_data_and_the_shoalest_hazard(survey, revise, check
     deliver(replace(found, cloud=replace(found.cloud, origins=origins)), tmp_path / "out")
     text = check_report(tmp_path / "out" / "report.html")
     assert "T002 (obstruction), has a least depth of 4.256 m, at 6.50, 3.25." in text
+    assert "structure, T001 (structure), has its top at z = 1.000 m" in text
     assert "4.25 5.00 × 0.70" in text  # rounded towards less water
     assert "2026-03-09 SHA-256: ba7816bf" in text
 

@@ -11,7 +11,15 @@ from typing import Any
 import numpy as np
 
 from leadline.core.progress import Progress, silent
-from leadline.core.targets import GEOMETRIC_LABELS, LABELS, MAY_BE_NOISE, Resurvey, Review, Targets
+from leadline.core.targets import (
+    GEOMETRIC_LABELS,
+    LABELS,
+    MAY_BE_NOISE,
+    Resurvey,
+    Review,
+    Target,
+    Targets,
+)
 from leadline.detection.areas import Area, square_metres
 from leadline.detection.coverage import SOUNDINGS_ON_A_TIRE, Sight
 from leadline.detection.search import Search
@@ -57,7 +65,9 @@ def write_target_report(
         path,
         "targets.html",
         title=f"Targets in {points.source}",
-        verdict=_verdict(targets, reference, is_all_searched=set(+seen) == {Sight.SEARCHED}),
+        verdict=_verdict(
+            targets.standing(), reference, is_all_searched=set(+seen) == {Sight.SEARCHED}
+        ),
         inputs={"Survey": points.origins},
         data=data,
         scripts=_scripts(),
@@ -72,35 +82,40 @@ def write_target_report(
     )
 
 
-def _verdict(targets: Targets, reference: Reference, is_all_searched: bool) -> Verdict:
-    hazards = [target for target in targets.standing() if target.label != "structure"]
-    unsearched = (
-        "" if is_all_searched else " Bed that the plan marks, or leaves out, was not searched."
-    )
-    if not hazards:
-        finding = f"No object is listed on the bed that was searched.{unsearched}"
-        action = "check on the plan that all the bed that matters was searched."
-        return Verdict("clear" if is_all_searched else "caution", finding, action)
+def _verdict(standing: Targets, reference: Reference, is_all_searched: bool) -> Verdict:
+    objects = [target for target in standing if target.label != "structure"]
+    finding = _finding(standing, objects, reference)
+    finding += "" if is_all_searched else " The plan marks bed that was not fully searched."
+    if not objects:
+        action = "check on the plan that the survey covers all the bed that matters."
+        return Verdict("clear" if is_all_searched and not standing else "caution", finding, action)
 
-    finding = f"{len(hazards):,} object{'s are' if len(hazards) > 1 else ' is'} listed on the bed."
-    if sounded := [target for target in hazards if target.has_depth]:
-        top = max(sounded, key=lambda target: target.z_top)
-        depth = describe(Targets((top,)), reference)[0]["least_depth"]
-        level = f"a least depth of {depth} m" if depth else f"its top at z = {top.z_top:.3f} m"
-        where = position(targets.frame, *(top.top_xy or (top.x, top.y)))
-        finding += f" The shoalest, {top.id} ({top.label}), has {level}, at {where}."
-    is_reviewed = all(
-        t.is_folded or (t.review != Review.UNREVIEWED and not t.is_in_doubt) for t in hazards
-    )
-    action = (
-        "issue the waypoints and the sheets."
-        if is_reviewed
-        else "review each target below, save the list, and run the command again with it."
-    )
-    if any(target.resurvey == Resurvey.NOT_SEEN for target in hazards):
+    action = "issue the waypoints and the sheets."
+    if any(t.is_in_doubt or not (t.is_folded or t.review == Review.ACCEPTED) for t in objects):
+        action = "review each target below, save the list, and run the command again with it."
+    if any(target.resurvey == Resurvey.NOT_SEEN for target in objects):
         action += " Targets that were not seen may still be there; survey their places again."
-    is_obstructed = any(target.label == "obstruction" for target in hazards)
-    return Verdict("danger" if is_obstructed else "caution", finding + unsearched, action)
+    is_obstructed = any(target.label == "obstruction" for target in objects)
+    return Verdict("danger" if is_obstructed else "caution", finding, action)
+
+
+def _finding(standing: Targets, objects: list[Target], reference: Reference) -> str:
+    """The count and the shoalest object, then any structure that is shoaler still."""
+
+    def named(target: Target) -> str:
+        depth = describe(Targets((target,)), reference)[0]["least_depth"]
+        level = f"a least depth of {depth} m" if depth else f"its top at z = {target.z_top:.3f} m"
+        where = position(standing.frame, *(target.top_xy or (target.x, target.y)))
+        return f"{target.id} ({target.label}), has {level}, at {where}."
+
+    count = f"{len(objects):,} objects are" if len(objects) > 1 else "1 object is"
+    text = f"{count if objects else 'No object is'} listed on the bed."
+    sounded = sorted((t for t in standing if t.has_depth), key=lambda target: -target.z_top)
+    if shoalest := next((target for target in sounded if target.label != "structure"), None):
+        text += f" The shoalest, {named(shoalest)}"
+    if sounded and sounded[0] is not shoalest:
+        text += f" The highest structure, {named(sounded[0])}"
+    return text
 
 
 def _cautions(standing: Targets) -> list[str]:

@@ -30,7 +30,8 @@ LEAST_AGREEING = 3
 SURROUNDINGS = 1.0  # metres of bed, round a missing target, to compare its place with
 LEAST_SOUNDINGS = 8  # on the place, and round it, to say anything of it
 MOST_UNSEEN_SHARE = 0.15
-MOST_SOLID_SHARE = 0.15  # of the soundings on an empty place
+FEWEST_SOLID = 3  # soundings of objects or structures that show a place is not clear
+LEAST_SOLID_SHARE = 0.15  # of the soundings on a large thing that is still there
 # How far the place stands above its surroundings, as a share of the object's earlier height.
 GONE_BELOW, THERE_ABOVE = 0.35, 0.55
 MOST_SCATTER = 0.7  # of the soundings there, as such a share; more could hide the object
@@ -128,10 +129,11 @@ def _judge_missing(missing: list[Target], search: Search) -> list[Target]:
 def _judge(target: Target, xyz: Array, is_bed: Array) -> Resurvey:
     box = footprint_of(target)
     on = box.reach(xyz, EDGE) <= 1
-    if (on & ~is_bed).sum() > MOST_SOLID_SHARE * on.sum():
+    if (solid := (on & ~is_bed).sum()) >= FEWEST_SOLID:
         # A large thing may be outlined anew, but a small one may just lie under something else.
         is_large = target.label in GEOMETRIC_LABELS or target.detected_label in GEOMETRIC_LABELS
-        return Resurvey.REMAINING if is_large else Resurvey.NOT_SEEN
+        is_there = is_large and solid > LEAST_SOLID_SHARE * on.sum()
+        return Resurvey.REMAINING if is_there else Resurvey.NOT_SEEN
     xyz, on = xyz[is_bed], on[is_bed]
     around = box.reach(xyz, margin=0.2) > 1
     if min(on.sum(), around.sum()) < LEAST_SOUNDINGS:

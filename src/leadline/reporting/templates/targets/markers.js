@@ -38,10 +38,9 @@ function ringOf(target, view, smallest) {
 }
 
 function trace(path, { target, x, y, along, across }) {
-  const corner = Math.min(along, across, LARGE / 2);
   if (along < 5) return path.rect(x - along, y - along, 2 * along, 2 * along);
   const ring = new Path2D();
-  ring.roundRect(-across, -along, 2 * across, 2 * along, corner);
+  ring.roundRect(-across, -along, 2 * across, 2 * along, Math.min(along, across, LARGE / 2));
   path.addPath(ring, new DOMMatrix().translate(x, y).rotate((target.heading * 180) / Math.PI));
 }
 
@@ -69,7 +68,10 @@ export function drawMarkers(pen, view, shown, selected) {
     if (sign && along > 5) text(pen, sign, x, y + 4, "center", colour);
     if (along > LARGE && target.topAt && stands(target)) topMark(pen, ...view.at(...target.topAt));
   }
-  drawNames(pen, view, isCrowded ? chosen : [...new Set([...chosen, ...rings])]);
+  const named = isCrowded
+    ? rings.filter((ring) => ring.along > LARGE / 2).slice(0, MOST_NAMES)
+    : rings;
+  drawNames(pen, view, [...new Set([...chosen, ...named])]);
   pen.font = FONT;
 }
 

@@ -158,7 +158,8 @@ export function createPlan(figure, area) {
   }
   sparse.addEventListener("change", () => zoom(1));
   // The plan takes every touch, so it leaves some of the screen to scroll by.
-  const fitScreen = () => layOut(figure.clientWidth, Math.min(720, 0.75 * innerHeight));
+  const fitScreen = () =>
+    layOut(Math.max(240, figure.clientWidth), Math.min(720, 0.75 * innerHeight));
   addEventListener(
     "resize",
     () => figure.clientWidth !== view.width && !matchMedia("print").matches && fitScreen(),

@@ -72,7 +72,8 @@ function facts(target) {
     get(`${prefix}latitude`) &&
     degreesText(get(`${prefix}longitude`), get(`${prefix}latitude`));
   const joined = (...parts) => parts.filter(Boolean).join("; ");
-  const within = (radius) => radius && `within ${(Math.ceil(radius * 100) / 100).toFixed(2)} m (95%)`;
+  const within = (radius) =>
+    radius && `within ${(Math.ceil(radius * 100) / 100).toFixed(2)} m (95%)`;
   const stated = +get("position_uncertainty"); // includes any datum shift to WGS 84
   const onGrid = 2.45 * get("position_sigma");
   const shifted = stated > onGrid + 0.01;
