@@ -115,8 +115,8 @@ def test_coverage_geotiff(site):
     with rasterio.open(site.folder / "coverage.tif") as file:
         assert file.crs.to_epsg() == site.code
         gap, bed = file.sample(site.xy + np.array([(6, 7), (6, 3)]) / site.unit)
-    assert list(gap) == [0, 0]
-    assert list(bed) == [2, pytest.approx(40_000 / 144, rel=0.25)]
+    assert list(gap) == [0, 0, 0]
+    assert list(bed) == [2, pytest.approx(40_000 / 144, rel=0.25), pytest.approx(0.3, abs=0.1)]
 
 
 def test_classified_points_keep_their_order(site):

@@ -39,11 +39,12 @@ def readout(page):
 def test_the_readout_and_the_ruler(report, survey):
     with report(survey([], gap=(3, 3, 1.5), origin=ORIGIN, frame=FEET), water_level=1) as page:
         page.mouse.move(*pixel(page, 10, 4))
-        x, y, depth, z, north, minutes, west, west_minutes = readout(page)
+        x, y, depth, z, cube, north, minutes, west, west_minutes = readout(page)
         assert np.multiply((x, y), FEET.metres_per_unit) - ORIGIN == pytest.approx(
             (10, 4), abs=0.06
         )
         assert (depth, z) == pytest.approx((8, -7), abs=0.05)
+        assert 0.2 <= cube <= 0.5
         degrees = pyproj.Transformer.from_crs(2263, 4326).transform(x, y)
         assert (north + minutes / 60, -west - west_minutes / 60) == pytest.approx(degrees, abs=2e-7)
 

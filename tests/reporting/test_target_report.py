@@ -103,7 +103,9 @@ def test_names_stay_text(report, survey, revise):
 
 def test_nothing_found_says_how_much_was_searched(report, survey):
     with report(survey([])) as page:
-        assert re.search(r"Nothing was found. That holds for the 14\d m²", page.inner_text("body"))
+        assert re.search(
+            r"Nothing was found. Searched 14\d m² for cubes of 0\.\d+ m", page.inner_text("body")
+        )
 
 
 @pytest.mark.parametrize("count", [0, 1, 3])
@@ -112,7 +114,7 @@ def test_hardly_any_points(report, survey, count):
     parts = (found.classes, found.owner, found.height, found.examined)
     cloud = found.cloud.select(np.arange(count))
     with report(Findings(cloud, found.targets, *(part[:count] for part in parts))) as page:
-        assert "That holds for the 0.0 m²" in page.inner_text("body")
+        assert "Nothing was found. Nothing was searched." in page.inner_text("body")
 
 
 def test_thousands_of_targets(report, survey, tmp_path):

@@ -78,7 +78,7 @@ def detect(
     if as_json:
         print(json.dumps(delivery.as_dict()))
     else:
-        print(f"{delivery.summary()}\nWrote to {output}: {names}")
+        print(f"{delivery.summary()}\n{delivery.searched}\nWrote to {output}: {names}")
 
 
 def _numbers(

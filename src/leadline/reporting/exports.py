@@ -1,4 +1,4 @@
-"""The target list for GIS, Google Earth, chart plotters and CAD.
+"""The target list for GIS, Google Earth and chart plotters.
 
 Each file holds the standing targets, with the figures of `io.targets.cells.describe`.
 """
@@ -7,27 +7,19 @@ import html
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 from xml.etree import ElementTree as ET
 
-import numpy as np
-
-from leadline.core.arrays import Array
-from leadline.core.footprint import Footprint
 from leadline.core.targets import Target, Targets
 from leadline.io.targets.cells import Reference, describe, typed
 from leadline.io.targets.frames import longitude_latitude
-from leadline.review.boulder_fields import BoulderField, fold
+from leadline.review.boulder_fields import FIELD_LABEL, BoulderField, fold
 
 Row: TypeAlias = Mapping[str, str]
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LIST_ONLY = ("run", "as_issued", "format")
-_CORNERS = np.array([(1, 1), (1, -1), (-1, -1), (-1, 1)]) / 2
-DXF_TEXT_HEIGHT = 0.2  # metres
-FIELD_LABEL = "boulder field"
 
 
 def write_geojson(path: Path, targets: Targets, reference: Reference) -> None:
@@ -80,58 +72,6 @@ def write_gpx(path: Path, targets: Targets, reference: Reference) -> None:
         _add(waypoint, "desc", summary)
         _add(waypoint, "type", row["label"])
     _write_xml(path, root)
-
-
-def write_dxf(path: Path, targets: Targets, reference: Reference) -> None:
-    """A point, an outline and a name for each target, on a layer for its label, as DXF R12.
-
-    Least depths have a layer of their own. A field has an outline, a name and its least depth,
-    and its rocks lie nameless on another layer.
-    """
-    from ezdxf.addons import r12writer
-
-    unit = targets.frame.metres_per_unit
-    single, fields = fold(targets)
-
-    def place(x: float, y: float, z: float) -> tuple[float, float, float]:
-        return round(x / unit, 3), round(y / unit, 3), round(z, 3)
-
-    with r12writer(path) as drawing:
-
-        def write(text: str, x: float, y: float, z: float, layer: str) -> None:
-            beside = place(x + DXF_TEXT_HEIGHT / 2, y, z)
-            drawing.add_text(_dxf_text(text), beside, DXF_TEXT_HEIGHT / unit, layer=layer)
-
-        def outline(corners: Array, z: float, layer: str) -> None:
-            drawing.add_polyline([place(x, y, z) for x, y in corners.tolist()], True, layer)
-
-        for t in targets.standing():
-            layer = "TARGET_" + re.sub(r"[^A-Z0-9]", "_", t.label.upper())[:24]
-            layer = "FIELD_ROCKS" if t.is_folded else layer
-            drawing.add_point(place(t.x, t.y, t.z_top), layer)
-            outline(
-                _CORNERS * (t.length, t.width) @ Footprint.of(t).axes + (t.x, t.y), t.z_top, layer
-            )
-            if not t.is_folded:
-                write(f"{t.id} {t.label}", t.x + t.width / 2, t.y + DXF_TEXT_HEIGHT, t.z_top, layer)
-        for field in fields:
-            t = field.shoalest
-            write(
-                f"{field.name} {FIELD_LABEL}",
-                t.x + t.width / 2,
-                t.y + DXF_TEXT_HEIGHT,
-                t.z_top,
-                "FIELD",
-            )
-            for ring in field.outline():
-                outline(ring[:-1], t.z_top, "FIELD")
-        sounded = (*(t for t in single if t.has_depth), *(field.shoalest for field in fields))
-        tops = replace(single, rows=sounded)
-        for t, row, (x, y) in zip(
-            tops, describe(tops, reference), tops.top_xy.tolist(), strict=True
-        ):
-            drawing.add_point(place(x, y, t.z_top), "LEAST_DEPTH")
-            write(row["least_depth"] or f"z = {row['z_top']}", x, y, t.z_top, "LEAST_DEPTH")
 
 
 def _places(
@@ -196,9 +136,3 @@ def _write_xml(path: Path, root: ET.Element) -> None:
     ET.indent(root)
     text = _NOT_IN_XML.sub(" ", ET.tostring(root, "unicode"))
     path.write_text(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n', "utf-8")
-
-
-def _dxf_text(text: str) -> str:
-    """One line in which nothing is a control code; CAD reads \\U+00E5 as that character."""
-    line = " ".join(text.split())[:200]
-    return re.sub(r"[^ -~]|[%^\\]", lambda match: f"\\U+{min(ord(match[0]), 0xFFFD):04X}", line)

@@ -15,7 +15,7 @@ from leadline.core.targets import PointClass
 from leadline.detection.areas import Area, Panel
 from leadline.detection.coverage import CoverageMap, Sight
 from leadline.reporting.page import data_uri
-from leadline.reporting.readout import shoalest_cells
+from leadline.reporting.readout import readout_cells
 from leadline.tiles import Tile
 from leadline.tiles.tile import within
 
@@ -82,7 +82,7 @@ def relief_of(tile: Tile, classes: Array, panel: Panel, grid: Grid) -> Relief:
     walls = cells.index(tile.xyz[is_structure])
     sight.ravel()[walls[sight.ravel()[walls] == Sight.UNSEEN]] = Sight.SEARCHED
     on_objects, on_walls = _fill(total(is_object), count) > 0.4, total(is_structure) > 0
-    readout = shoalest_cells(tile.xyz[is_ground | is_structure], grid)
+    readout = readout_cells(tile.xyz[is_ground | is_structure], grid, panel.coverage)
     sample = z[count > 0][::SAMPLE_STEP] + np.float64(level)
     return Relief(
         grid, level, z, sample, on_objects, on_walls, replace(panel.coverage, sight=sight), readout

@@ -20,7 +20,7 @@ from leadline.core.targets import (
     Target,
     Targets,
 )
-from leadline.detection.areas import Area, square_metres
+from leadline.detection.areas import Area, searched_for, square_metres
 from leadline.detection.coverage import SOUNDINGS_ON_A_TIRE, Sight
 from leadline.detection.search import Search
 from leadline.io.targets.cells import Reference, describe, shared_cells, tabulate
@@ -29,6 +29,7 @@ from leadline.reporting.digits import position
 from leadline.reporting.page import Verdict, data_uri, write_page
 from leadline.reporting.pictures import draw_pictures
 from leadline.reporting.relief import DEEP_TO_SHALLOW, OBJECT_COLOUR, STRUCTURE_COLOUR
+from leadline.reporting.searched import area_text, searched_text
 from leadline.review.boulder_fields import BoulderField, fold
 from leadline.review.depths import Reviewed
 from leadline.review.history import Update, name_some
@@ -74,7 +75,9 @@ def write_target_report(
         frame=targets.frame,
         soundings=len(points),
         examined=int(search.tiling.counts.sum()),
-        square_metres={kind.name.lower(): seen[kind] for kind in Sight},
+        extents={kind.name.lower(): area_text(seen[kind]) for kind in Sight},
+        cubes={side: area_text(area) for side, area in searched_for(areas).items()},
+        searched=searched_text(areas),
         soundings_on_a_tire=SOUNDINGS_ON_A_TIRE,
         colours={"ramp": DEEP_TO_SHALLOW, "object": OBJECT_COLOUR, "structure": STRUCTURE_COLOUR},
         notes=[*update.notes, *_cautions(targets.standing())],
@@ -85,7 +88,7 @@ def write_target_report(
 def _verdict(standing: Targets, reference: Reference, is_all_searched: bool) -> Verdict:
     objects = [target for target in standing if target.label != "structure"]
     finding = _finding(standing, objects, reference)
-    finding += "" if is_all_searched else " The plan marks bed that was not fully searched."
+    finding += "" if is_all_searched else " The plan marks where small things could be missed."
     if not objects:
         action = "check on the plan that the survey covers all the bed that matters."
         return Verdict("clear" if is_all_searched and not standing else "caution", finding, action)

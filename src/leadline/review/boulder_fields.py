@@ -9,6 +9,7 @@ from leadline.core.arrays import Array
 from leadline.core.targets import MAY_BE_NOISE, Target, Targets
 from leadline.detection.nearby import linked_groups, pairs_within
 
+FIELD_LABEL = "boulder field"
 SPACING = 3.0  # metres between the centres of neighbours in a field, at most
 FEWEST_ROCKS = 10
 FEWEST_NAMED, LEAST_NAMED = 6, 1 / 3  # the number and share of them that are named as boulders

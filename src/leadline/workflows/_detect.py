@@ -16,14 +16,15 @@ from leadline.detection.areas import Area, survey_areas
 from leadline.detection.pipeline import search
 from leadline.detection.search import Search
 from leadline.detection.stations import join_stations
-from leadline.io.points.files import open_files, refuse_overwriting, write
+from leadline.io.points.files import open_files, write
 from leadline.io.points.options import ReadOptions
 from leadline.io.rasters.blocks import Blocks
-from leadline.io.staging import output_folder, staged_folder
+from leadline.io.staging import output_folder, refuse_overwriting, staged_folder
 from leadline.io.targets.cells import Reference, describe, typed
 from leadline.io.targets.frames import why_no_degrees
 from leadline.io.targets.lists import write_targets
-from leadline.reporting import exports
+from leadline.reporting import dxf, exports
+from leadline.reporting.searched import searched_text
 from leadline.review.boulder_fields import fold
 from leadline.review.depths import reviewed_classes
 from leadline.review.history import EARLIER, LEDGER, LIST, read_history, update_list
@@ -47,17 +48,26 @@ _STAGES = (0, 0.2), (0.2, 0.85), (0.85, 1)  # of the progress bar: reading, sear
 
 @dataclass(frozen=True)
 class Delivery:
-    """The list as written, the files in the folder, and sentences for the user."""
+    """What `detect` wrote.
+
+    Attributes:
+        targets: the list as written, with rejected and removed targets.
+        reference: the level and the mark that its depths and ranges count from.
+        files: the deliverables in the folder.
+        notes: sentences on what was assumed, kept and left out.
+        searched: how much bed was searched, and for things of what size.
+    """
 
     targets: Targets
     reference: Reference
     files: tuple[Path, ...]
     notes: tuple[str, ...]
+    searched: str
 
     def as_dict(self) -> dict[str, object]:
         """The list's rows and the files' paths, ready for JSON."""
         rows = [typed(row) for row in describe(self.targets, self.reference)]
-        return {"targets": rows, "files": [str(file) for file in self.files]}
+        return {"targets": rows, "files": [str(f) for f in self.files], "searched": self.searched}
 
     def summary(self) -> str:
         """Such as "4 targets: 3 tire, 1 unknown. Resurvey: 4 remaining, 2 removed."."""
@@ -109,8 +119,12 @@ def detect(
     Returns:
         The list as written, the files, and notes on what was assumed.
 
-    >>> leadline.workflows.detect("quay.laz", "out", water_level=0.4).summary()  # doctest: +SKIP
-    '4 targets: 3 tire, 1 unknown.'
+    Examples:
+        >>> import leadline
+        >>> bed = [(x / 10, y / 10, -8.0) for x in range(40) for y in range(40)]
+        >>> _ = leadline.write(leadline.PointCloud(np.array(bed)), "quay.laz")
+        >>> detect("quay.laz", "quay", units="m", report=False).summary()
+        '0 targets.'
     """
     paths = [Path(file) for file in ([files] if isinstance(files, Path | str) else files)]
     Reference(water_level, mark)  # Faults in the options and lists stop the run before it is long.
@@ -165,11 +179,11 @@ def deliver(
     Returns:
         The list as written, the files, and notes on what was kept from earlier lists.
 
-    >>> import tempfile, leadline
-    >>> bed = [(x / 10, y / 10, -8.0) for x in range(40) for y in range(40)]
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     leadline.deliver(leadline.examine(bed), folder, report=False).summary()
-    '0 targets.'
+    Examples:
+        >>> import leadline
+        >>> bed = [(x / 10, y / 10, -8.0) for x in range(40) for y in range(40)]
+        >>> [file.name for file in deliver(leadline.examine(bed), "out", report=False).files]
+        ['coverage.tif', 'targets.csv', 'targets.dxf']
     """
     folder = Path(folder)
     progress(0.0, "writing")
@@ -209,7 +223,8 @@ def deliver(
         notes.append("No bed was seen, so nothing was searched.")
     if reason := why_no_degrees(update.targets):
         notes.append(f"No GeoJSON, KML or GPX: {reason}.")
-    return Delivery(update.targets, reference, tuple(folder / name for name in names), tuple(notes))
+    files = tuple(folder / name for name in names)
+    return Delivery(update.targets, reference, files, tuple(notes), searched_text(areas))
 
 
 def _tally(words: Sequence[str]) -> str:
@@ -226,7 +241,7 @@ def _optional_files(folder: Path) -> list[Path]:
 def _write_lists(folder: Path, targets: Targets, reference: Reference, source: str) -> None:
     """The full list and, for the diver, exports of what may still be there."""
     write_targets(targets, folder / LIST, reference)
-    exports.write_dxf(folder / "targets.dxf", targets, reference)
+    dxf.write_dxf(folder / "targets.dxf", targets, reference)
     if not why_no_degrees(targets):
         exports.write_geojson(folder / "targets.geojson", targets, reference)
         exports.write_kml(folder / "targets.kml", targets, reference, f"Targets in {source}")

@@ -94,11 +94,11 @@ def _write_list(targets: Targets, path: Path) -> list[str]:
     from leadline.io.targets.cells import Reference
     from leadline.io.targets.frames import why_no_degrees
     from leadline.io.targets.lists import write_targets
-    from leadline.reporting import exports
+    from leadline.reporting import dxf, exports
 
     writers = {
         ".csv": lambda file: write_targets(targets, file),
-        ".dxf": lambda file: exports.write_dxf(file, targets, Reference()),
+        ".dxf": lambda file: dxf.write_dxf(file, targets, Reference()),
         ".geojson": lambda file: exports.write_geojson(file, targets, Reference()),
         ".gpx": lambda file: exports.write_gpx(file, targets, Reference()),
         ".kml": lambda file: exports.write_kml(file, targets, Reference(), path.stem),

@@ -7,13 +7,14 @@ const NEAREST_CELLS = 2.5; // how far from a place a sounding still speaks for i
 const CELLS_ACROSS = 120; // at most, in one picture
 
 const grids = data.areas.flatMap((area) => area.panels.map((panel) => panel.readout));
-await Promise.all(
-  grids.map(async (grid) => {
-    const packed = new Blob([bytesOf(grid.steps)]).stream();
-    const unpacked = new Response(packed.pipeThrough(new DecompressionStream("deflate")));
-    grid.steps = new Uint16Array(await unpacked.arrayBuffer());
-  }),
-);
+
+async function unpack(grid, name) {
+  const packed = new Blob([bytesOf(grid[name])]).stream();
+  const unpacked = new Response(packed.pipeThrough(new DecompressionStream("deflate")));
+  grid[name] = new Uint16Array(await unpacked.arrayBuffer());
+}
+
+await Promise.all(grids.flatMap((grid) => [unpack(grid, "steps"), unpack(grid, "cubes")]));
 
 /** The rows or columns within `reach` of a place that lies `at` metres from the grid's edge. */
 function span(grid, at, reach, count, stride) {
@@ -31,11 +32,12 @@ function cellsIn(grid, x, y, reach, stride = 1) {
         grid.west + (column + 0.5) * grid.cell,
         grid.south + (row + 0.5) * grid.cell,
         grid.floor + grid.steps[row * grid.columns + column] * grid.step,
+        grid.cubes[row * grid.columns + column] / 10,
       ]),
   );
 }
 
-/** [x, y, z] of the sounded cells in a square. */
+/** [x, y, z, the side of the smallest cube sought] for each sounded cell in a square. */
 export const cellsNear = (x, y, reach) => grids.flatMap((grid) => cellsIn(grid, x, y, reach));
 
 /** As many of them as a picture needs. */
@@ -44,7 +46,7 @@ export const someCellsNear = (x, y, reach) =>
     cellsIn(grid, x, y, reach, Math.ceil((2 * reach) / grid.cell / CELLS_ACROSS)),
   );
 
-/** [x, y, z] of the nearest sounded cell, if there is one close by. */
+/** The nearest sounded cell, if there is one close by. */
 export function cellAt(x, y) {
   const near = grids.flatMap((grid) => cellsIn(grid, x, y, NEAREST_CELLS * grid.cell));
   return near.sort((a, b) => distance(a, [x, y]) - distance(b, [x, y]))[0];

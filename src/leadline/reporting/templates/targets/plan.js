@@ -54,7 +54,8 @@ function describePlace(x, y) {
   const [sounded, degrees] = [cellAt(x, y), degreesAt(x, y)];
   const position = [x, y].map((metres) => (metres / data.metresPerUnit).toFixed(2)).join(", ");
   const level = sounded ? levelText(sounded[2]) : "no soundings";
-  return [`${position} ${data.shared.units}`, level, degrees && degreesText(...degrees)];
+  const sought = sounded?.[3] && `searched for ${sounded[3]} m cubes`;
+  return [`${position} ${data.shared.units}`, level, sought, degrees && degreesText(...degrees)];
 }
 
 export function createPlan(figure, area) {
