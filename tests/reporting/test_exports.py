@@ -116,7 +116,7 @@ def test_coverage_geotiff(site):
         assert file.crs.to_epsg() == site.code
         gap, bed = file.sample(site.xy + np.array([(6, 7), (6, 3)]) / site.unit)
     assert list(gap) == [0, 0, 0]
-    assert list(bed) == [2, pytest.approx(40_000 / 144, rel=0.25), pytest.approx(0.3, abs=0.1)]
+    assert list(bed) == [2, pytest.approx(40_000 / 144, rel=0.25), pytest.approx(0.2, abs=0.05)]
 
 
 def test_classified_points_keep_their_order(site):

@@ -41,6 +41,13 @@ function drawPoints(pen, points, project, radius) {
   }
 }
 
+/** The lowest and highest z of a target, and of its soundings of some kinds. */
+function heightRange(target, points, kinds) {
+  const levels = points.filter(({ kind }) => kinds.includes(kind)).map(({ z }) => z);
+  levels.push(target.bed, target.top ?? target.bed);
+  return [Math.min(...levels), Math.max(...levels)];
+}
+
 function drawPlan(canvas, { target, points, reach, radius }) {
   const pen = begin(canvas, SIZE, SIZE);
   const view = planView(target.x, target.y, SIZE / 2 / reach, SIZE, SIZE);
@@ -66,7 +73,8 @@ function drawPlan(canvas, { target, points, reach, radius }) {
   northArrow(pen, 18, 10);
 }
 
-function drawSection(canvas, { target, points, reach, radius, low, high }) {
+function drawSection(canvas, { target, points, reach, radius }) {
+  const [low, high] = heightRange(target, points, [OWN, DOUBTFUL]);
   const [width, height] = [2 * SIZE, Math.round((2 * SIZE) / 2.8)];
   const pen = begin(canvas, width, height);
   const scale = Math.min(width / 2 / reach, (height - 50) / Math.max(high - low, 0.1));
@@ -101,7 +109,8 @@ function drawSection(canvas, { target, points, reach, radius, low, high }) {
   scaleBar(pen, scale, width / 4, width - 12, height - 10);
 }
 
-function drawTurned(canvas, { target, points, reach, radius, low, high }, { yaw, pitch }) {
+function drawTurned(canvas, { target, points, reach, radius }, { yaw, pitch }) {
+  const [low, high] = heightRange(target, points, [OWN]); // Strays far above would dwarf it.
   const pen = begin(canvas, SIZE, SIZE);
   const scale = SIZE / 2 / Math.max(reach, 0.6 * (high - low));
   const project = (point) => {
@@ -130,17 +139,8 @@ function drawTurned(canvas, { target, points, reach, radius, low, high }, { yaw,
 /** What the three views share. With a `limit` of null, the doubtful soundings are left out. */
 function sceneOf(target, limit) {
   const points = [...soundingsOf(target), ...(limit === null ? [] : doubtfulOf(target, limit))];
-  const own = points.filter(({ kind }) => kind === OWN || kind === DOUBTFUL).map(({ z }) => z);
-  const levels = [target.bed, target.top ?? target.bed, ...own];
   const radius = Math.min(3.4, Math.max(1.2, 105 / Math.sqrt(points.length)));
-  return {
-    target,
-    points,
-    radius,
-    reach: reachOf(target),
-    low: Math.min(...levels),
-    high: Math.max(...levels),
-  };
+  return { target, points, radius, reach: reachOf(target) };
 }
 
 /** Views on the canvases that `canvas` gives by name. `turn` turns the 3D one. */
