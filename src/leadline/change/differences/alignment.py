@@ -10,7 +10,6 @@ from leadline.change.differences.heaps import REPOSE
 from leadline.change.differences.pairs import Nodes, Pairs, pair
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
-from leadline.core.grid import Grid
 from leadline.core.stream import extent_of
 from leadline.surfaces.planes import robust_sigma
 
@@ -27,6 +26,7 @@ _SUSPECT, _ABSURD = 0.5, 10.0  # metres by which most of the bed differs
 _FURTHEST = 2.5  # metres: a larger shift is beyond ordinary errors of position
 _STEEP, _USUAL_OFFSET = 0.1, 0.05  # on a steeper plane, a shift is likelier than a larger offset
 _CERTAIN_SIGMAS = 6.0
+_LEAST_RELIEF = 0.04  # of the squared slope across straight crests: no shift shows along them
 _STEPS = 20
 # In standard deviations of the site's positions: its quarters' centres, and a window round each.
 _QUARTERS, _WINDOW = 0.75 * np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)]), 0.45
@@ -67,18 +67,16 @@ class Shift:
 class Samples:
     """Samples of both surveys, which can be paired with the later one moved back by any shift."""
 
-    def __init__(self, before: Epoch, after: Epoch, bounds: Array) -> None:
+    def __init__(self, before: Epoch, after: Epoch) -> None:
         pitch = max(np.sqrt(each.area / len(each.sample)) for each in (before, after))
         self.spacing = max(before.sample_spacing, after.sample_spacing)
         few = min(len(before.sample), len(after.sample)) / 10_000
-        self._grid = Grid.covering(bounds, 1.6 * pitch * np.sqrt(min(few, 1)))
-        self._before, self._after = Nodes.of(before.sample, self._grid), after.sample
+        self._cell = 1.6 * pitch * np.sqrt(min(few, 1))
+        self._before, self._after = Nodes.of(before.sample, self._cell), after.sample
 
     def moved_back(self, shift: Array) -> Pairs | None:
-        after = Nodes.of(self._after - (*shift, 0), self._grid)
-        if not (len(self._before) and len(after)):
-            return None
-        return pair(self._before, after, max(self.spacing, self._grid.cell))
+        after = Nodes.of(self._after - (*shift, 0), self._cell)
+        return pair(self._before, after, max(self.spacing, self._cell))
 
 
 def check_heights(pairs: Pairs, sources: str) -> None:
@@ -161,7 +159,10 @@ def _regress(pairs: Pairs) -> tuple[Array, float]:
         fit = np.linalg.solve(information, weighted @ pairs.difference)
         residuals = pairs.difference - design @ fit
     covariance = np.linalg.inv(information)[:2, :2]
-    return fit[:2], float(np.sqrt(fit[:2] @ np.linalg.solve(covariance, fit[:2])))
+    relief, ways = np.linalg.eigh(pairs.slope.T @ pairs.slope)
+    shown = ways[:, relief >= _LEAST_RELIEF * relief[1]]
+    shift = shown @ shown.T @ fit[:2]
+    return shift, float(np.sqrt(shift @ np.linalg.solve(covariance, shift)))
 
 
 def _level(pairs: Pairs) -> float:

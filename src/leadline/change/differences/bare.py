@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from leadline.change.differences.heaps import without_heaps
-from leadline.change.differences.pairs import Nodes
+from leadline.change.differences.pairs import Nodes, cell_keys
 from leadline.clouds.classification import Classification, classify
 from leadline.clouds.ground import Cover
 from leadline.core.arrays import Array
@@ -43,11 +43,11 @@ class BareBed:
             found = Classification(level + PointClass.BED, level, level - 1)
             cells = Cells.where(grid, scan.measured)
             z, sigma = scan.predict(cells.xy)
-            nodes = Nodes(cells.index, np.c_[cells.xy, z], sigma**2)
+            nodes = Nodes(cell_keys(cells.xy, grid.cell), np.c_[cells.xy, z], sigma**2)
         else:
             found = without_heaps(xyz, classify(xyz, covers))
-            nodes = Nodes.of(xyz.compress(found.classes == PointClass.BED, axis=0), grid)
-        solids = Nodes.of(xyz[np.isin(found.classes, _SOLID)], grid)
+            nodes = Nodes.of(xyz.compress(found.classes == PointClass.BED, axis=0), grid.cell)
+        solids = Nodes.of(xyz[np.isin(found.classes, _SOLID)], grid.cell)
         return cls(xyz, found, nodes, solids, grid.cell, scan)
 
     @cached_property
@@ -75,7 +75,7 @@ class BareBed:
         return inside_convex(self._outline, xy)
 
     def measures(self, cells: Cells) -> Array:
-        measured = np.isin(cells.index, self.nodes.index, assume_unique=True)
+        measured = np.isin(cell_keys(cells.xy, self.cell), self.nodes.keys, assume_unique=True)
         measured[~measured] = self.coverage(cells.xy[~measured])
         return measured
 
@@ -87,7 +87,8 @@ class BareBed:
         return np.isfinite(self.solids.tree.query(places[:, :2], distance_upper_bound=reach)[0])
 
     def count(self, among: Array, other: BareBed) -> tuple[int, int, int]:
-        """How many of some soundings lie on solids, are noise, and lie in the other's outline."""
-        classes = self.found.classes[among]
-        solid, inside = np.isin(classes, _SOLID).sum(), other.encloses(self.xyz[:, :2])[among].sum()
-        return int(solid), int((classes != PointClass.BED).sum() - solid), int(inside)
+        """How many of some soundings lie on solids, are noise, and lie within the other survey."""
+        classes, xy = self.found.classes[among], self.xyz[:, :2]
+        solid, inside = np.isin(classes, _SOLID).sum(), other.encloses(xy) & among
+        inside[among & ~inside] = other.coverage(xy[among & ~inside])
+        return int(solid), int((classes != PointClass.BED).sum() - solid), int(inside.sum())

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from leadline.change.differences.pairs import plan_tree
+from leadline.change.differences.pairs import cell_keys, plan_tree
 from leadline.clouds.classification import Classification
 from leadline.core.arrays import Array
 from leadline.core.targets import PointClass
@@ -36,11 +36,7 @@ def without_heaps(xyz: Array, found: Classification) -> Classification:
 
 def beside(xyz: Array, solids: Array, side: float) -> Array:
     """Which points lie in a square that holds a point of the `solids`, or in one next to it."""
-
-    def squares(points: Array) -> Array:
-        column, row = np.floor(points[:, :2] / side).astype(np.int64).T
-        return (row << 32) + column
-
     steps = np.add.outer(np.arange(-1, 2) << 32, np.arange(-1, 2)).ravel()
-    wanted, square = np.unique(np.unique(squares(solids))[:, None] + steps), squares(xyz)
+    wanted = np.unique(np.unique(cell_keys(solids, side))[:, None] + steps)
+    square = cell_keys(xyz, side)
     return wanted[np.searchsorted(wanted[:-1], square)] == square

@@ -75,10 +75,10 @@ def _across_gaps(pairs: Pairs, xy: Array, nearest: Array, distance: Array) -> Ar
     the area that shares it. The variance is Yamamoto's: that of the corners about the value."""
     rim, own = np.unique(nearest), pairs.smooth[nearest]
     estimate = np.array([own, 0 * own, 0 * own])
-    if len(rim) < 4:
-        return estimate
     origin = pairs.xyz[rim[0], :2]
-    mesh = Delaunay(pairs.xyz[rim, :2] - origin, qhull_options="Qbb Qc Qz Q12")
+    if np.linalg.matrix_rank(pairs.xyz[rim, :2] - origin, rtol=1e-6) < 2:
+        return estimate
+    mesh = Delaunay(pairs.xyz[rim, :2] - origin)
     triangle = mesh.find_simplex(xy - origin)
     inside = triangle >= 0
     corners = rim[mesh.simplices[triangle[inside]]]

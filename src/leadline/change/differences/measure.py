@@ -15,7 +15,6 @@ from leadline.change.differences.epochs import Epoch, Survey, shared_ground
 from leadline.change.differences.overlap import overlay
 from leadline.change.differences.result import Change
 from leadline.change.sections import GivenLine, section_lines
-from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, part_of, silent
 from leadline.core.threads import one_blas_thread
@@ -70,7 +69,7 @@ def measure_change(
     first, second, bounds = shared_ground(before, after)
     lines = section_lines(sections, first.points.frame, bounds)
     grid = grid_for(first, second, bounds, cell)
-    shift = _align(first, second, bounds, remove_offset, trust_heights)
+    shift = _align(first, second, remove_offset, trust_heights)
     removed = shift is not None and (
         shift.of_stable_ground if remove_shift is None else remove_shift
     )
@@ -103,11 +102,9 @@ def measure_change(
     )
 
 
-def _align(
-    before: Epoch, after: Epoch, bounds: Array, offset_is_datum: bool, trust_heights: bool
-) -> Shift | None:
+def _align(before: Epoch, after: Epoch, offset_is_datum: bool, trust_heights: bool) -> Shift | None:
     """Check the heights and find the shift, unless the soundings are too few."""
-    samples = Samples(before, after, bounds)
+    samples = Samples(before, after)
     if (pairs := samples.moved_back(np.zeros(2))) is None:
         return None
     if not trust_heights:

@@ -12,7 +12,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from leadline.core.arrays import Array
-from leadline.core.grid import Grid
+from leadline.core.stream import extent_of
+from leadline.tiles.tile import cells_of
 
 FEWEST_PAIRS = 9  # as many as a local plane is fitted to
 _MUTUAL = 1.2  # a pair may be this much further apart than its partner is from its own nearest
@@ -27,31 +28,27 @@ class Nodes:
     """A survey, averaged to one position and height in each cell that has soundings.
 
     Attributes:
-        index: the cells, in ascending order.
+        keys: `cell_keys` of the cells, in ascending order.
         variance: of each height, if it is not a sounding's but comes from a fitted surface.
     """
 
-    index: Array
+    keys: Array
     xyz: Array
     variance: Array
 
     @classmethod
-    def of(cls, xyz: Array, grid: Grid) -> Nodes:
-        """Soundings off the grid are left out."""
-        corner = np.array([grid.west, grid.south, 0])
-        x, y, _ = local = np.rint((xyz - corner).T * _EXACT) / _EXACT
-        column, row = np.floor(x / grid.cell), np.floor(y / grid.cell)
-        kept = (column >= 0) & (column < grid.columns) & (row >= 0) & (row < grid.rows)
-        flat = (row * grid.columns + column)[kept].astype(np.int64)
-        index, cell, count = np.unique(flat, return_inverse=True, return_counts=True)
-        means = np.column_stack([np.bincount(cell, axis[kept]) / count for axis in local])
-        return cls(index, means + corner, np.zeros(len(index)))
+    def of(cls, xyz: Array, cell: float) -> Nodes:
+        origin = np.floor(extent_of(xyz)[0]) if len(xyz) else np.zeros(3)
+        keys, node, count = np.unique(cell_keys(xyz, cell), False, True, True)
+        exact = np.rint((xyz - origin).T * _EXACT) / _EXACT
+        means = np.column_stack([np.bincount(node, axis) / count for axis in exact])
+        return cls(keys, means + origin, np.zeros(len(keys)))
 
     def __len__(self) -> int:
-        return len(self.index)
+        return len(self.keys)
 
     def select(self, rows: Array) -> Nodes:
-        return Nodes(self.index[rows], self.xyz[rows], self.variance[rows])
+        return Nodes(self.keys[rows], self.xyz[rows], self.variance[rows])
 
     @cached_property
     def tree(self) -> KDTree:
@@ -104,16 +101,21 @@ def pair(before: Nodes, after: Nodes, spacing: float) -> Pairs | None:
     return Pairs(places, tree, slope, difference, noise * uses, shared, smooth, smooth_noise)
 
 
+def cell_keys(xy: Array, cell: float) -> Array:
+    """A number for the cell of each position. Cells' edges lie on multiples of their size."""
+    return (cells_of(xy[:, 1], cell) << 32) + cells_of(xy[:, 0], cell)
+
+
 def plan_tree(xyz: Array) -> KDTree:
     return KDTree(xyz[:, :2], leafsize=16, balanced_tree=False, compact_nodes=False)
 
 
 def _partners(before: Nodes, after: Nodes, reach: float) -> tuple[Array, Array]:
     """The rows of nodes that share a cell, or else are about each other's nearest."""
-    _, ours, theirs = np.intersect1d(before.index, after.index, True, return_indices=True)
+    _, ours, theirs = np.intersect1d(before.keys, after.keys, True, return_indices=True)
     forward, backward = _mutual(before, after, ours, reach), _mutual(after, before, theirs, reach)
     rows = np.hstack([(ours, theirs), forward, backward[::-1]])
-    return np.divmod(np.unique(rows[0] * len(after) + rows[1]), len(after))
+    return np.divmod(np.unique(rows[0] * len(after) + rows[1]), max(len(after), 1))
 
 
 def _mutual(own: Nodes, other: Nodes, paired: Array, reach: float) -> Array:

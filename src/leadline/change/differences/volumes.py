@@ -121,7 +121,7 @@ class Budget:
         own, beside = own[meet], beside[meet]
         width = np.sqrt(overlap.spread[own] / overlap.variance[own] * overlap.areas[own])
         lesser = np.minimum(np.abs(overlap.nearest[own]), np.abs(overlap.nearest[beside]))
-        return overlap.cancelled + float(width @ lesser) / 4
+        return overlap.cancelled + float(width @ lesser) / 2
 
     def _gross(self, way: int) -> Estimate:
         """Erosion (-1) or deposition (1). The upper end allows for change outside the regions.
@@ -134,7 +134,7 @@ class Budget:
         slight = self.pattern / 2 * self.overlap.areas[self.stable].sum() + max(way * rest, 0)
         above = np.hypot(found.high - found.value, Z95 * doubt) + slight + self._cancelled
         return Estimate(
-            found.value, max(found.low - self._cancelled, 0.0), float(found.value + above)
+            found.value, max(found.low - self._cancelled / 4, 0.0), float(found.value + above)
         )
 
     def regions(self) -> tuple[Region, ...]:
