@@ -2,8 +2,8 @@
 
 The simulated dunes of the gridding cases are sounded twice, and a pit comes between. py4dgeo's M3C2
 is given core points on Leadline's cells and vertical normals, and saves its distances alone. It
-averages the points in a cylinder, where Leadline screens both surveys, fits both beds, finds
-regions and writes a report.
+averages the points in a cylinder, where Leadline classes both surveys' soundings, checks their
+alignment, finds regions and writes a report. Their [accuracy](change.md) is alike.
 """
 
 import numpy as np
@@ -38,12 +38,14 @@ numpy.save("change.npy", compare(*(s.to_numpy(order="c") for s in surveys), floa
 
 
 def for_leadline(*paths):
-    return leadline.measure_change, *(leadline.read(path).xyz for path in paths)
+    return leadline.measure_change, *(leadline.read(path, z_down=False).xyz for path in paths)
 
 
 def for_m3c2(*paths):
     exec(M3C2, names := {})
-    return names["compare"], *(np.ascontiguousarray(leadline.read(path).xyz) for path in paths)
+    return names["compare"], *(
+        np.ascontiguousarray(leadline.read(path, z_down=False).xyz) for path in paths
+    )
 
 
 def compare(given):
@@ -61,9 +63,11 @@ def run(bench):
         files = surveys(bench, f"{count}.xyz", count)
         ours, theirs = (Call(compare, *files, setup=setup) for setup in (for_leadline, for_m3c2))
         bench.compare(f"`measure_change`, {title} soundings each", ours, {"M3C2": theirs})
-        ours = cli("change", *files, "-o", "out", "--cell", CELL)
+        ours = cli("change", *files, "--z-up", "-o", "out", "--cell", CELL)
         peers = {"M3C2": python("-c", M3C2 + READING, *files, CELL)}
         bench.compare(f"`leadline change`, {title} each, text", ours, peers)
     if bench.large:
         files = surveys(bench, "15M.laz", 15_000_000)
-        bench.compare("`leadline change`, 15M each, LAZ", cli("change", *files, "-o", "out"))
+        bench.compare(
+            "`leadline change`, 15M each, LAZ", cli("change", *files, "--z-up", "-o", "out")
+        )

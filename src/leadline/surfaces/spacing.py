@@ -4,7 +4,6 @@ import numpy as np
 from scipy.spatial import Delaunay
 
 from leadline.core.arrays import Array
-from leadline.core.stream import as_stream
 from leadline.surfaces.zorder import ZOrder
 
 _SAMPLE = 1_500
@@ -17,7 +16,8 @@ def areal_spacing(points: Array | ZOrder) -> float:
     Counting squares needs many lines, so a few are found by the triangles between them.
     """
     points = points if isinstance(points, ZOrder) else ZOrder.of(points)
-    spacing, xy = points.spacing(), as_stream(points.xyz).sample(_SAMPLE).xyz[:, :2]
+    spacing, count = points.spacing(), len(points.xyz)
+    xy = points.xyz[np.random.default_rng(0).choice(count, min(count, _SAMPLE), False), :2]
     corners = np.unique((xy - xy.min(axis=0)) @ (1, 1j))
     if len(corners) < 10:
         return spacing

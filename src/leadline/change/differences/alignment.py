@@ -114,7 +114,8 @@ def find_shift(samples: Samples, first: Pairs, offset_is_datum: bool) -> Shift:
         shift, pairs = _regress(first)[0], first
     # On a plane, a shift down the slope looks exactly like a vertical offset.
     offset, slope = _level(pairs), pairs.slope.mean(axis=0)
-    if not offset_is_datum and abs(offset) > _USUAL_OFFSET and np.hypot(*slope) > _STEEP:
+    suspect = significant or abs(offset) > _USUAL_OFFSET
+    if suspect and not offset_is_datum and np.hypot(*slope) > _STEEP:
         way = np.linalg.solve(np.cov(pairs.slope.T) + 1e-6 * np.eye(2), slope)  # of least relief
         further = significant * shift - offset * way / (way @ slope)
         others = samples.moved_back(further) if np.hypot(*further) <= _FURTHEST else None

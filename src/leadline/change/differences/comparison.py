@@ -92,7 +92,7 @@ def compare(
             objects += found.objects
             areas, counts = areas + found.areas, counts + found.counts
     if blocks.count < _FEWEST_CELLS:
-        finding = f"they share only {blocks.count} cells of {grid.cell:g} m"
+        finding = f"only {blocks.count} cells of {grid.cell:g} m lie among soundings of both"
         raise too_little(before.points, after.points, finding=finding)
     objects.sort(key=lambda each: (-each.volume, each.x, each.y))
     return Comparison(blocks, tuple(objects), float(areas[0]), float(areas[1]), counts)
@@ -153,7 +153,9 @@ def _enclosed(grid: Grid, before: BareBed, after: BareBed, tile: Tile) -> Cells:
         found = np.zeros(len(xy), bool)
         for survey in (before, after):
             asked = inside & ~found
-            found[asked] = survey.coverage(xy[asked], slack + bridged)
+            reach = max(slack + bridged, 0)
+            distance, _ = survey.nodes.tree.query(xy[asked], distance_upper_bound=reach)
+            found[asked] = np.isfinite(distance)
         return found
 
     cells = Cells.where(grid, near)

@@ -28,7 +28,7 @@ def settle_datum(
     pyramid, common = Pyramid(overlap, migration), common_offset(overlap)
     if migration and (common is not None or migration.explained > overlap.noise):
         common = migration.offset if common is None else min(common, migration.offset, key=abs)
-    budget = Budget.of(pyramid, common or 0.0, changed_regions(pyramid, common or 0.0))
+    budget = Budget.of(pyramid, changed_regions(pyramid, common or 0.0))
     offset = None
     if common is not None:
         offset = budget.offset(common) if not migration else Estimate.of(common, budget.mean_sigma)

@@ -80,7 +80,8 @@ def _merged_sums(blocks: Blocks, size: int) -> tuple[Cells, Array]:
         terms = (None, (-clear).clip(min=0), clear.clip(min=0), *values)
         parts.append((squares, np.array([np.bincount(square, term) for term in terms])))
     # A square may lie across the edge of a block.
-    cells = Cells(parts[0][0].grid, np.unique(np.concatenate([some.index for some, _ in parts])))
+    index = np.sort(np.concatenate([some.index for some, _ in parts]))
+    cells = Cells(parts[0][0].grid, index[np.diff(index, prepend=-1) > 0])
     sums = np.zeros((len(parts[0][1]), len(cells)))
     while parts:
         some, values = parts.pop()

@@ -47,8 +47,8 @@ class Nodes:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def select(self, rows: Array) -> Nodes:
-        return Nodes(self.keys[rows], self.xyz[rows], self.variance[rows])
+    def select(self, kept: Array) -> Nodes:
+        return self if kept.all() else Nodes(self.keys[kept], self.xyz[kept], self.variance[kept])
 
     @cached_property
     def tree(self) -> KDTree:
@@ -115,7 +115,8 @@ def _partners(before: Nodes, after: Nodes, reach: float) -> tuple[Array, Array]:
     _, ours, theirs = np.intersect1d(before.keys, after.keys, True, return_indices=True)
     forward, backward = _mutual(before, after, ours, reach), _mutual(after, before, theirs, reach)
     rows = np.hstack([(ours, theirs), forward, backward[::-1]])
-    return np.divmod(np.unique(rows[0] * len(after) + rows[1]), max(len(after), 1))
+    keys = np.sort(rows[0] * len(after) + rows[1])
+    return np.divmod(keys[np.diff(keys, prepend=-1) > 0], max(len(after), 1))
 
 
 def _mutual(own: Nodes, other: Nodes, paired: Array, reach: float) -> Array:

@@ -25,6 +25,7 @@ _BORDER_SIGMAS = 1.5
 _FADED = 0.1  # sigmas: a ring of cells whose mean change is less than this ends a region
 _SMOOTHED_BLOCKS = 5  # smoothing averages errors as a mean of this many blocks would
 _MOST_CORRELATED = 0.03  # metres; a larger pattern is taken for change
+_MISJUDGED = 1.2  # the factor by which the pairs' variance may be too low
 _STABLE_SHARE = 0.45
 
 
@@ -50,17 +51,23 @@ class Scale:
 
     @property
     def excess(self) -> float:
-        """The sigma that most of the bed shows beyond what is expected."""
+        """The sigma that most of the bed shows beyond what is expected, and beyond chance."""
         ratio = robust_sigma((self.mean / self.expected)[self.filled])
-        return float(np.median(self.expected[self.filled]) * np.sqrt(max(ratio**2 - 1, 0)))
+        beyond = max(ratio**2 - 1 - 2 * self._chance, 0)
+        return float(np.median(self.expected[self.filled]) * np.sqrt(beyond))
 
     @property
     def pattern(self) -> float:
         """The root mean square beyond what is expected, or 0 if that may be chance."""
         mean, expected = self.mean[self.filled], self.expected[self.filled]
-        ratio, chance = np.mean((mean / expected) ** 2), np.sqrt(2 * _SMOOTHED_BLOCKS / len(mean))
-        beyond = ratio > 1.3 + 2 * chance
-        return float(np.sqrt(max(np.mean(mean**2 - expected**2), 0))) if beyond else 0.0
+        if np.mean((mean / expected) ** 2) < _MISJUDGED + 2 * self._chance:
+            return 0.0
+        return float(np.sqrt(max(np.mean(mean**2 - expected**2), 0)))
+
+    @property
+    def _chance(self) -> float:
+        """The relative sigma of a variance that is measured on these blocks."""
+        return float(np.sqrt(2 * _SMOOTHED_BLOCKS / self.filled.sum()))
 
 
 class Pyramid:

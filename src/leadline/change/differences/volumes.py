@@ -54,7 +54,9 @@ class Budget:
     datum_sigma: float = 0.0
 
     @classmethod
-    def of(cls, pyramid: Pyramid, reference: float, sign: Array) -> "Budget":
+    def of(cls, pyramid: Pyramid, sign: Array) -> "Budget":
+        stable = pyramid.overlap.areas * (pyramid.overlap.seen & (sign == 0))
+        reference = float(stable @ pyramid.overlap.nearest / max(stable.sum(), 1e-12))
         table = [
             (scale.area, pyramid.correlated(scale), scale.pattern)
             for scale in pyramid.scales(reference, sign)
