@@ -61,7 +61,9 @@ def join(streams: Sequence[Stream]) -> Stream:
     """
     if not streams:
         raise LeadlineError("input: no point files were given; name at least one.")
-    streams = [streams[0], *(to_frame(each, streams[0].frame) for each in streams[1:])]
+    datum = next(filter(None, (vertical_datum(each.frame) for each in streams)), "")
+    frame = replace(streams[0].frame, vertical_datum=datum)
+    streams = [replace(streams[0], frame=frame), *(to_frame(each, frame) for each in streams[1:])]
     numbered = len(streams) > 1 or "point_source_id" not in streams[0].blank
     blank = _common_fields(streams)
     if numbered:

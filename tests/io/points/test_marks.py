@@ -72,6 +72,13 @@ def test_a_column_of_marks(read_text, lake, name, good, bad):
     assert cloud.notes[0].startswith("Set aside 20 points")
 
 
+def test_a_confidence_on_another_scale_removes_no_bed(read_text, lake):
+    text = lake.text("E,N,Depth,Confidence", MAP + ",{depth},{views}", views=1 + lake.i % 20)
+    assert len(read_text(text)) == 120
+    with pytest.raises(LeadlineError, match="least to accept"):
+        read_text(text.replace(",1\n", ",70\n"))
+
+
 def test_codes_that_differ_between_programs_are_asked_about(read_text, lake):
     text = lake.text(
         "E,N,Depth,QC flag,Line",
@@ -83,6 +90,7 @@ def test_codes_that_differ_between_programs_are_asked_about(read_text, lake):
         read_text(text)
     assert len(read_text(text, where="qc_flag=1")) == 100
     assert len(read_text(text, where="qc_flag != 4 AND line = l1")) == 50
+    assert len(read_text(text, where="depth<5.5", keep_rejected=True)) == sum(lake.depth < 5.5)
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ SAME_POINTS = {
     "any order and case": "DEPTH,northing,Easting\n" + rows("{depth},{y},{x}"),
     "units in brackets": "Easting (m) Northing (m) Depth (m)\n" + rows("{x} {y} {depth}"),
     "a row of units": "E,N,Depth\nm,m,m\n" + rows("{x},{y},{depth}"),
+    "units twice": "E (m),N (m),Depth (m)\nm,m,m\n" + rows("{x},{y},{depth}"),
     "look-alike names": "x_error,normal_z,x,y,z\n" + rows("9,9,{x},{y},{z}"),
     "a time stamp first": rows("2024-03-01 12:00:00,{x},{y},{z}"),
     "Windows": b"\xef\xbb\xbf" + ("x,y,z\n" + CSV).replace("\n", "\r\n").encode(),

@@ -126,6 +126,8 @@ def write(cloud: PointCloud | Stream, path: Path | str, progress: Progress = sil
         if crs is not None and sidecar:
             sidecar_for(scratch).write_text(crs.to_wkt(), encoding="utf-8")
             notes.append(f"The CRS and units are in {sidecar.name}; keep it beside the points.")
+    if crs is None and points.frame.vertical_datum:
+        notes.append(f"Without `crs=`, the file does not name {points.frame.vertical_datum}.")
     if words := [name for name, values in points.blank.items() if values.dtype.kind not in "biuf"]:
         notes.append(f"Left out fields that are not numbers: {', '.join(words)}.")
     return notes

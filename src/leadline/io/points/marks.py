@@ -33,8 +33,8 @@ def _classes(values: Array, _: float) -> Reasons:
 
 
 def _low_confidence(values: Array, highest: float) -> Reasons:
-    """Under half of a share or a percentage. Of a few grades, only 0 plainly means none."""
-    if 1 < highest <= 10:
+    """Under half of a share or a percentage. On other scales, only 0 plainly means none."""
+    if 1 < highest <= 50 or highest > 100:
         return {"with a confidence of 0": values == 0}
     least = 0.5 if highest <= 1 else 50
     return {f"with a confidence under {least}": values < least}
@@ -54,7 +54,7 @@ _RULES: dict[str, Callable[[Array, float], Reasons]] = {
         "flagged as rejected"
     ),
     r"(is_|depth_)?(valid|accepted)(_flag)?": _if_zero("flagged as rejected"),
-    r"classification": _classes,
+    r"(las_)?class(ification)?": _classes,
     r"((depth|ping|sonar)_)?conf(idence)?(_pct|_percent)?": _low_confidence,
     r"((gps|gnss)_)?fix_(quality|type)|(gps|gnss)_(fix|quality)": _if_zero("without a valid fix"),
     NO_BOTTOM: _if_set("with a fill value, or from a stuck sounder"),
@@ -115,6 +115,11 @@ class Sieve:
         if found and not passed:
             remedy = "check `where=`" if self._conditions else "`keep_rejected=True` reads them"
             raise LeadlineError(f"{self._source}: holds only {' and '.join(found)}; {remedy}.")
+        if sum(n for why, n in self._counts.items() if "confidence under" in why) > 4 * passed:
+            raise LeadlineError(
+                f"{self._source}: most points have a low confidence, if it is a share or a "
+                'percentage; give the least to accept, as in `where="confidence>=50"`.'
+            )
         return [f"Set aside {each}." for each in found]
 
     def _keeps(self, name: str) -> bool:

@@ -19,7 +19,7 @@ def follow(frames: Sequence[Array]) -> list[Array | None]:
 
     Frames are matched to a key frame that changes only when the view has, so errors add up slowly.
     """
-    gicp = require("small_gicp", "formats")
+    gicp = require("small_gicp", "register")
     poses: list[Array | None] = []
     key: tuple[Any, Any] | None = None
     key_pose = relative = np.eye(4)

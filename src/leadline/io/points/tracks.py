@@ -127,11 +127,12 @@ def _false_depths(xyz: Array, z_down: bool, is_log: bool) -> Array:
     They are a fill value or, in a log, far deeper than either end. A shallow run may be the top
     of something, so it stays.
     """
-    marked, rows = np.zeros(len(xyz), bool), np.arange(len(xyz))
-    depth = xyz[:, 2] * (1 if z_down else -1)
-    if not xyz[:, 2].min(initial=0) > max(NO_DATA_HEIGHTS):
-        rows = np.flatnonzero(xyz[:, 2] > max(NO_DATA_HEIGHTS))
-        depth = depth[rows]
+    marked, depth = np.zeros(len(xyz), bool), xyz[:, 2] * (1.0 if z_down else -1.0)
+    least, most = sorted([depth.min(), depth.max()], key=abs) if len(depth) else (1, 1)
+    if least * most > 0 and abs(most) < (2 * abs(least) if is_log else min(FILLS)):
+        return marked  # no value is 0, or far from the others
+    rows = np.flatnonzero(xyz[:, 2] > max(NO_DATA_HEIGHTS))
+    depth = depth[rows]
     steps = np.abs(np.diff(depth))
     usual = _usual(steps[: 10 * _SAMPLE])
     leaps = np.flatnonzero(steps > LEAP * usual) + 1

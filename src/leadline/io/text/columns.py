@@ -72,7 +72,7 @@ def describe(name: str, at: int = 0) -> Column | None:
             if re.fullmatch(_RANKS[OF_THE_BED], "".join(rest))
             else None
         )
-    rest = [word for word in words if word not in _ROLE_OF]
+    rest = [word for word in dict.fromkeys(words) if word not in _ROLE_OF]  # "(m)" over "m" is m
     ranks = {word: _rank_of(word) for word in rest}
     rank = next((rank for rank in _RANKS if rank in ranks.values()), PLAIN)
     rest = [word for word in rest if ranks[word] is None]
@@ -118,7 +118,7 @@ def find_axes(
         return max((each for each in columns if each.role in roles), key=merit, default=None)
 
     x, y, lon, lat, vertical = *map(best, ("x", "y", "lon", "lat")), best(*VERTICAL)
-    grid = [x, y] if x and y else []
+    grid = [x, y] if x and y and (x.rank == RAW) == (y.rank == RAW) else []
     degrees = [lon, lat] if lon and lat else []
     pair = (degrees or grid) if prefer_degrees or not any(map(on_a_map, grid)) else grid
     return [*pair, vertical] if pair and vertical else None

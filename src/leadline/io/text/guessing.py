@@ -53,6 +53,7 @@ def _position(values: dict[int, Array]) -> dict[int, str]:
         if number < 3 and min(first, second) > 1e4 and max(first, second) < 1e8 and not is_time:
             return dict(zip(pair, "yx" if first > 1e6 > second else "xy", strict=True))
         on_earth = min(first, second) <= 90 and 1.5 < max(first, second) <= 360
+        on_earth &= not number or spread < (0.25 if min(first, second) > 1.5 else 0.02)
         fine = [not _is_rounded(values[at], 3) for at in (*pair, places[0])]
         if on_earth and fine == [True, True, not number]:  # finer than any column before them
             return dict(zip(pair, ("lon", "lat") if first > 90 else ("lat", "lon"), strict=True))
@@ -84,7 +85,8 @@ def _leads_with_a_label(first: Array, x: Array, y: Array, z: Array) -> bool:
     """Whether the first column is point numbers or times, before three that could be a bed."""
     numbered = _is_rounded(first, 0) and not _is_rounded(x, 0)
     distinct = len(first) >= FEWEST_ROWS and len(np.unique(first)) == len(first)
-    flatter = 0 < np.ptp(z) < np.ptp(y) and np.ptp(y) > 0.2 * np.ptp(x)
+    is_share = z.min() >= 0 and z.max() <= 1  # an intensity or an uncertainty
+    flatter = not is_share and 0 < np.ptp(z) < np.ptp(y) and np.ptp(y) > 0.2 * np.ptp(x)
     return bool(_counts(first) or (numbered and distinct) or (is_clock(first) and flatter))
 
 

@@ -31,9 +31,9 @@ def name_columns(
 def advice(layout: Layout) -> str:
     """The end of a message: the first rows, and the option that seems to fit them."""
     rows = " and ".join(repr(line.strip()[:70]) for line in layout.sample[:2])
-    names = likely_columns(layout)
-    order = " (or lon,lat)" if "lat" in names and names.index("lat") < names.index("lon") else ""
-    return f'its rows start {rows}; name the columns, as in `columns="{",".join(names)}"`{order}'
+    names = ",".join(likely_columns(layout))
+    order = " (or lon,lat)" if "lat,lon" in names else ""
+    return f'its rows start {rows}; name the columns, as in `columns="{names}"`{order}'
 
 
 def _given_axes(names: list[str], layout: Layout, prefer_degrees: bool, path: Path) -> list[Column]:

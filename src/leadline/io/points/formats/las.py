@@ -139,8 +139,12 @@ def _fields(records: laspy.ScaleAwarePointRecord, wanted: Wanted) -> dict[str, t
 def _fields_in_use(
     records: laspy.ScaleAwarePointRecord, wanted: Wanted, used: set[str]
 ) -> dict[str, Array]:
-    """The fields that are not all 0. Adds to `used` those that say something."""
-    fields = {name: each for name, (each, _) in _fields(records, wanted).items() if each.any()}
+    """The extra fields, and others that are not all 0. Adds to `used` those that say something."""
+    fields = {
+        name: each
+        for name, (each, extra) in _fields(records, wanted).items()
+        if extra or each.any()
+    }
     # One echo a beam says nothing.
     used.update(name for name in fields if name not in _ECHOES or (fields[name] != 1).any())
     return fields

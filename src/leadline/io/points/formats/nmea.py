@@ -4,7 +4,8 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,7 @@ def read(path: Path) -> Recorded:
             found[message.talker + message.msgID].append((order, _depth(message)))
         elif message.msgID in FIXES:
             found[message.talker + message.msgID].append((order, *_fix(message)))
-        if math.isnan(midnight) and (moment := _moment(message)):
-            midnight = moment.timestamp() // _DAY * _DAY
+        midnight = _midnight(message) if math.isnan(midnight) else midnight
     (_, fixes), (name, depths) = (_best(found, kinds, path) for kinds in (FIXES, tuple(DEPTHS)))
     latest = np.searchsorted(fixes[:, 0], depths[:, 0]) - 1
     xyz = np.column_stack([fixes[latest, 1:3], depths[:, 1]])
@@ -130,8 +130,9 @@ def _depth(message: Any) -> float:
     return cells[2] or cells[0] * FOOT or cells[4] * 6 * FOOT or math.nan
 
 
-def _moment(message: Any) -> datetime | None:
-    day = getattr(message, "date", None)
-    if message.msgID == "ZDA" and getattr(message, "year", None):
-        day = date(message.year, message.month, message.day)
-    return datetime(day.year, day.month, day.day, tzinfo=UTC) if isinstance(day, date) else None
+def _midnight(message: Any) -> float:
+    """The POSIX time at which the sentence's day began, or NaN if it gives no date."""
+    day: Any = message if message.msgID == "ZDA" else getattr(message, "date", None)
+    with suppress(AttributeError, TypeError, ValueError):
+        return datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp()
+    return math.nan

@@ -29,7 +29,7 @@ class Soundings:
         terms: for x, y and z, the columns to add up; a second is minutes, or the water's level.
         sides: for x and y, any column of hemispheres.
         readers: for each column that does not hold plain numbers, how to read a cell.
-        filters: the fields that only serve `where`, since their cells are words.
+        filters: the fields that only serve `where`: columns of words, and coordinates.
     """
 
     terms: list[list[Column]]
@@ -84,6 +84,10 @@ def find_soundings(
         if (reader or at in layout.numeric) and (wanted(name) or _TIME.match(name)):
             found.fields[field_name(name, found.fields)] = at
             found.readers |= {at: lru_cache(1000)(reader)} if reader else {}
+    for axis in axes:
+        for name in {axis.role, field_name(names[axis.at], ())} & set(filtered) - set(found.fields):
+            found.fields[name] = axis.at
+            found.filters.add(name)
     clocks = [at for name, at in found.fields.items() if _TIME.match(name)]
     clocks += [at for at in others if at in layout.values and is_clock(layout.values[at])]
     found.fields |= {CLOCK: clocks[0]} if clocks else {}
