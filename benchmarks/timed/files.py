@@ -37,6 +37,12 @@ def rewrite(path, source):
     path.write_text(text)
 
 
+def write_nmea(path, count):
+    """A fix and a depth a second, without checksums."""
+    fix = "$GPGGA,100000,50{:08.5f},N,01000.0,E,1,09,0.9,1.2,M,47.0,M,,\n$SDDBT,,f,{:.2f},M,,F\n"
+    path.write_text("".join(fix.format(n / 5000, 5 + n % 50 / 100) for n in range(count)))
+
+
 def pdal_pipeline(path, source):
     reader = {"type": "readers.text", "filename": str(source), "header": PDAL_HEADER}
     stages = [reader if source.suffix == ".xyz" else str(source), {"type": "filters.info"}]
@@ -96,6 +102,8 @@ def run(bench):
     ):
         calls = {peer: Call(read, files[name]) for peer, read in peers.items()}
         bench.compare(f"`read()`, 1.5M points, {title}", Call(with_leadline, files[name]), calls)
+    log = bench.input("trip.nmea", write_nmea, 30_000)
+    bench.compare("`read()`, 30,000 soundings, NMEA", Call(with_leadline, log), {})
     cases = {
         "50,000 points, text": bench.input("random-small.xyz", write_points, 50_000),
         "1.5M points, text": files["xyz"],

@@ -63,6 +63,12 @@ def test_one_of_two_frequencies_is_read(read_text, lake, header, row):
     )
 
 
+def test_channels_listed_one_after_the_other(tmp_path, lake):
+    mud = lake.text("E,N,Depth,Channel", "{E},{N},{d},1", d=lake.depth + 0.4)
+    (tmp_path / "a.csv").write_text(mud + lake.text("", "{E},{N},{depth},2"))
+    np.testing.assert_allclose(leadline.read(tmp_path / "a.csv").xyz, lake.xyz)
+
+
 def test_two_pings_at_each_fix_are_one_channel(read_text, lake):
     again = (lake.depth + np.random.default_rng(1).normal(0, 0.03, 120)).round(2)
     assert len(read_text(lake.text("E,N,Depth", "{E},{N},{depth}\n{E},{N},{d}", d=again))) == 240

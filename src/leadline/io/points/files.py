@@ -21,7 +21,7 @@ from leadline.io.points.opening import (
 )
 from leadline.io.points.options import ReadOptions
 from leadline.io.points.recorded import Recorded
-from leadline.io.staging import refuse_overwriting, staged_file  # noqa: F401
+from leadline.io.staging import staged_file
 
 HELD_POINTS = 4_000_000  # a stream of more is not kept in memory
 _WRITERS = {

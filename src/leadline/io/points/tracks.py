@@ -101,14 +101,19 @@ def _usual(steps: Array) -> float:
 
 def _deeper_channel(xyz: Array, fields: dict[str, Array], z_down: bool) -> Array:
     """The soundings of the lower frequency, which goes further into mud, if there are two."""
-    deeper = np.zeros(len(xyz), bool)
-    for name in (name for name in fields if name.startswith("freq")):
-        low, *others = np.unique(fields[name]).tolist() or [0]
-        if len(others) == 1 and others[0] >= 2 * low > 0:  # a multibeam's sectors are closer
-            return fields[name] == low
+    deeper, down = np.zeros(len(xyz), bool), 1 if z_down else -1
+    for name in (name for name in fields if name.startswith(("freq", "chan"))):
+        if len(labels := np.unique(fields[name])) != 2:
+            continue
+        low = fields[name] == labels[0]
+        if name.startswith("freq") and labels[1] >= 2 * labels[0] > 0:  # not a multibeam's sectors
+            return low
+        places = xyz[:, :2] @ (1, 1j)
+        if np.isin(places[low], places[~low]).mean() > 0.5:  # not transducers side by side
+            return low == (np.nanmedian(down * xyz[low, 2]) > np.nanmedian(down * xyz[~low, 2]))
     if len(_pairs(xyz[:_SAMPLE])) >= max(FEWEST_PAIRS, 0.35 * len(xyz[:_SAMPLE])):
         first = _pairs(xyz)
-        gaps = (xyz[first + 1, 2] - xyz[first, 2]) * (1 if z_down else -1)
+        gaps = down * (xyz[first + 1, 2] - xyz[first, 2])
         second, ahead = int((gaps > 0).sum()), int((gaps < 0).sum())
         if max(second, ahead) > max(FEWEST_PAIRS, 5 * min(second, ahead)):
             deeper[first + (second > ahead)] = True

@@ -19,7 +19,9 @@ _TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y"), 1),
     **dict.fromkeys(("false", "f", "no", "n"), 0),
 }
-_REJECTED = re.compile(r"r|v|(rej|del|invalid|bad|fail|noise|outlier|spike|filtered|no.?bottom).*")
+_REJECTED = re.compile(
+    r"[rx*]|[1-9]\d*|(rej|del|invalid|bad|fail|noise|outlier|spike|filtered|no.?bottom).*"
+)
 
 
 def angle(cell: str) -> float | None:
@@ -73,5 +75,5 @@ def truth(cell: str) -> float:
 
 
 def rejection(cell: str) -> float:
-    """1 for a status such as "Rejected", "R" or "bad", and 0 for any other."""
+    """1 for "Rejected", "R", "bad" or a mark in a mostly empty column, and 0 for any other."""
     return float(bool(_REJECTED.fullmatch(cell.strip().lower())))

@@ -20,6 +20,7 @@ _ROLES = {  # of several in one name, the earliest here counts
 _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}
 VERTICAL = ("z", "elevation", "depth", "height")  # in order of preference
 Z_DOWN = {"depth": True, "elevation": False, "height": False}
+MAP_SIZED = 1e4  # coordinates on a national grid are larger
 DATUM = r"navd ?88|ngvd ?29|igld ?85|mllw|mlw|mhhw|mhw|msl|odn|nap|ahd|nhn"
 
 # How surely a column is the bed's, by the other words in its name.
@@ -107,7 +108,7 @@ def find_axes(
     ]
 
     def on_a_map(column: Column) -> bool:
-        return column.rank != RAW and (sizes or {}).get(column.at, 1e4) >= 1e4
+        return column.rank != RAW and (sizes or {}).get(column.at, MAP_SIZED) >= MAP_SIZED
 
     def best(*roles: str) -> Column | None:
         def merit(each: Column) -> tuple[int, ...]:

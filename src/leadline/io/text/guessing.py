@@ -6,6 +6,7 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.io.text.cells import axis_of_sides
+from leadline.io.text.columns import MAP_SIZED
 from leadline.io.text.layout import Layout, is_angle
 
 FEWEST_ROWS = 5  # to show a trend
@@ -39,26 +40,35 @@ def is_clock(values: Array) -> bool:
 
 def _position(values: dict[int, Array]) -> dict[int, str]:
     """The first neighbours that look like map positions or degrees, or else the first two."""
-    places = list(values)
-    fixes = {at: each[each != 0] if each.any() else each for at, each in values.items()}
-    sizes = {at: float(np.abs(np.median(each))) for at, each in fixes.items()}
+    places, columns = (
+        list(values),
+        [each[each != 0] if each.any() else each for each in values.values()],
+    )
     for number, pair in enumerate(pairwise(places)):
-        first, second = (sizes[at] for at in pair)
-        spread = max(np.subtract(*np.percentile(fixes[at], (90, 10))) for at in pair)
-        if spread > max(first, second) / 10 or _counts(values[pair[0]]):
-            continue
-        is_time = (
-            not number and len(places) > 3 and is_clock(values[pair[0]]) and sizes[places[2]] > 1e4
-        )
-        if number < 3 and min(first, second) > 1e4 and max(first, second) < 1e8 and not is_time:
-            return dict(zip(pair, "yx" if first > 1e6 > second else "xy", strict=True))
-        on_earth = min(first, second) <= 90 and 1.5 < max(first, second) <= 360
-        on_earth &= not number or spread < (0.25 if min(first, second) > 1.5 else 0.02)
-        fine = [not _is_rounded(values[at], 3) for at in (*pair, places[0])]
-        if on_earth and fine == [True, True, not number]:  # finer than any column before them
-            return dict(zip(pair, ("lon", "lat") if first > 90 else ("lat", "lon"), strict=True))
+        if names := _as_position(columns, number):
+            return dict(zip(pair, names, strict=True))
     labelled = len(places) > 3 and _leads_with_a_label(*(values[at] for at in places[:4]))
     return dict(zip(places[1:] if labelled else places, "xy", strict=False))
+
+
+def _as_position(columns: list[Array], at: int) -> tuple[str, str] | None:
+    """Names for a column and the next, if their values crowd far from zero as positions do."""
+    pair = columns[at : at + 2]
+    first, second, *following = (float(np.abs(np.median(each))) for each in columns[at : at + 3])
+    nearer, further = sorted([first, second])
+    spread = max(np.subtract(*np.percentile(each, (90, 10))) for each in pair)
+    if spread > further / 10 or _counts(pair[0]):
+        return None
+    if nearer > MAP_SIZED and further < 1e8 and at < 3:
+        if at == 0 and len(columns) > 3 and following[0] > MAP_SIZED and is_clock(pair[0]):
+            return None  # a time, before the easting and northing
+        return ("y", "x") if first > 1e6 > second else ("x", "y")
+    if nearer > 90 or not 1.5 < further <= 360 or any(_is_rounded(each, 3) for each in pair):
+        return None
+    # After the first column, degrees must stand out from a height and its uncertainty.
+    if at and not (_is_rounded(columns[0], 3) and spread < (0.25 if nearer > 1.5 else 0.02)):
+        return None
+    return ("lon", "lat") if first > 90 else ("lat", "lon")
 
 
 def _spelt_out_degrees(layout: Layout) -> dict[int, str]:

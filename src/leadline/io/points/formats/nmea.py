@@ -15,6 +15,7 @@ import pynmeagps
 from leadline.core.errors import LeadlineError
 from leadline.io.points.recorded import Recorded
 from leadline.io.points.tracks import CLOCK, Track
+from leadline.io.text.cells import time_of_day
 from leadline.io.text.table import open_text
 from leadline.io.units import FOOT
 
@@ -103,20 +104,13 @@ def _best(
 
 def _fix(message: Any) -> tuple[float, float, float]:
     """Longitude, latitude and the second of the day."""
-    time = getattr(message, "time", None)
-    second = (
-        3600 * time.hour + 60 * time.minute + time.second + time.microsecond / 1e6
-        if time
-        else math.nan
-    )
-    void = getattr(message, "status", "") == "V" or getattr(message, "quality", 1) in (0, "")
-    if (
-        void
-        or set(getattr(message, "posMode", "")) == {"N"}
-        or "" in (getattr(message, "lon", ""), getattr(message, "lat", ""))
-    ):
+    said = vars(message)
+    second = time_of_day(str(said.get("time")))
+    place = said.get("lon", ""), said.get("lat", "")
+    void = said.get("status") == "V" or said.get("quality") in (0, "")
+    if void or "" in place or set(said.get("posMode", "")) == {"N"}:
         return math.nan, math.nan, second
-    return message.lon, message.lat, second
+    return *place, second
 
 
 def _depth(message: Any) -> float:

@@ -75,23 +75,34 @@ def find_soundings(
     if axes[2].role == "depth":
         found.terms[2] += [Column(at, name) for at, name in enumerate(names) if name == "waterline"]
     others = [at for at in range(layout.width) if at not in found.needed]
-    for at in (at for at in others if names[at].lower() not in SKIPPED):
-        name = field_name(names[at], found.fields)
-        name, reader = (name, None) if at in layout.numeric else _words(name, layout.cells(at))
-        if at not in layout.numeric and field_name(names[at], ()) in filtered:
-            name, reader = field_name(names[at], ()), comparable
-            found.filters.add(name)
-        if (reader or at in layout.numeric) and (wanted(name) or _TIME.match(name)):
-            found.fields[field_name(name, found.fields)] = at
-            found.readers |= {at: lru_cache(1000)(reader)} if reader else {}
+    for at in others:
+        if names[at].lower() not in SKIPPED:
+            _add_field(found, layout, at, field_name(names[at], found.fields), wanted, filtered)
     for axis in axes:
-        for name in {axis.role, field_name(names[axis.at], ())} & set(filtered) - set(found.fields):
+        for name in {axis.role, field_name(names[axis.at], ())} & {*filtered} - {*found.fields}:
             found.fields[name] = axis.at
             found.filters.add(name)
     clocks = [at for name, at in found.fields.items() if _TIME.match(name)]
     clocks += [at for at in others if at in layout.values and is_clock(layout.values[at])]
-    found.fields |= {CLOCK: clocks[0]} if clocks else {}
+    if clocks:
+        found.fields[CLOCK] = clocks[0]
     return found
+
+
+def _add_field(
+    found: Soundings, layout: Layout, at: int, name: str, wanted: Wanted, filtered: Collection[str]
+) -> None:
+    reader: CellReader | None = None
+    if at not in layout.numeric:
+        name, reader = (name, comparable) if name in filtered else _words(name, layout.cells(at))
+        if reader is None:
+            return
+    if wanted(name) or _TIME.match(name):
+        found.fields[field_name(name, found.fields)] = at
+        if reader:
+            found.readers[at] = lru_cache(1000)(reader)
+        if reader is comparable:
+            found.filters.add(name)
 
 
 def _add_angles(found: Soundings, layout: Layout, names: Sequence[str]) -> None:
@@ -101,7 +112,7 @@ def _add_angles(found: Soundings, layout: Layout, names: Sequence[str]) -> None:
             found.readers[whole.at] = cells.angle
         terms += [c for c in describe_all(names) if c.role == whole.role and c.per_degree > 1]
         words = (at for at in range(layout.width) if at not in layout.numeric and at != whole.at)
-        for at in sorted(words, key=lambda at: abs(at - whole.at - 0.1)):
+        for at in sorted(words, key=lambda at: (abs(at - whole.at), at < whole.at)):
             column = layout.cells(at)
             if cells.axis_of_sides(column) == whole.role and None not in map(cells.side, column):
                 found.sides[axis], found.readers[at] = at, cells.side
