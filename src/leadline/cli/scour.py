@@ -40,7 +40,7 @@ def scour(
 
     from leadline.change.piles import Pile, read_piles
     from leadline.change.scour.measure import measure_scour
-    from leadline.io.points.files import refuse_overwriting
+    from leadline.io.staging import refuse_overwriting
     from leadline.reporting.scour import OUTPUTS, summary, write_scour
     from leadline.workflows._surveys import open_survey
 
