@@ -19,7 +19,8 @@ from leadline.tiles import Job, Shape, Tile, Tiling
 # At a scale of 1. The margin is wider than the ground's stiffest scale and the network's view.
 SHAPE = Shape(lattice=4.8, side=96, margin=4.8, most=3_000_000)
 OVERVIEW_SHAPE = Shape(lattice=9.6, side=192, margin=28.8, most=3_000_000)
-OVERVIEW_POINTS, OVERVIEW_SHARE = 150_000, 0.01
+OVERVIEW_POINTS, OVERVIEW_SHARE = 100_000, 0.01
+WIDE_MARGIN = 9.6  # metres; tiles with such margins are large enough to see round any solid
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +59,9 @@ def classify(points: PointCloud | ArrayLike, covers: Sequence[Cover] = ()) -> Cl
         1
     """
     stream = as_stream(as_cloud(points))
-    tiling = Job().split(stream, tile_shape(stream))
-    return _classify_tiles(tiling, len(stream), (*covers, *find_covers(stream, tiling)))
+    tiling = Job().split(stream, shape := tile_shape(stream))
+    covers = (*covers, *find_covers(stream, tiling, shape.margin))
+    return _classify_tiles(tiling, len(stream), covers)
 
 
 def tile_shape(points: Stream, shape: Shape | None = None) -> Shape:
@@ -72,12 +74,12 @@ def tile_shape(points: Stream, shape: Shape | None = None) -> Shape:
     return Shape(*lengths, shape.most)
 
 
-def find_covers(points: Stream, tiling: Tiling) -> tuple[Cover, ...]:
+def find_covers(points: Stream, tiling: Tiling, margin: float = 0.0) -> tuple[Cover, ...]:
     """The broad solids that cross tiles' edges, from a thinned copy of the whole survey.
 
     A tile that lies mostly on a barge could not tell its deck from the bed.
     """
-    if len(tiling) < 2:
+    if len(tiling) < 2 or margin >= WIDE_MARGIN:
         return ()
     sample = points.sample(max(OVERVIEW_POINTS, int(OVERVIEW_SHARE * len(points))))
     stream = as_stream(replace(sample, fields={}))

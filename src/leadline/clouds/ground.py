@@ -176,12 +176,14 @@ class _Blocks:
 
     def on_grid(self, values: Array) -> Array:
         """Interpolate linearly to the fine grid, one axis at a time."""
-        for axis, count in enumerate(self.fine.shape):
+        for axis, count in reversed(list(enumerate(self.fine.shape))):
             last = values.shape[axis] - 1
             at = (np.arange(count) + self.lead[axis] + 0.5) * self.fine.cell / self.grid.cell - 0.5
             below = at.astype(np.intp).clip(0, max(last - 1, 0))
             low, high = values.take(below, axis), values.take(np.minimum(below + 1, last), axis)
-            values = low + (high - low) * np.expand_dims(at - below, 1 - axis)
+            high -= low
+            high *= np.expand_dims(at - below, 1 - axis)
+            values = np.add(low, high, out=low)
         return values
 
 
@@ -202,6 +204,8 @@ def _band(
     An object hides the bed or covers little of it, while a second pass lies over the first in
     most columns for metres round.
     """
+    if thickest <= THICK_FROM * 2:  # soundings so sparse cannot show two layers
+        return np.zeros(wide.grid.shape)
     size, count = columns.grid.size, layers.count * (np.abs(residual) < THICKEST)
     index, weight = np.tile(columns.index, 2), np.tile(np.sqrt(count), 2)
     halves = np.concatenate([residual - layers.sigma, residual + layers.sigma])

@@ -15,7 +15,7 @@ from leadline.core.stream import Stream, extent_of
 FINEST_SPACING = 0.12  # metres, at a scale of 1; at twice this the scale is 2
 MODEL_SIDE, MODEL_NOISE = 4.0, 0.005  # metres; a survey smaller and quieter than both is a model
 _CELLS = 400_000  # that the ground's grid may have, however few the soundings
-_SAMPLE, _NEIGHBOURS = 20_000, 24
+_SAMPLE, _NEIGHBOURS = 8_000, 24
 
 
 def local_scale(xyz: Array) -> float:

@@ -104,7 +104,7 @@ def search(
         plane = level_plane(_kept(points, keep, examined).sample(PLANE_SAMPLE).xyz, points.source)
     origins = find_origins(tiling, points, shape.margin)
     cell = coverage_cell(points, tiling, shape) if height is None else None
-    covers = () if on_plane else find_covers(_kept(points, keep, examined), tiling)
+    covers = () if on_plane else find_covers(_kept(points, keep, examined), tiling, shape.margin)
     in_tile = TileDetector(detector, second, plane, origins, covers, shape.margin, cell)
 
     classes = np.full(len(points), PointClass.UNCLASSIFIED, dtype=np.uint8)

@@ -152,7 +152,7 @@ def _tiled(points: Stream, job: Job, options: FitOptions, progress: Progress) ->
     margin = max(_margin(points, keep, bounds), 2 * (options.max_gap or 0))
     shape = Shape(margin, _ENDLESS, margin, TILE_POINTS, reach=margin, compact=False)
     tiling = job.split(points, shape, keep=keep, progress=part_of(progress, 0.1, 0.3))
-    options = replace(options, covers=find_covers(points, tiling))
+    options = replace(options, covers=find_covers(points, tiling, margin))
     taking = partial(_take_census, bounds, options)
     found = tiling.map(taking, progress=part_of(progress, 0.3, 1), step="classifying")
     fitted, set_aside, occupied, outlines, areas = zip(*filter(None, found), strict=True)
