@@ -56,7 +56,9 @@ def solids(name, kinds, spacing, scenes):
             owners = np.setdiff1d(found.owner[proud], [-1])
             top = max((found.targets[int(n)].z_top for n in owners), default=-np.inf)
             is_right = top >= np.sort(xyz[proud, 2])[-3] - 0.05
-            tally.update(solids=1, listed=len(owners) > 0, right=int(is_right), one=len(owners) == 1)
+            tally.update(
+                solids=1, listed=len(owners) > 0, right=int(is_right), one=len(owners) == 1
+            )
             if not is_right:
                 print(f"  seed {seed}: {kind} of {length:.1f} m, {len(proud)} soundings, top {top}")
     counts = " | ".join(str(tally[key]) for key in ("solids", "listed", "right", "one"))

@@ -93,7 +93,7 @@ def _segment(xyz: Array, columns: Columns, ground: Ground) -> Segmentation:
         classes[clear] == PointClass.HIGH_NOISE
     )
     solids = [clear[own] for own in groups(solid)]
-    doubtful = [clear[own] for own in groups(np.where(in_doubt, pieces.number, -1)) if len(own) > 2]
+    doubtful = _standing_out(voxels, groups(np.where(in_doubt, pieces.number, -1)), classes)
     return Segmentation(classes, height, solids, doubtful, ground, columns, voxels)
 
 
@@ -127,6 +127,17 @@ def _is_no_spike(voxels: Voxels, z: Array, height: Array, sigma: Array) -> Array
     crest = voxels.highest[voxels.beside(voxels.column)].max(axis=1)[voxels.index]
     is_near = np.abs(height) < np.maximum(SPIKE_SIGMAS * sigma, step)
     return is_near | ((height > 0) & (z < crest + step + sigma))
+
+
+def _standing_out(voxels: Voxels, pieces: list[Array], classes: Array) -> list[Array]:
+    """The rows of those pieces of shoal noise that outnumber the rest of it round them."""
+    noise = voxels.cells[voxels.rows[classes[voxels.rows] == PointClass.HIGH_NOISE]]
+    counts, found = np.bincount(noise, minlength=voxels.grid.size), []
+    for rows in (voxels.rows[own] for own in pieces):
+        around = np.unique(voxels.beside(np.unique(voxels.cells[rows])))
+        if len(rows) >= max(3, 0.6 * counts[around].sum()):
+            found.append(rows)
+    return found
 
 
 def _add_feet(classes: Array, xyz: Array, height: Array, cell: Array, ground: Ground) -> None:

@@ -87,13 +87,14 @@ def judge(pieces: Pieces, voxels: Voxels, xyz: Array, ground: Ground) -> Array:
     is_deep = pieces.furthest - pieces.nearest > pieces.length / 2  # as a school of fish is
     enclosed = footing.enclosure(voxels) > LEAST_ENCLOSURE * (1 + is_deep) * voxels.fill**2
     fills_gap = hides_bed & (enclosed | (footing.columns > MANY_COLUMNS))
+    open_frame = ~rests & many & (pieces.count > footing.usual) & (pieces.furthest < pieces.length)
     prominence = _prominence(pieces, many & rests & pieces.above, footing, voxels, xyz)
     proud = prominence > np.maximum(LEAST_PROMINENCE * min(ground.scale, 1), band / 2)
     return np.select(
         [
             many & plausible & pieces.above & (proud | fills_gap),
             many & plausible & (rests | (hides_bed & ~pieces.above)),
-            pieces.above & (hides_bed | coherent),
+            pieces.above & (hides_bed | coherent | open_frame),
         ],
         [Verdict.SOLID, Verdict.BED, Verdict.DOUBTFUL],
         Verdict.NOISE,

@@ -1,5 +1,6 @@
 """Which of a tile's detections become rows, and the rows that geometry adds to them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,18 +8,22 @@ from scipy.spatial import KDTree
 
 from leadline.clouds.ground import Ground
 from leadline.clouds.segmentation import Segmentation
-from leadline.core.arrays import Array
+from leadline.core.arrays import Array, components, groups
 from leadline.core.targets import MAY_BE_NOISE, PointClass, Target
 from leadline.detection.candidates import Candidate, held_by
 from leadline.detection.detections import Detection
 from leadline.detection.measure import measure, with_top
 from leadline.detection.model import LISTED_FROM, Model
+from leadline.detection.nearby import pairs_within
 from leadline.detection.samples import classify
 from leadline.detection.scores import UNCALIBRATED, by_geometry, is_proud, judge
 
 ATTACHED = 0.5  # metres in plan from a target, within which the rest of its solid is part of it
+FRAGMENT_GAP = 1.0  # metres; unnamed things closer together are one place to visit
+WRECK_LENGTH = 8.0  # metres, from which they are an obstruction
 DOUBT = 0.3  # of a solid's score, for soundings that are more likely noise
 FEWEST_ON_STRUCTURE = 12
+_UNNAMED = ("unknown", "obstruction")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +54,7 @@ def list_targets(
             target = row(rows)
             if is_proud(target, ground.at(target.x, target.y)[1]):
                 listed.append(Listed(target, rows))
+    listed = _join_fragments(listed, xyz, row)
     for rows in found.connected(free & (found.classes == np.uint8(PointClass.STRUCTURE))):
         if len(rows) >= FEWEST_ON_STRUCTURE or found.ground.scale > 1:
             target = replace(row(rows), label="structure", remark="")
@@ -69,6 +75,33 @@ def renamed(listed: Listed, classifier: Model, xyz: Array, height: Array) -> Lis
     label = classifier.labels[odds.argmax()] if odds.max() >= LISTED_FROM else "unknown"
     chance = 1.0 if label == "unknown" else float(odds.max())
     return replace(listed, target=replace(target, label=label, score=target.score * chance))
+
+
+def _join_fragments(
+    listed: list[Listed], xyz: Array, row: Callable[[Array], Target]
+) -> list[Listed]:
+    """The ribs of a wreck, or the tufts of a clump of weed, as one row. Obstructions stay apart."""
+    parts = [each for each in listed if each.target.label in _UNNAMED]
+    if len(parts) < 2:
+        return listed
+    cells = [np.unique(xyz[each.rows, :2] // (FRAGMENT_GAP / 4) @ (1, 1j)) for each in parts]
+    part, places = np.repeat(np.arange(len(parts)), list(map(len, cells))), np.concatenate(cells)
+    is_large = np.array([each.target.label == "obstruction" for each in parts])
+    small = np.flatnonzero(~is_large[part])
+    xy = np.column_stack([places.real, places.imag])
+    links = pairs_within(xy[small], xy, 4).T
+    joined = [each for each in listed if each.target.label not in _UNNAMED]
+    for group in groups(components(len(parts), np.stack([part[small[links[0]]], part[links[1]]]))):
+        if len(group) == 1:
+            joined.append(parts[group[0]])
+            continue
+        rows = np.concatenate([parts[number].rows for number in group])
+        top = max((parts[number].target for number in group), key=lambda target: target.z_top)
+        target = replace(row(rows), top_x=top.top_x, top_y=top.top_y, z_top=top.z_top)
+        if not is_large[group].any() and target.length < WRECK_LENGTH:
+            target = replace(target, label="unknown")
+        joined.append(Listed(target, rows))
+    return joined
 
 
 def _judged(seen: Detection, model: Model) -> Target | None:
