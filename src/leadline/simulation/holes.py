@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from leadline.core.arrays import Array, Rng
+from leadline.core.grid import Grid
 
 # Share of the full depth against the share of the way from the pile to the rim.
 PROFILES = {
@@ -15,6 +19,7 @@ PROFILES = {
     "cosine": lambda u: np.cos(np.pi / 2 * np.minimum(u, 1)) ** 2,
     "bell": lambda u: np.exp(-3 * u**2),
 }
+SHAPES = ("horseshoe", "edge", "group")
 
 
 @dataclass(frozen=True)
@@ -145,3 +150,87 @@ class KnownHole:
         foot = self.height(unit * self.pile_diameter / 2)
         xy = unit * (self.pile_diameter / 2 + rng.normal(0, noise / 2, (count, 1)))
         return np.c_[xy, rng.uniform(foot, self.level + 1.5 * self.depth)]
+
+
+@dataclass(frozen=True, eq=False)
+class CarvedHole:
+    """A hole that vortices dug and sliding sand widened, to be cut into any bed.
+
+    Attributes:
+        lowering: of the bed on `grid`; negative where sand or rock armour was added.
+        piles: rows of x, y and diameter.
+    """
+
+    grid: Grid
+    lowering: Array
+    piles: Array
+
+    @classmethod
+    def random(cls, rng: Rng, shape: str, depth: float) -> "CarvedHole":
+        """About the origin: a horseshoe and its wake, edge scour behind armour, or a pile group."""
+        grid = Grid(-5 * depth, -5 * depth, depth / 20, 200, 200)
+        flow = np.exp(2j * np.pi * rng.random())
+        places = (grid.centres() @ [1, 1j] / flow / depth).reshape(grid.shape)
+        piles, width, vortices, digs, heap = _layout(rng, shape, places)
+        offsets = places[..., None] - vortices
+        repose = np.tan(np.radians(rng.uniform(29, 36) - 5 * np.cos(np.angle(offsets))))
+        dug = (digs - repose * np.abs(offsets)).max(axis=-1).clip(min=0)
+        uneven = ndimage.gaussian_filter(rng.normal(size=grid.shape), 10)
+        dug = ndimage.gaussian_filter(dug * (1 + 0.06 * uneven / uneven.std()), 1.2)
+        lowering = dug * (1 - heap) - 0.25 * heap
+        centres = piles * flow * depth
+        rows = np.c_[centres.real, centres.imag, np.full(len(piles), width * depth)]
+        return cls(grid, lowering * depth, rows)
+
+    @cached_property
+    def _scoured(self) -> Array:
+        return self.lowering.ravel().clip(min=0) * self._open(self.grid.centres())
+
+    @property
+    def depth(self) -> float:
+        return float(self._scoured.max())
+
+    @property
+    def volume(self) -> float:
+        return float(self._scoured.sum() * self.grid.cell**2)
+
+    @property
+    def extent(self) -> Array:
+        """Positions throughout the hole."""
+        return self.grid.centres()[self._scoured > 0.01 * self.depth]
+
+    def cut_into(self, rng: Rng, xyz: Array) -> Array:
+        """Lower (n, 3) soundings, which keep their spacing and noise, and add the piles' faces."""
+        cut = xyz - self.grid.sample(self.lowering, xyz)[:, None] * (0, 0, 1)
+        parts = [cut[self._open(xyz)]]
+        for x, y, diameter in self.piles:
+            turn = np.exp(2j * np.pi * rng.random(1500)) * diameter * rng.normal(0.5, 0.01, 1500)
+            xy = np.c_[x + turn.real, y + turn.imag]
+            foot = cut[KDTree(cut[:, :2]).query(xy)[1], 2]
+            parts.append(np.c_[xy, rng.uniform(foot, foot.max() + self.depth + 2)])
+        return np.concatenate(parts)
+
+    def _open(self, xy: Array) -> Array:
+        return (cdist(xy[:, :2], self.piles[:, :2]) > self.piles[:, 2] / 2).all(axis=1)
+
+
+def _layout(rng: Rng, shape: str, places: Array) -> tuple[Array, float, Array, Array, Array]:
+    """Piles, their width, where vortices dig and how deep, and how much is heaped on each place.
+
+    Positions are complex, in units of the hole's depth, with the flow along the real axis.
+    """
+    arc = np.linspace(-1, 1, 15)
+    horseshoe, fading = -np.exp(2.2j * arc), 1 - rng.uniform(0.2, 0.45) * arc**2
+    if shape == "edge":
+        heap = (3 - np.abs(places + 1.2) / 0.6).clip(0, 1)
+        return np.array([-1.2 + 0j]), 0.7, -1.2 + 2.4 * np.exp(0.7j * arc), fading, heap
+    if shape == "group":
+        piles = rng.uniform(0.55, 0.75) * np.array([-1 - 1j, -1 + 1j, 1 - 1j, 1 + 1j])
+        digs = np.outer([1, *rng.uniform(0.7, 0.95, 3)], fading).ravel()
+        return piles, 0.45, (piles[:, None] + 0.25 * horseshoe).ravel(), digs, 0 * places.real
+    width, behind = rng.uniform(0.55, 0.9), np.linspace(0, 1, 8)
+    wake = width * (0.3 + 0.55j) + behind * (rng.uniform(1.2, 2) + 0.5j)
+    vortices = np.r_[0.6 * width * horseshoe, wake, wake.conj()]
+    digs = np.r_[fading, np.tile(fading[0] * (1 - 0.7 * behind), 2)]
+    heap = 0.9 * (1 - np.abs(places - 3) ** 2).clip(min=0)
+    return np.zeros(1, complex), width, vortices, digs, heap
