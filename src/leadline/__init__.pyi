@@ -1,3 +1,4 @@
+from . import change as change
 from . import clouds as clouds
 from . import devices as devices
 from . import io as io

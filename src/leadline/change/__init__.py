@@ -1,1 +1,5 @@
-"""Scour holes and differences between surveys."""
+"""Scour holes in one survey, and the change between two."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

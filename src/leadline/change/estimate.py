@@ -24,5 +24,9 @@ class Estimate(NamedTuple):
         below, above = (hypot(end - self.value, Z95 * sigma) for end in (self.low, self.high))
         return Estimate(self.value, max(self.value - below, least), self.value + above)
 
+    def below(self, level: float) -> "Estimate":
+        """How far this lies below a level: a depth from an elevation, or the reverse."""
+        return Estimate(*(float(level - end) for end in (self.value, self.high, self.low)))
+
     def holds(self, truth: float) -> bool:
         return self.low <= truth <= self.high

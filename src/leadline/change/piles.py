@@ -1,25 +1,30 @@
-"""Piles and piers in plan, and finding them among the soundings that stand above the bed."""
+"""Piles and piers in plan."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.footprint import Footprint
-from leadline.core.grid import Grid
-from leadline.io.text.table import read_table
-from leadline.surfaces.cells import Cells
-from leadline.surfaces.fit import FittedBed
-from leadline.surfaces.planes import robust_sigma
+from leadline.core.origin import Origin
+from leadline.io.text.table import Table, read_table
+from leadline.io.units import metres_in, same_unit
 from leadline.surfaces.polygons import convex_outline, signed_distance
 
-_FEWEST_POINTS = 30
-_SHORTEST_ARC_DEG = 100
-_OUT_OF_ROUND = 0.06  # of the radius; a square's sides stray by about 0.13
+_LEVEL = "(level|elevation|elev|z)?"
+_HEADERS = {
+    "name": "(pile|pier)?(name|id|no|number)?",
+    "x": "x|e|east(ing)?",
+    "y": "y|n|north(ing)?",
+    "diameter": "(pile|pier)?(diam(eter)?|dia|d)",
+    "radius": "(pile|pier)?radius",
+    "footing": f"footing{_LEVEL}",
+    "trigger": f"trigger{_LEVEL}",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +32,11 @@ class Pile:
     """Everything within `radius` metres of the polygon `corners`, which may be one point.
 
     Attributes:
-        found: how the outline is known: "given", "points" or "gap".
+        found: how the outline is known: "given", "points" or "gap". "none" marks a place that was
+            checked in the absence of any pile.
         footing, trigger: elevations in metres against which the bed is checked.
         sigma: how far the outline may be from the true one.
+        origin, notes: the table that it was read from, and sentences on that.
     """
 
     corners: Array
@@ -39,9 +46,16 @@ class Pile:
     footing: float | None = None
     trigger: float | None = None
     sigma: float = 0.0
+    origin: Origin | None = None
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def round(cls, x: float, y: float, diameter: float) -> "Pile":
+        """A round pile, from its centre and diameter in metres.
+
+        >>> Pile.round(10, 20, 1.5).distance(np.array([[12, 20]])).tolist()
+        [1.25]
+        """
         if not (np.isfinite([x, y, diameter]).all() and diameter > 0):
             raise LeadlineError(f"pile: is {x}, {y}, {diameter}; give x, y and a diameter above 0.")
         return cls(np.array([[x, y]], float), diameter / 2)
@@ -64,16 +78,24 @@ class Pile:
         """From the outline; negative inside."""
         return signed_distance(self.corners, xy) - self.radius
 
-    def outline(self) -> Array:
-        """Points in order round the edge, at least 64 of them."""
+    def outwards(self, xy: Array) -> Array:
+        """(m, 2) unit normals of the outline, at or near it."""
+        steps = 1e-3 * self.reach * np.eye(2)
+        rise = np.column_stack([self.distance(xy + s) - self.distance(xy - s) for s in steps])
+        return rise / np.hypot(*rise.T).clip(min=1e-12)[:, None]
+
+    def outline(self, step: float = np.inf) -> Array:
+        """Even points in order round the edge: at least 64, and no more than `step` apart."""
         corners = self.corners - self.centre
         if self.radius:
             turn = np.linspace(0, 2 * np.pi, 64, endpoint=False)
             ring = self.radius * np.c_[np.cos(turn), np.sin(turn)]
             corners = convex_outline((corners[:, None] + ring).reshape(-1, 2))
-        shares = np.linspace(0, 1, -(-64 // len(corners)), endpoint=False)[:, None]
-        sides = np.roll(corners, -1, axis=0) - corners
-        return (corners[:, None] + shares * sides[:, None]).reshape(-1, 2) + self.centre
+        ring = np.r_[corners, corners[:1]]
+        way = np.r_[0, np.hypot(*np.diff(ring, axis=0).T).cumsum()]
+        even = np.linspace(0, way[-1], int(np.clip(way[-1] / step, 64, 4096)), endpoint=False)
+        along = np.union1d(even, way[: -1 if not self.radius else 0])
+        return np.column_stack([np.interp(along, way, axis) for axis in ring.T]) + self.centre
 
 
 def distance_to_piles(piles: list[Pile], xy: Array) -> Array:
@@ -81,79 +103,91 @@ def distance_to_piles(piles: list[Pile], xy: Array) -> Array:
     return np.min([np.full(len(xy), np.inf), *(pile.distance(xy) for pile in piles)], axis=0)
 
 
-def read_piles(path: Path, frame: Frame) -> list[Pile]:
+def read_piles(path: Path | str, frame: Frame) -> list[Pile]:
     """Read a table of round piles (x, y, diameter) and of outlines (rows that share a name).
 
-    Positions are in the survey's own unit; `diameter`, `footing` and `trigger` are in metres.
+    Args:
+        path: the table. A header may give its column's unit, as in "diameter (mm)". Otherwise
+            positions are in the survey's own unit, and sizes and levels in metres.
+        frame: the survey's.
+
+    Returns:
+        The piles, in metres. Their `notes` name any column that was not used.
     """
-    table = read_table(path, ("x", "y", "easting", "northing"))
+    table = read_table(
+        path, ("x", "y", "easting", "northing", "name", "diameter"), marked_rows=True
+    )
     if not len(table):
         raise LeadlineError(f"{path}: lists no piles; add a row for each.")
-    x, y = table.numbers(table.column("x", "easting")), table.numbers(table.column("y", "northing"))
-    xy, blank = np.c_[x, y] * frame.metres_per_unit, np.full(len(table), np.nan)
-    diameter, *levels = (
-        blank if (column := table.find(name)) is None else table.numbers(column, allow_empty=True)
-        for name in ("diameter", "footing", "trigger")
-    )
-    column = table.find("name", "pile", "pier", "id")
-    names = [""] * len(table) if column is None else table.texts(column)
+    (columns, notes), origin = _columns_of(table), Origin.of(path)
+
+    def metres(quantity: str, unit: float = 1.0) -> Array:
+        if quantity not in columns:
+            return np.full(len(table), np.nan)
+        column, stated = columns[quantity]
+        scale = unit if stated is None or same_unit(stated, unit) else stated
+        return scale * table.numbers(column, allow_empty=quantity not in ("x", "y"))
+
+    xy = np.c_[metres("x", frame.metres_per_unit), metres("y", frame.metres_per_unit)]
+    radius = np.fmax(metres("diameter") / 2, metres("radius"))
+    levels = {quantity: metres(quantity) for quantity in ("footing", "trigger")}
+    names = table.texts(columns["name"][0]) if "name" in columns else [""] * len(table)
     groups: dict[tuple[str, int], list[int]] = {}
     for row, name in enumerate(names):
-        key = " ".join(name.split()), row if diameter[row] > 0 else -1
-        groups.setdefault(key, []).append(row)
+        is_corner = np.isnan(radius[row]) or radius[row] == 0
+        groups.setdefault((" ".join(name.split()), -1 if is_corner else row), []).append(row)
     piles = []
     for (name, row), rows in groups.items():
-        if row < 0 and len(rows) < 3:
+        subject = f"{path}: pile {name or rows[0] + 1!r}"
+        if not (0 < radius[row] < np.inf if row >= 0 else len(rows) >= 3):
             raise LeadlineError(
-                f"{path}: pile {name or rows[0] + 1!r} has no size; give it a diameter above 0, "
-                "or three or more corners."
+                f"{subject} has no size; give it a diameter above 0, or three or more corners."
             )
-        footing, trigger = (next((v for v in c[rows].tolist() if v == v), None) for c in levels)
-        radius = diameter[row] / 2 if row >= 0 else 0.0
-        piles.append(Pile(xy[rows], radius, "given", name, footing, trigger))
+        footing, trigger = (
+            _one_level(f"{subject} has", kind, level[rows]) for kind, level in levels.items()
+        )
+        size = float(radius[row]) if row >= 0 else 0.0
+        piles.append(
+            Pile(xy[rows], size, "given", name, footing, trigger, origin=origin, notes=notes)
+        )
     return piles
 
 
-def piles_from_points(bed: FittedBed) -> list[Pile]:
-    """An outline for each group of structure points that is a cylinder or displaces the bed."""
-    if len(bed.structure) < _FEWEST_POINTS:
-        return []
-    grid = Grid.covering(bed.structure, 3 * bed.spacing)
-    index, cell = np.unique(grid.index(bed.structure), return_inverse=True)
-    touching = (index[:, None] + [0, 1, grid.columns, grid.columns + 1]).ravel()
-    cells = Cells(grid, np.unique(touching))
-    group = cells.patches(np.ones(len(cells), bool))[np.searchsorted(cells.index, index)][cell]
-    large = np.flatnonzero(np.bincount(group) >= _FEWEST_POINTS)
-    piles = (_outline_of(bed.structure[group == number], bed) for number in large)
-    return [
-        pile
-        for pile in piles
-        if pile.diameter > bed.spacing and (pile.radius or _displaces_bed(pile, bed))
-    ]
+def _columns_of(table: Table) -> tuple[dict[str, tuple[int, float | None]], tuple[str, ...]]:
+    """Each quantity's column and stated unit, and a note on the other columns."""
+    columns: dict[str, tuple[int, float | None]] = {}
+    unused = []
+    for column, header in enumerate(table.names):
+        *words, last = re.findall(r"[^\W_]+", re.sub(r"(?i)us\W?f", "usf", header).lower()) or [""]
+        unit = metres_in(last) if words else None
+        key = "".join(words).removesuffix("in") if unit else "".join(words) + last
+        quantity = next((name for name, form in _HEADERS.items() if re.fullmatch(form, key)), None)
+        if quantity and quantity not in columns:
+            columns[quantity] = column, unit
+        elif re.search("footing|trigger|diam|radius", key):
+            raise LeadlineError(
+                f"{table.source}: column {header!r} cannot be used; give one column each of "
+                "'diameter', 'footing' and 'trigger', the last two as elevations, z up."
+            )
+        elif any(table.texts(column)):
+            unused.append(repr(header))
+    for axis in ("x", "y"):
+        if axis not in columns:
+            raise LeadlineError(f"{table.source}: has no column named {axis!r}; add one.")
+    for cells, line in zip(table.rows, table.lines, strict=True):
+        if any(cells[len(table.names) :]):
+            raise LeadlineError(
+                f"{table.source}: line {line} has more cells than the header; name every column."
+            )
+    note = f"Did not use these columns of {Path(table.source).name}: {', '.join(unused)}."
+    return columns, (note,) if unused else ()
 
 
-def _outline_of(points: Array, bed: FittedBed) -> Pile:
-    """A circle at the foot of a cylinder, which may lean and be seen from one side; else a hull."""
-    origin = np.r_[points[:, :2].mean(axis=0), points[:, 2].min()]
-    local = (points - origin)[:: len(points) // 3000 + 1]
-    size = np.ptp(local[:, :2], axis=0).max() + bed.spacing
-    local /= size
-    shaft = local[local[:, 2] <= 0.9 * local[:, 2].max()]  # leaves out a cap
-
-    def offsets(fit: Array) -> Array:
-        return shaft[:, :2] - fit[:2] - shaft[:, 2:] * fit[3:]
-
-    def misfit(fit: Array) -> Array:
-        return np.hypot(*offsets(fit).T) - fit[2]
-
-    if len(shaft) >= _FEWEST_POINTS / 2 and np.ptp(shaft[:, 2]) > 0.25:
-        centre, radius = fit_circle(shaft[:, :2])
-        fit = least_squares(misfit, [*centre, radius, 0, 0], loss="cauchy", f_scale=0.02).x
-        noise = bed.predict(points[:1, :2], noise=True)[1][0] / size
-        is_round = robust_sigma(misfit(fit)) < max(_OUT_OF_ROUND * fit[2], min(noise, fit[2] / 3))
-        if is_round and arc_share(offsets(fit), 0.3) > _SHORTEST_ARC_DEG / 360:
-            return Pile(fit[None, :2] * size + origin[:2], float(fit[2] * size), "points")
-    return Pile(convex_outline(points[:, :2]), found="points", sigma=bed.spacing / 2 + bed.scatter)
+def _one_level(subject: str, kind: str, levels: Array) -> float | None:
+    given = np.unique(levels[~np.isnan(levels)])
+    if len(given) > 1 or np.isinf(given).any():
+        raise LeadlineError(f"{subject} the {kind} levels {given.tolist()}; give it one elevation.")
+    return float(given[0]) if len(given) else None
 
 
 def fit_circle(xy: Array) -> tuple[Array, float]:
@@ -173,10 +207,3 @@ def arc_share(offsets: Array, widest_step: float) -> float:
         return float(len(angles) > 0)
     arcs = (np.roll(angles[breaks], -1) - angles[(breaks + 1) % len(angles)]) % (2 * np.pi)
     return float(arcs.max() / (2 * np.pi))
-
-
-def _displaces_bed(pile: Pile, bed: FittedBed) -> bool:
-    """False of a deck, a shoal of fish, or the corner between two walls."""
-    near = bed.soundings[(np.abs(bed.soundings[:, :2] - pile.centre) < pile.reach).all(axis=1)]
-    beneath = np.count_nonzero(pile.distance(near) < -bed.spacing)
-    return bool(beneath * bed.spacing**2 < 0.15 * pile.diameter * 2 * pile.reach)

@@ -1,164 +1,186 @@
-"""The scour table and report."""
+"""The scour tables and report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from leadline.change.piles import Pile, distance_to_piles
+from leadline.change.estimate import Estimate
+from leadline.change.piles import Pile
+from leadline.change.scour.checks import PileCheck
 from leadline.change.scour.hole import Hole
-from leadline.change.scour.measure import Scour
-from leadline.core.arrays import Array
-from leadline.core.cloud import Frame
+from leadline.change.scour.result import Scour
+from leadline.change.sections import Section
+from leadline.core.arrays import groups
+from leadline.core.cloud import PointCloud
 from leadline.io.staging import staged_folder
-from leadline.io.targets.lists import FORMULA
-from leadline.reporting import survey
-from leadline.reporting.drawing import Box, Panel, picture
+from leadline.io.text.writing import write_csv
+from leadline.reporting.figures import Picture
+from leadline.reporting.maps import Plan
 from leadline.reporting.page import write_page
-from leadline.reporting.plans import (
-    EARLIER,
-    LATER,
-    MAP_CELLS,
-    Plan,
-    Profile,
-    block_out,
-    draw_section,
-)
+from leadline.reporting.scour_verdict import NO_HOLE, verdict
+from leadline.reporting.sectionfiles import SECTION_FILES, write_sections
+from leadline.reporting.sections import CutPier, section_picture
 
 OUTPUTS = ("scour.csv", "pile-checks.csv", "report.html")
-_MOST_SHEETS = 24
-_SECTION_POINTS = 240
+_MOST_SHEETS, _MOST_SECTIONS = 24, 6  # on each sheet
+
+
+def _with_ends(*names: str) -> Iterator[str]:
+    return (name + end for name in names for end in ("", "_low", "_high"))
+
+
 _HOLE_COLUMNS = (
-    *("hole", "x", "y", "depth", "depth_low", "depth_high", "volume", "volume_low", "volume_high"),
-    *("area", "z", "slope_deg", "steepest_deg", "gentlest_deg", "unseen", "truncated"),
-    *("pile", "pile_diameter", "depth_over_diameter"),
+    *("hole", "x", "y", *_with_ends("depth", "volume"), "area", "z"),
+    *("slope_deg", "steepest_deg", "gentlest_deg", "unseen", "truncated"),
+    *("pile", "pile_diameter", "depth_over_diameter", *_with_ends("total_scour")),
 )
 _PILE_COLUMNS = (
-    *("pile", "x", "y", "width", "found", "lowest", "lowest_low", "lowest_high"),
-    *("footing", "footing_status", "trigger", "trigger_status"),
+    *("pile", "x", "y", "width", "found", *_with_ends("lowest")),
+    *("footing", "footing_status", "trigger", "trigger_status", "not_surveyed"),
+    *("lowest_x", "lowest_y", "hole", *_with_ends("depth", "total_scour", "embedment")),
 )
 
 
-def write_scour(scour: Scour, folder: Path | str, *, simulated: bool = False) -> None:
-    """Write `OUTPUTS` into a folder: all of them or, on failure, none."""
-    frame = scour.bed.frame
-    with staged_folder(Path(folder)) as scratch:
-        survey.write_table(scratch / "scour.csv", _HOLE_COLUMNS, _hole_rows(scour))
-        survey.write_table(scratch / "pile-checks.csv", _PILE_COLUMNS, _pile_rows(scour))
+class _Sheet(NamedTuple):
+    heading: str
+    pictures: list[Picture]
+
+
+def files_of(scour: Scour) -> tuple[str, ...]:
+    """The names that `write_scour` writes."""
+    return OUTPUTS + (SECTION_FILES if scour.sections else ())
+
+
+def write_scour(scour: Scour, folder: Path | str) -> None:
+    """Write the tables, the report and any sections into a folder: all or, on failure, none."""
+    folder, bed = Path(folder), scour.bed
+    stale = [folder / name for name in SECTION_FILES if name not in files_of(scour)]
+    inputs = {"Survey": bed.origins}
+    if tables := dict.fromkeys(check.pile.origin for check in scour.piles if check.pile.origin):
+        inputs["Piles"] = tuple(tables)
+    if isinstance(scour.reference, PointCloud):
+        inputs["Reference"] = scour.reference.origins
+    plan, sites = _plan(scour), _sites(scour)
+    with staged_folder(folder, stale) as scratch:
+        write_csv(scratch / OUTPUTS[0], _HOLE_COLUMNS, _hole_rows(scour))
+        write_csv(scratch / OUTPUTS[1], _PILE_COLUMNS, _pile_rows(scour))
+        if scour.sections:
+            write_sections(scratch, scour.sections, bed.frame)
         write_page(
-            scratch / "report.html",
+            scratch / OUTPUTS[2],
             "scour.html",
-            title=f"Scour in {scour.bed.source}",
+            title=f"Scour in {bed.source}",
+            verdict=verdict(scour),
+            inputs=inputs,
             scour=scour,
-            simulated=simulated,
-            frame=survey.frame_text(frame),
-            interval=survey.interval_text,
-            position=lambda x, y: ", ".join(_position(frame, x, y, decimals=2)),
-            overview=_overview(scour),
-            sheets=[_sheet(scour, hole) for hole in scour.holes[:_MOST_SHEETS]],
+            no_hole=NO_HOLE,
+            overview=plan.overview("The bed"),
+            sheets=[_sheet(scour, hole, checks) for hole, checks in sites[:_MOST_SHEETS]],
+            undrawn=len(sites[_MOST_SHEETS:]),
+            sections=[_section(scour, section) for section in scour.sections[:_MOST_SHEETS]],
         )
 
 
-def summary(scour: Scour) -> list[str]:
-    """A line for each hole."""
-    return [
-        f"Hole {number}: depth {survey.interval_text(hole.depth)} m, "
-        f"volume {survey.interval_text(hole.volume)} m³."
-        for number, hole in enumerate(scour.holes, start=1)
-    ] or ["Found no hole deeper than the bed's own ripples and dunes."]
+def _position(scour: Scour, x: float, y: float) -> list[str]:
+    return [f"{value / scour.bed.frame.metres_per_unit:z.4f}" for value in (x, y)]
 
 
-def _position(frame: Frame, x: float, y: float, decimals: int = 4) -> list[str]:
-    return [f"{value / frame.metres_per_unit:z.{decimals}f}" for value in (x, y)]
+def _cells(*estimates: Estimate | None) -> list[float | None]:
+    return [end for estimate in estimates for end in estimate or (None,) * 3]
 
 
-def _hole_rows(scour: Scour) -> list[list[object]]:
-    return [
-        [
-            *(number, *_position(scour.bed.frame, hole.x, hole.y), *hole.depth, *hole.volume),
+def _hole_rows(scour: Scour) -> Iterator[list[object]]:
+    for number, hole in enumerate(scour.holes, start=1):
+        yield [
+            *(number, *_position(scour, hole.x, hole.y), *hole.depth, *hole.volume),
             *(hole.area, hole.z, *(round(slope, 1) for slope in hole.slopes_deg)),
             *(round(hole.unseen, 3), int(hole.truncated)),
-            *((_name(hole.pile), hole.pile.diameter) if hole.pile else (None, None)),
-            hole.depth_over_diameter,
+            *((hole.pile.name, hole.pile.diameter) if hole.pile else (None, None)),
+            *(hole.depth_over_diameter, *_cells(hole.total_scour)),
         ]
-        for number, hole in enumerate(scour.holes, start=1)
-    ]
 
 
-def _pile_rows(scour: Scour) -> list[list[object]]:
-    return [
-        [
-            *(_name(pile := check.pile), *_position(scour.bed.frame, *pile.centre), pile.diameter),
-            *(pile.found, *check.lowest),
-            *(pile.footing, check.status(pile.footing), pile.trigger, check.status(pile.trigger)),
+def _pile_rows(scour: Scour) -> Iterator[list[object]]:
+    for check in scour.piles:
+        pile, hole = check.pile, scour.holes.index(check.hole) + 1 if check.hole else None
+        yield [
+            *(pile.name, *_position(scour, *pile.centre), pile.diameter or None, pile.found),
+            *(
+                *check.lowest,
+                pile.footing,
+                check.footing_status,
+                pile.trigger,
+                check.trigger_status,
+            ),
+            *(check.unseen, *_position(scour, check.x, check.y), hole),
+            *_cells(check.depth, check.total_scour, check.embedment),
         ]
-        for check in scour.piles
-    ]
 
 
-def _name(pile: Pile) -> str:
-    """So that a spreadsheet shows it as text."""
-    return f"'{pile.name}" if FORMULA.match(pile.name) else pile.name
+def _sites(scour: Scour) -> list[tuple[Hole | None, list[PileCheck]]]:
+    """Each hole with its piles, and each other pile. Those at or below a level come first."""
+
+    def is_calm(check: PileCheck) -> bool:
+        return not {check.footing_status, check.trigger_status} & {"below", "uncertain"}
+
+    checks = sorted(scour.piles, key=is_calm)
+    sites: list[tuple[Hole | None, list[PileCheck]]]
+    sites = [(hole, [check for check in checks if check.hole is hole]) for hole in scour.holes]
+    sites += [(None, [check]) for check in checks if check.hole is None]
+    return sorted(sites, key=lambda site: all(map(is_calm, site[1])))
 
 
-def _overview(scour: Scour) -> str:
-    grid, z = scour.cells.raster(scour.elevation, MAP_CELLS)
-    limits, frame = (np.nanmin(z), np.nanmax(z)), scour.bed.frame
-    plan = Plan((0, 0, 1000, 600), frame, grid, z, "Elevation (m)", "viridis", limits)
-    _draw_piles(plan, [check.pile for check in scour.piles])
+def _plan(scour: Scour) -> Plan:
+    plan = _elevation_plan(scour)
     for number, hole in enumerate(scour.holes, start=1):
-        plan.outline(hole.grid, hole.within_rim, "#fff")
-        plan.cross(hole.x, hole.y, str(number))
-    return picture(1000, 600, plan.panels)
+        plan.outline(hole.grid, hole.within_rim, "white")
+        plan.mark(hole.x, hole.y, "" if hole.piles else f"Hole {number}")
+    for section in scour.sections:
+        plan.lines([section.line.corners], style="--")
+        x, y = section.line.corners[0]
+        plan.mark(x, y, section.line.name, marker="")
+    _draw_piles(plan, [check.pile for check in scour.piles])
+    return plan
 
 
-def _draw_piles(plan: Plan, piles: Sequence[Pile]) -> None:
-    rings = (np.r_[edge, edge[:1]] for edge in map(Pile.outline, piles))
-    plan.lines(rings, fill="#666", stroke="#000")
+def _elevation_plan(scour: Scour) -> Plan:
+    cells = scour.cells
+    return Plan(scour.bed.frame, cells.grid, scour.elevation, "Elevation (m)", index=cells.index)
 
 
-def _sheet(scour: Scour, hole: Hole) -> str:
-    """A plan of one hole, and two sections at right angles."""
-    grid, colours, limits = hole.grid, "viridis_r", (0, hole.depth.value)
-    plan = Plan((0, 25, 580, 450), scour.bed.frame, grid, hole.below, "Depth (m)", colours, limits)
-    plan.hatch(
-        grid, np.isfinite(hole.below) & ~scour.bed.measured(grid.centres()).reshape(grid.shape)
-    )
-    _draw_piles(plan, hole.piles)
-    plan.cross(hole.x, hole.y)
-    sections = []
-    for name, top, (start, end) in zip("AB", (0, 250), _section_lines(hole), strict=True):
-        plan.section(start, end, name)
-        sections.append(_section((570, top, 530, 250), name, scour, hole, start, end))
-    return picture(1100, 500, plan.panels + sections)
+def _draw_piles(plan: Plan, piles: list[Pile]) -> None:
+    piles = [pile for pile in piles if pile.found != "none"]
+    plan.solids(pile.outline() for pile in piles)
+    for pile in piles:
+        x, y = pile.centre
+        plan.mark(x, y, pile.name, marker="")
 
 
-def _section_lines(hole: Hole) -> list[tuple[Array, Array]]:
-    """Ends of lines through the deepest point and the pile's centre, and across that one."""
-    deepest = np.array([hole.x, hole.y])
-    through = hole.pile.centre if hole.pile else deepest
-    heading = np.arctan2(*(through - deepest)[::-1])
-    xy = hole.grid.centres()[np.isfinite(hole.below).ravel()]
-    lines = []
-    for angle in (heading, heading + np.pi / 2):
-        unit = np.array([np.cos(angle), np.sin(angle)])
-        along, across = ((xy - through) @ np.c_[unit, unit[::-1] * (-1, 1)]).T
-        along = along[np.abs(across) <= np.abs(across).min() + hole.grid.cell]
-        lines.append((through + along.min() * unit, through + along.max() * unit))
-    return lines
+def _sheet(scour: Scour, hole: Hole | None, checks: list[PileCheck]) -> _Sheet:
+    """A plan of one hole or lone pile, and sections through its lowest places."""
+    sections = scour.sections_through(hole, checks[:_MOST_SECTIONS])
+    names = ", ".join(check.pile.name for check in checks if check.pile.found != "none")
+    heading, plan = names or "Lowest bed", _elevation_plan(scour)
+    if hole:
+        heading = f"Hole {scour.holes.index(hole) + 1}" + (f", at {names}" if names else "")
+        plan.outline(hole.grid, hole.within_rim, "white")
+    lowest = hole or checks[0]
+    plan.mark(lowest.x, lowest.y)
+    _draw_piles(plan, [check.pile for check in scour.piles])
+    for section in sections:
+        plan.section(section.line.corners[0], section.line.corners[1], section.line.name)
+    view = plan.close_up(heading, np.concatenate([section.line.corners for section in sections]))
+    return _Sheet(heading, [view, *(_section(scour, section) for section in sections)])
 
 
-def _section(box: Box, name: str, scour: Scour, hole: Hole, start: Array, end: Array) -> Panel:
-    xy = np.linspace(start, end, _SECTION_POINTS)
-    along = np.linspace(0, max(np.hypot(*(end - start)), hole.grid.cell), _SECTION_POINTS)
-    (z, sigma), in_pile = hole.bed.predict(xy), distance_to_piles(list(hole.piles), xy) <= 0
-    profiles = (
-        Profile("Ambient", EARLIER, *hole.ambient.predict(xy), np.ones(len(xy), bool)),
-        Profile("Bed", LATER, np.where(in_pile, np.nan, z), sigma, scour.bed.measured(xy)),
-    )
-    pile = hole.pile
-    given = (("Footing", pile.footing, "none"), ("Trigger", pile.trigger, "5 3")) if pile else ()
-    levels = [(label, level, dashes) for label, level, dashes in given if level is not None]
-    panel = draw_section(box, name, along, profiles, levels)
-    block_out(panel, along, in_pile)
-    return panel
+def _section(scour: Scour, section: Section) -> Picture:
+    """With each pier that it cuts, and that pier's own levels."""
+    along, piers = section.along, []
+    for pile in (check.pile for check in scour.piles):
+        cut = pile.distance(section.line.at(along)) <= along[1] / 2
+        for rows in groups(np.where(cut, np.cumsum(~cut), -1)):
+            start, end = along[rows[[0, -1]]]
+            piers.append(CutPier(pile.name, start, end, pile.footing, pile.trigger))
+    return section_picture(section, piers)

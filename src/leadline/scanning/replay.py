@@ -52,6 +52,7 @@ class ScannedBed:
         echoes: (n, 3) points where the pings that were believed met the bed.
         centre, radius: the disc that was scanned.
         notes: sentences on what was assumed or left out.
+        beam_radius: of the beam at the furthest echo.
     """
 
     surface: Surface
@@ -61,13 +62,17 @@ class ScannedBed:
     radius: float
     notes: tuple[str, ...] = ()
     origins: tuple[Origin, ...] = ()
+    beam_radius: float = 0.0
 
     @classmethod
     def of(cls, planner: Planner, site: Site, notes: tuple[str, ...] = ()) -> ScannedBed:
         surface, echoes = PlacedSurface(planner.surface(), site), planner.echoes()
         believed = site.to_site(echoes[np.isfinite(echoes[:, 0])])
         east, north, _ = site.head.tolist()
-        return cls(surface, site.frame, believed, (east, north), planner.radius, notes)
+        furthest = np.linalg.norm(believed - site.head, axis=1).max(initial=0)
+        beam = float(furthest * np.sin(np.radians(planner.beam_deg / 2)))
+        centre = east, north
+        return cls(surface, site.frame, believed, centre, planner.radius, notes, beam_radius=beam)
 
     @property
     def grid(self) -> Grid:

@@ -82,12 +82,14 @@ class PierSurvey:
     lowest: float
 
 
-def survey_pier(seed: int, *, rough: bool = True, stand_off: float = 0.0, blind_deg: float = 0.0) -> PierSurvey:
+def survey_pier(
+    seed: int, *, rough: bool = True, stand_off: float = 0.0, blind_deg: float = 0.0
+) -> PierSurvey:
     """A pile in a hole that is deepest on one side, where it may hide a narrow trench.
 
     Args:
         rough: as 3D sonars show real piers: a crop with a thick or double bed, and a face that is
-            a thick band, leans, flares into a cap and is seen from one side. Otherwise a clean survey.
+            a thick band, leans, flares into a cap and is seen from one side. Or else clean.
         stand_off: how far short of the face the bed's soundings stop, in diameters.
         blind_deg: the width of a sector without soundings, in any direction.
     """
@@ -105,13 +107,17 @@ def survey_pier(seed: int, *, rough: bool = True, stand_off: float = 0.0, blind_
         return terrain.height(diameter * np.c_[places.real, places.imag]) / diameter - lowering
 
     places = rng.uniform(-side / 2, side / 2, (round(log_uniform(rng, 4e3, 16e3)), 2)) @ [1, 1j]
-    hidden = (np.abs(places) < 0.5 + stand_off) | (np.abs(np.angle(places / blind, deg=True)) < blind_deg / 2)
+    hidden = (np.abs(places) < 0.5 + stand_off) | (
+        np.abs(np.angle(places / blind, deg=True)) < blind_deg / 2
+    )
     hidden |= rough & ((places / sonar).real < 0) & (np.abs((places / sonar).imag) < 0.4)
     places = places[~hidden]
     floor = np.c_[places.real, places.imag, bed(places) + _band(rng, len(places), rough)]
 
     top, count = rng.uniform(1.5, 4), round(len(places) * rng.uniform(0.3, 1))
-    turn = sonar * np.exp(1j * np.pi * rng.uniform(-1, 1, count) * (rng.uniform(0.4, 0.6) if rough else 1))
+    turn = sonar * np.exp(
+        1j * np.pi * rng.uniform(-1, 1, count) * (rng.uniform(0.4, 0.6) if rough else 1)
+    )
     foot = bed(turn / 2)
     z = rng.uniform(foot + (0.6 * stand_off if stand_off else -0.15 * rough), top + stand_off)
     flare = rough * rng.uniform(0, 1) * (z - 0.75 * top).clip(min=0)

@@ -60,6 +60,7 @@ class FittedBed:
         scatter: the soundings' spread about small planes.
         scanned: whether it is a scanner's own surface, which allows for the beam's width.
         grid: the one to map it on by default, if it has its own.
+        beam_radius: of a scanner's beam on the bed. It cannot reach into anything narrower.
     """
 
     surface: Surface
@@ -77,6 +78,7 @@ class FittedBed:
     objects: tuple[Array, ...] = ()
     doubtful: Array = field(default_factory=lambda: np.empty((0, 3)))
     bare: bool = False
+    beam_radius: float = 0.0
 
     def of_survey(self, points: PointCloud | Stream) -> "FittedBed":
         """With the frame, name and notes of the survey that it was fitted to."""

@@ -14,6 +14,7 @@ from ._info import FileInfo as FileInfo
 from ._info import info as info
 from ._register import register as register
 from ._scan import scan as scan
+from ._scour import scour as scour
 from ._simulate import simulate as simulate
 from ._surface import WrittenGrid as WrittenGrid
 from ._surface import surface as surface

@@ -12,7 +12,7 @@ from leadline.core.origin import SIMULATED
 from leadline.core.progress import Progress, silent
 from leadline.io.points.files import write
 from leadline.io.staging import output_folder
-from leadline.reporting import change, scour
+from leadline.reporting import change, scour, scour_verdict
 from leadline.simulation.holes import KnownHole
 from leadline.simulation.rig import SimulatedRig
 from leadline.simulation.surveys import simulate
@@ -56,9 +56,9 @@ def _scan(folder: Path) -> list[str]:
 
 def _scour(folder: Path) -> list[str]:
     found = measure_scour(_survey(HOLE, "simulated pier", seed=0))
-    scour.write_scour(found, folder, simulated=True)
+    scour.write_scour(found, folder)
     return [
-        *scour.summary(found),
+        *scour_verdict.summary(found),
         f"The true depth is {HOLE.depth:.2f} m, and the volume {HOLE.volume:.1f} m³.",
     ]
 

@@ -65,4 +65,5 @@ def scanned_bed(
         scanned=True,
         grid=scan.grid,
         origins=scan.origins,
+        beam_radius=scan.beam_radius,
     )

@@ -1,37 +1,40 @@
-"""The bed as it would lie without the hole: a trend, and the undulations that run into it."""
+"""The bed as it would lie without the hole, by universal kriging from the bed round it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
 from leadline.change.scour.tracing import Trace
-from leadline.change.scour.trend import curvatures
+from leadline.change.scour.trend import Trend
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
+from leadline.surfaces.cholesky import inverse
 from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.gp import GaussianProcess, fit_gp
-from leadline.surfaces.kernels import Kernel
+from leadline.surfaces.kernels import Covariance, Kernel
 from leadline.surfaces.neighbours import plan_tree
-from leadline.surfaces.planes import plane_heights, robust_planes, robust_sigma
+from leadline.surfaces.planes import robust_sigma
 
-_BLOCKS = 200
+_BLOCKS = 250
 _FEWEST_SOUNDINGS = 12
 _OUTLIER_SIGMAS = 3.5  # mounds, rocks and other holes are not undisturbed bed
+_TRIALS = 40
 
 
 @dataclass(frozen=True)
 class _WithTrend:
-    """A kernel plus a trend whose level, tilt and any bend the data decide."""
+    """A kernel, plus doubt about the trend under it."""
 
-    kernel: Kernel
-    spread: float
-    width: float
-    bent: bool
+    kernel: Covariance
+    trend: Trend
+    scatter: float
 
     def embed(self, xy: Array) -> Array:
-        trend = np.c_[np.ones(len(xy)), xy / self.width, self.bent * curvatures(xy / self.width)]
-        return np.c_[self.kernel.embed(xy), self.spread * trend]
+        return np.c_[
+            self.kernel.embed(xy - self.trend.origin), self.scatter * self.trend.freedoms(xy)
+        ]
 
     def between(self, a: Array, b: Array) -> Array:
         return self.kernel.between(a[:, :2], b[:, :2]) + a[:, 2:] @ b[:, 2:].T
@@ -40,45 +43,60 @@ class _WithTrend:
         return self.kernel.variance(a) + (a[:, 2:] ** 2).sum(axis=1)
 
 
-class Ambient:
-    """A `Surface`, fitted to the soundings round a hole.
-
-    Attributes:
-        ripple: the sigma of bed forms too small to carry across the hole.
-    """
+class AmbientBed:
+    """A `Surface` across a hole, whose doubt is checked on the undisturbed bed round it."""
 
     def __init__(self, bed: FittedBed, trace: Trace) -> None:
-        self._origin = trace.middle
-        soundings = _surrounding_soundings(bed, trace) - np.r_[self._origin, 0]
-        side = trace.window.grid.cell * np.sqrt(trace.surroundings.sum() / _BLOCKS)
         self._trend = trace.trend
-        soundings[:, 2] -= self._trend(soundings[:, :2] + self._origin)
+        soundings = _surrounding_soundings(bed, trace)
+        soundings[:, 2] -= self._trend(soundings)
+        side = trace.window.grid.cell * np.sqrt(trace.surroundings.sum() / _BLOCKS)
         blocks = _block_means(soundings, side)
-        self._plane, residuals = robust_planes(blocks, rounds=8)
-        usual = np.abs(residuals) <= _OUTLIER_SIGMAS * robust_sigma(residuals) + 1e-9
-        xy, residuals = blocks[usual, :2], residuals[usual]
-        fit = fit_gp(xy, residuals, anisotropic=len(xy) > 60)
-        assert isinstance(fit.kernel, Kernel)
-        spread, width = 10 * residuals.std() + 1e-6, float(np.abs(xy).max())
-        kernel = _WithTrend(fit.kernel, spread, width, bool(trace.trend.bend.any()))
-        self._process = GaussianProcess(xy, residuals, kernel, fit.noise, mean=0.0)
+        relief = blocks[:, 2] - np.median(blocks[:, 2])
+        blocks = blocks[np.abs(relief) <= _OUTLIER_SIGMAS * robust_sigma(relief) + 1e-9]
+        xy, z = blocks[:, :2], blocks[:, 2]
+        spread = z.std() + 1e-6
+        if trace.confined:  # this bed may be the hole's own wall, which must not be carried inwards
+            bed_forms, noise = Kernel("matern12", spread, side), spread
+        else:
+            fit = fit_gp(xy - self._trend.origin, z, "matern32", anisotropic=len(xy) > 60)
+            bed_forms, noise = fit.kernel, fit.noise
+        process = GaussianProcess(xy, z, _WithTrend(bed_forms, self._trend, spread), noise)
+        self._inflation = max(_cross_validated_error(process, trace.radius), 1.0)
+        self._process = process.widened(self._inflation)
         around = trace.window.points(trace.surroundings)[::5]
-        self.ripple = float(robust_sigma(around[:, 2] - self.height(around[:, :2])))
+        self._ripple = robust_sigma(around[:, 2] - self.height(around[:, :2]))
 
     def height(self, xy: Array) -> Array:
-        return self._process.height(xy - self._origin) + self._mean(xy)
+        return self._process.height(xy) + self._trend(xy)
 
     def predict(self, xy: ArrayLike, noise: bool = False) -> tuple[Array, Array]:
-        xy = np.asarray(xy)
-        height, sigma = self._process.predict(xy - self._origin, noise)
-        return height + self._mean(xy), sigma
+        """Height and sigma, which includes ripples too small to carry across the hole."""
+        height, sigma = self._process.predict(xy, noise)
+        return height + self._trend(np.asarray(xy)), np.hypot(sigma, self._ripple)
 
     def sample(self, xy: ArrayLike, count: int, seed: int = 0) -> Array:
-        xy = np.asarray(xy)
-        return self._process.sample(xy - self._origin, count, seed) + self._mean(xy)
+        return self._process.sample(xy, count, seed) + self._trend(np.asarray(xy))
 
-    def _mean(self, xy: Array) -> Array:
-        return self._trend(xy) + plane_heights(self._plane, xy - self._origin)
+    def volume_sigma(self, xy: Array, areas: Array) -> float:
+        """Of the volume under this surface, over cells at `xy`."""
+        _, block = np.unique(
+            Grid.covering(xy, np.ptp(xy, axis=0).max() / 16).index(xy), return_inverse=True
+        )
+        weights = np.bincount(block, areas)
+        middles = np.stack([np.bincount(block, areas * v) / weights for v in xy.T], axis=1)
+        variance = weights @ self._process.joint(middles)[1] @ weights
+        return float(self._inflation * np.sqrt(np.maximum(variance, 0)))
+
+
+def _cross_validated_error(process: GaussianProcess, radius: float) -> float:
+    """Krige across discs of known bed, as across the hole: the RMS error, in its own sigmas."""
+    precision, squares = inverse(process.factor), []
+    centres = process.xy[:: len(process.xy) // _TRIALS + 1]
+    for hidden in cdist(centres, process.xy) < radius:
+        spread = np.linalg.solve(precision[np.ix_(hidden, hidden)], np.ones(hidden.sum()))
+        squares.append((spread @ process.weights[hidden]) ** 2 / spread.sum())
+    return float(np.sqrt(np.mean(squares)))
 
 
 def _surrounding_soundings(bed: FittedBed, trace: Trace) -> Array:

@@ -1,59 +1,63 @@
 """A hole's deepest point, and how sure its depth is."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from leadline.change.estimate import Estimate
-from leadline.change.scour.ambient import Ambient
+from leadline.change.scour.ambient import AmbientBed
+from leadline.change.scour.face import REPOSE, Face
 from leadline.core.arrays import Array
-from leadline.core.surface import Z95, Surface
+from leadline.core.surface import Z95
 from leadline.surfaces.fit import FittedBed
 
-_DRAWS = 300
-_MOST_CONTENDERS = 800  # places that may be the deepest
-# Shares of errors that can be bounded but not measured; set on simulated holes.
-_OVERSHOOT = 0.7  # of the amount by which noise deepens the deepest point of a draw
-_RIPPLE = 0.7  # of the ripples' sigma, for those that lay where the deepest point now is
-# Up and down, of the drop within half a spacing: a sharp bottom falls between soundings.
-_POINT = np.array([0.6, 1.3])
-_ROUNDED_POINT = np.array([0.7, 2.0])  # with too few soundings to fit the walls again
-_RESOLUTION = 0.002  # of the depth, for the spacing of the places tried
+_WITNESSES = 12  # the soundings nearest to a place, which its level may not lie below
 
 
-def measure_depth(
-    bed: FittedBed, surface: Surface, ambient: Ambient, places: Array, pointed: bool
-) -> tuple[tuple[float, float, float], Estimate]:
-    """The deepest of some places, and its depth. A hole with no pile may be `pointed`."""
-    z, sigma = surface.predict(places)
-    level, seen = ambient.height(places), bed.measured(places)
-    below = level - z
-    # At the foot of a cliff the surface overshoots, and its sigma shows it.
-    unsure = (sigma - 3 * np.median(sigma[seen])).clip(min=0) * seen
-    # Across a gap it may overshoot too, so unseen bed must be deeper by its sigma to count.
-    caution = 3 * unsure + sigma * ~seen
-    steady = below - caution
-    best = int(steady.argmax())
-    chance = (steady - steady[best]) / (sigma + sigma[best] + 1e-12)
-    rows = np.argsort(-chance, kind="stable")[: min(_MOST_CONTENDERS, (chance > -2.5).sum())]
-    draws = level[rows] - 3 * unsure[rows] - surface.sample(places[rows], _DRAWS, seed=1)
+class Bottom(NamedTuple):
+    """A place, the bed's elevation there, and its depth below the ambient bed."""
 
-    value = below[best] if seen[best] else steady[best]
-    if surface is not bed and (plain := (seen & (unsure == 0))[rows]).any():
-        # The greatest of many noisy depths is too great, by about what noise would add again.
-        value -= _OVERSHOOT * max(draws[:, plain].max(axis=1).mean() - below[rows][plain].max(), 0)
-    # In a gap, the hole may be no deeper than where it was seen.
-    shallower = max(Z95 * sigma[best], value - below[seen].max())
-    deeper = max(Z95 * sigma[best], np.quantile(draws.max(axis=1), 0.975) - steady[best])
-    if pointed:
-        point = max(below[best] - _depth_around(surface, ambient, places[best], bed.spacing / 2), 0)
-        share = _ROUNDED_POINT if surface is bed else _POINT
-        shallower, deeper = np.hypot((shallower, deeper), point * share)
-    depth = Estimate(float(value), float(value - shallower), float(value + deeper))
-    doubts = ambient.predict(places[[best]])[1][0], _RIPPLE * ambient.ripple, _RESOLUTION * value
-    x, y = places[best].tolist()
-    return (x, y, float(level[best] - value)), depth.widened(np.hypot.reduce(doubts), least=0)
+    xy: Array
+    lowest: Estimate
+    depth: Estimate
 
 
-def _depth_around(surface: Surface, ambient: Ambient, place: Array, radius: float) -> float:
-    turn = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-    ring = place + radius * np.c_[np.cos(turn), np.sin(turn)]
-    return float(np.mean(ambient.height(ring) - surface.predict(ring)[0]))
+def deepest_point(
+    bed: FittedBed, ambient: AmbientBed, seen: Array, faces: list[Face], slope: float
+) -> Bottom:
+    """The deepest of the `seen` places on the open bed, and of those at piles' faces."""
+    at_faces = [bottom_at_face(face, ambient) for face in faces]
+    sounded = [each for each, face in zip(at_faces, faces, strict=True) if face.sounded.any()]
+    if len(seen):
+        # The walls may run on to a point under a gap that was only taken for a pile.
+        gap = max((face.pile.reach for face in faces if face.pile.found == "gap"), default=0.0)
+        sounded.append(_on_open_bed(bed, ambient, seen, slope, gap))
+    xy, lowest, depth = max(sounded or at_faces, key=lambda each: each.depth.value)
+    low = min(each.lowest.low for each in at_faces + sounded)
+    high = max(each.depth.high for each in at_faces + sounded)
+    return Bottom(xy, lowest._replace(low=low), depth._replace(high=high))
+
+
+def bottom_at_face(face: Face, ambient: AmbientBed) -> Bottom:
+    level, sigma = ambient.predict(face.xy)
+    row = face.lowest_row(level)
+    lowest = Estimate(float(face.z[row]), float(face.low.min()), float(face.high[row]))
+    depth = lowest.below(level[row])._replace(high=float((level - face.low).max()))
+    return Bottom(face.xy[row], lowest, depth.widened(sigma[row], least=0))
+
+
+def _on_open_bed(
+    bed: FittedBed, ambient: AmbientBed, xy: Array, slope: float, gap: float
+) -> Bottom:
+    z, sigma = bed.predict(xy)
+    # Of many noisy depths the greatest is too great, and at a cliff's foot a surface overshoots.
+    row = int((ambient.height(xy) - z - sigma).argmax())
+    distance = np.hypot(*(bed.soundings[:, :2] - xy[row]).T)
+    near = np.argpartition(distance, range(_WITNESSES))[:_WITNESSES]
+    value = max(z[row], bed.soundings[near, 2].min())
+    # The walls may run on to a point between the soundings, or where a wide beam cannot reach.
+    hidden = slope * (distance[near[:3]].mean() + gap) + REPOSE * bed.beam_radius
+    low = z[row] - np.hypot(Z95 * sigma[row], hidden)
+    lowest = Estimate(float(value), float(low), float(value + Z95 * sigma[row]))
+    (level,), (doubt,) = ambient.predict(xy[[row]])
+    return Bottom(xy[row], lowest, lowest.below(level).widened(doubt, least=0))

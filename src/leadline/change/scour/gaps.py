@@ -18,7 +18,8 @@ from leadline.surfaces.polygons import convex_outline, signed_distance
 _EMPTY = 2.0  # spacings; scattered soundings leave such a circle empty once in 300,000
 _HUG = 1.4  # spacings within which a sounding counts as touching a circle
 _CURVED = 0.5  # the least share of a turn that they touch
-_MOST_TRIED = 1500
+_DEEPEST = 3.0  # diameters: the most that a pile scours, by HEC-18
+_MOST_TRIED = 600
 
 
 def piles_from_gaps(bed: FittedBed, trace: Trace) -> list[Pile]:
@@ -110,6 +111,7 @@ def _is_central(pile: Pile, trace: Trace) -> bool:
 
 
 def _at_bottom(pile: Pile, trace: Trace, shallowest: float) -> bool:
-    """Whether the hole is deep all round the outline, and about at its deepest somewhere on it."""
+    """Whether such a pile could have dug the hole: it is deep all round, and deepest there."""
     depth = trace.window.grid.sample(trace.below, pile.outline()) / trace.depth
-    return bool(depth.max() > 0.85 and depth.min() > shallowest)
+    wide_enough = pile.diameter > trace.depth / _DEEPEST
+    return bool(wide_enough and depth.max() > 0.85 and depth.min() > shallowest)

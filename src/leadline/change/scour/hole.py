@@ -1,31 +1,28 @@
-"""Measuring one traced hole, with intervals from joint draws of the bed and the ambient bed."""
+"""Measuring one traced hole: its depth, volume, rim and slopes."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from leadline.change.estimate import Estimate
 from leadline.change.piles import Pile, distance_to_piles
-from leadline.change.scour.ambient import Ambient
-from leadline.change.scour.depth import measure_depth
+from leadline.change.scour.ambient import AmbientBed
+from leadline.change.scour.depth import deepest_point
+from leadline.change.scour.face import Face
+from leadline.change.scour.reference import AsBuilt
 from leadline.change.scour.tracing import Trace
-from leadline.change.scour.verdict import openings
-from leadline.change.scour.walls import Walls
-from leadline.change.scour.window import blur, grid_across, piles_on
+from leadline.change.scour.window import blur, cells_from, grid_across, on_grid
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
-from leadline.core.surface import Surface
 from leadline.surfaces.fit import FittedBed
 
-_DRAWS = 300
-_FEWEST_REFITTED = 100  # soundings in a hole
-_FEWEST_CELLS, _MOST_CELLS = 48, 120  # across a hole
-_AMBIENT_BLOCKS = 16
+_DRAWS = 100
+_FEWEST_CELLS, _MOST_CELLS = 48, 100  # across a hole
 _SECTORS = 8
-_QUADRATURE = 0.001  # of the volume: the error of summing cells
-_TAIL = 0.15  # of the depth left at the footprint's edge, for a skirt that runs on past it
+_ALONG_CONTOURS = 6  # how much more alike depths are round a hole than down its wall
 
 
 class Slopes(NamedTuple):
@@ -41,15 +38,17 @@ class Hole:
     """One scour hole, in metres. Depth and volume are below the ambient bed, without piles.
 
     Attributes:
-        x, y, z: the deepest point.
+        x, y, lowest: the deepest point and its elevation.
+        area: of the cells `within_rim`.
         unseen: the share of the area that was not measured, but interpolated.
         truncated: whether the hole may go on past the survey's edge.
         below: the depth on `grid`, with NaN outside the hole.
+        total_scour: the deepest point's depth below the reference bed, if one was given.
     """
 
     x: float
     y: float
-    z: float
+    lowest: Estimate
     depth: Estimate
     volume: Estimate
     area: float
@@ -60,8 +59,16 @@ class Hole:
     grid: Grid
     below: Array
     within_rim: Array
-    bed: Surface
-    ambient: Ambient
+    ambient: AmbientBed
+    total_scour: Estimate | None = None
+
+    @property
+    def z(self) -> float:
+        return self.lowest.value
+
+    def depth_at(self, xy: Array) -> Array:
+        """Below the ambient bed at (m, 2) positions; NaN outside the hole."""
+        return np.where(on_grid(self.grid, xy), self.below.ravel()[self.grid.index(xy)], np.nan)
 
     @property
     def pile(self) -> Pile | None:
@@ -71,70 +78,68 @@ class Hole:
 
     @property
     def depth_over_diameter(self) -> float | None:
-        return self.depth.value / self.pile.diameter if self.pile else None
+        return self.depth.value / self.pile.diameter if self.pile and self.pile.diameter else None
 
 
-def measure_hole(bed: FittedBed, trace: Trace, piles: list[Pile]) -> Hole:
-    piles = [pile for pile in piles_on(trace.window.grid, piles) if trace.touches(pile)]
-    ambient, surface = Ambient(bed, trace), _bed_inside(bed, trace, piles)
-    across = np.clip(3 * trace.radius / bed.spacing, _FEWEST_CELLS, _MOST_CELLS)
-    grid, share = _cells_of(trace, piles, int(across))
+def measure_hole(bed: FittedBed, trace: Trace, faces: list[Face], as_built: AsBuilt) -> Hole:
+    faces = [face for face in faces if trace.touches(face.pile)]
+    piles, ambient = [face.pile for face in faces], AmbientBed(bed, trace)
+    grid, share = _cells_of(trace, piles, bed.spacing)
     inside = share > 0
     xy, areas = grid.centres()[inside.ravel()], share[inside] * grid.cell**2
-    z, below = np.zeros((2, *grid.shape))
-    z[inside] = surface.predict(xy)[0]
-    below[inside] = ambient.height(xy) - z[inside]
-    unseen = ~bed.measured(xy)
+    seen = bed.measured(xy)
+    trusted = seen & _clear_of_faces(xy, faces, min(bed.spacing, trace.radius / 5))
 
-    places = np.concatenate([xy[share[inside] > 0.5], *(pile.outline() for pile in piles)])
-    if not piles and trace.holds(trace.core, trace.bottom[None])[0]:
+    z, below = np.zeros((2, *grid.shape))
+    level = ambient.height(xy)
+    kriged = level - bed.predict(xy)[0]
+    around = distance_to_piles(piles, xy) if piles else np.hypot(*(xy - trace.bottom).T)
+    below[inside] = kriged if bed.scanned else _filled(kriged, xy, around, trusted)
+    z[inside] = level - below[inside]
+    slopes = _slopes(z, below / trace.depth, share == 1, grid)
+    wall = np.tan(np.radians(min(slopes.median, 45)))
+    places = xy[seen & _clear_of_faces(xy, faces, 0)]
+    if not piles and bed.measured(trace.bottom[None])[0]:
         places = np.r_[places, trace.bottom[None]]
-    deepest, depth = measure_depth(bed, surface, ambient, places, pointed=not piles)
-    slopes = _slopes(z, below / depth.value, share == 1, grid)
-    face = max((pile.sigma for pile in piles), default=0.0)
-    smooth = np.where(inside, blur(below, inside, 1.0), -np.inf)
-    rim = float(np.clip(1.5 * trace.trend.scatter, 0.06 * depth.value, 0.25 * depth.value))
+    bottom, lowest, depth = deepest_point(bed, ambient, places, faces, wall)
+    within_rim = _within_rim(
+        below, inside, np.clip(1.5 * trace.trend.scatter / depth.value, 0.06, 0.25) * depth.value
+    )
 
     # Depths are summed with their signs, so that noise and ripples cancel.
-    total = float(below[inside] @ areas)
-    volume = Estimate.of(total, _drawn_sigma(surface, ambient, xy, areas), least=0)
-    # Where two fair ways to fill unseen bed disagree, either may be the nearer.
-    filling = float((z[inside][unseen] - bed.predict(xy[unseen])[0]) @ areas[unseen]) / 2
-    volume = volume.widened(np.hypot(filling, _edge_sigma(below, share, grid, piles)), least=0)
+    doubts = (
+        ambient.volume_sigma(xy, areas),
+        (bed.sample(xy[::2], _DRAWS) @ areas[::2]).std() * 2,
+        (below[inside] - kriged) @ areas / 2,
+        _rim_sigma(below, share) * grid.cell**2,
+        sum(np.pi * pile.diameter * pile.sigma for pile in piles) * depth.value,
+    )
+    volume = Estimate.of(float(below[inside] @ areas), np.hypot.reduce(doubts), least=0)
+    x, y = bottom.tolist()
     return Hole(
-        *deepest,
-        depth.widened(face * np.tan(np.radians(min(slopes.median, 45))), least=0),
+        x,
+        y,
+        lowest,
+        depth,
         volume,
-        _area(smooth, share, rim) * grid.cell**2,
+        float(share[within_rim].sum() * grid.cell**2),
         slopes,
-        unseen=float(np.average(unseen, weights=areas * (smooth[inside] > rim) + 1e-30)),
-        truncated=trace.confined or openings(trace)[0] > 0,
+        unseen=float(np.average(~seen, weights=areas * within_rim[inside] + 1e-30)),
+        truncated=trace.truncated,
         piles=tuple(piles),
         grid=grid,
         below=np.where(inside, below, np.nan),
-        within_rim=ndimage.binary_fill_holes(smooth > rim),
-        bed=surface,
+        within_rim=within_rim,
         ambient=ambient,
+        total_scour=as_built.total_scour(bottom, lowest, piles),
     )
 
 
-def _bed_inside(bed: FittedBed, trace: Trace, piles: list[Pile]) -> Surface:
-    wider = ndimage.binary_dilation(trace.footprint, iterations=3)
-    soundings = bed.soundings[trace.holds(wider, bed.soundings)]
-    for pile in piles:  # echoes from a pile's face scatter to either side of its outline
-        margin = 0 if pile.found == "gap" else max(0.3 * bed.spacing, 2 * pile.sigma)
-        soundings = soundings[pile.distance(soundings) > margin]
-    if bed.scanned or len(soundings) < _FEWEST_REFITTED:
-        return bed
-    if len(piles) == 1:
-        return Walls(soundings, piles[0], bed.scatter)
-    return Walls(soundings, Pile(trace.bottom[None]), bed.scatter)
-
-
-def _cells_of(trace: Trace, piles: list[Pile], cells: int) -> tuple[Grid, Array]:
+def _cells_of(trace: Trace, piles: list[Pile], spacing: float) -> tuple[Grid, Array]:
     """A grid over the footprint, and the share of each cell that is in it and outside piles."""
     window = trace.window
     corners, cell = window.xy[trace.footprint], window.grid.cell
+    cells = int(np.clip(3 * trace.radius / spacing, _FEWEST_CELLS, _MOST_CELLS))
     grid = grid_across(corners.min(axis=0) - cell / 2, corners.max(axis=0) + cell / 2, cells)
     xy = grid.centres()
     up_to_piles = (window.clearance <= 0) & ndimage.binary_dilation(trace.footprint, iterations=2)
@@ -142,32 +147,39 @@ def _cells_of(trace: Trace, piles: list[Pile], cells: int) -> tuple[Grid, Array]
     return grid, (share * trace.holds(trace.footprint | up_to_piles, xy)).reshape(grid.shape)
 
 
-def _drawn_sigma(surface: Surface, ambient: Ambient, xy: Array, areas: Array) -> float:
-    """Of the volume between the two surfaces."""
-    blocks = Grid.covering(xy, np.ptp(xy, axis=0).max() / _AMBIENT_BLOCKS)
-    _, block = np.unique(blocks.index(xy), return_inverse=True)
-    block_areas = np.bincount(block, areas)
-    middles = np.stack([np.bincount(block, areas * v) / block_areas for v in xy.T], axis=1)
-    draws = ambient.sample(middles, _DRAWS, seed=2) @ block_areas
-    return float((draws - surface.sample(xy, _DRAWS, seed=3) @ areas).std())
+def _clear_of_faces(xy: Array, faces: list[Face], margin: float) -> Array:
+    """The surface bends up towards any of a face's own echoes that were classed as bed."""
+    clear = (face.pile.distance(xy) > face.band + margin for face in faces)
+    return np.all([np.ones(len(xy), bool), *clear], axis=0)
 
 
-def _edge_sigma(below: Array, share: Array, grid: Grid, piles: list[Pile]) -> float:
-    """Of the volume, for where the piles begin, where the hole ends, and the cells between."""
+def _filled(depths: Array, xy: Array, around: Array, known: Array) -> Array:
+    """Carry the walls round across shadows, where kriging would level off."""
+    if known.all() or known.sum() < 8:
+        return depths
+    places = np.c_[xy, _ALONG_CONTOURS * around]
+    distance, rows = KDTree(places[known]).query(places[~known], 8)
+    filled = depths.copy()
+    filled[~known] = np.average(depths[known][rows], axis=1, weights=distance**-2)
+    # Inside the innermost contour that was seen, only kriging carries the walls on down.
+    inmost = around < around[known].min()
+    return np.where(inmost, np.maximum(filled, depths.clip(max=depths[known].max())), filled)
+
+
+def _rim_sigma(below: Array, share: Array) -> float:
+    """In metre-cells: the depth left at the footprint's edge may run on past it."""
     inside = share > 0
-    edge = inside & ~ndimage.binary_erosion(ndimage.binary_fill_holes(inside), iterations=5)
-    doubts = (
-        sum(np.pi * pile.diameter * pile.sigma for pile in piles) * below.max(),
-        _TAIL * below[edge].mean() * share.sum() * grid.cell**2,
-        _QUADRATURE * (below * share).sum() * grid.cell**2,
-    )
-    return float(np.linalg.norm(doubts))
+    edge = inside & ~ndimage.binary_erosion(ndimage.binary_fill_holes(inside), iterations=4)
+    return float(np.hypot(0.15 * below[edge].mean() * share.sum(), 0.005 * (below * share).sum()))
 
 
-def _area(below: Array, share: Array, level: float) -> float:
-    """In cells. Ripples hide the rim itself, so it is extrapolated from two contours below it."""
-    upper, lower = (np.sqrt(share[below > at].sum()) for at in (level, 2 * level))
-    return float(min((2 * upper - lower) ** 2, share.sum()))
+def _within_rim(below: Array, inside: Array, level: float) -> Array:
+    """Ripples hide the rim itself, so it is extrapolated from two contours below it."""
+    smooth = np.where(inside, blur(below, inside, 1.0), -np.inf)
+    upper, lower = (np.sqrt((smooth > at).sum()) for at in (level, 2 * level))
+    outwards = blur(cells_from(smooth > level), inside, 1.5)
+    share = min((2 * upper - lower) ** 2 / inside.sum(), 1)
+    return inside & (outwards <= np.quantile(outwards[inside], share))
 
 
 def _slopes(z: Array, way_down: Array, whole: Array, grid: Grid) -> Slopes:

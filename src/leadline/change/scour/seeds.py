@@ -1,19 +1,22 @@
-"""Places where a hole may be, at every scale from a few soundings to the whole survey."""
+"""Places where a hole may be, by blob detection at every scale that the survey holds.
 
-from collections.abc import Iterator
+A hole curves upwards in every direction, so the lesser principal curvature finds it. Slopes,
+channels, the foot of a bank and the troughs of straight dunes give none.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.surfaces.cells import Cells
-from leadline.surfaces.neighbours import in_batches, nearest, plan_tree
-from leadline.surfaces.planes import robust_planes, robust_sigma
+from leadline.surfaces.neighbours import nearest, plan_tree
+from leadline.surfaces.planes import robust_planes
 
-_DISC, _RING = 48, 112  # a hollow's nearest cells are its own; the next ones are its surroundings
-_PROMINENCE = 3.5  # of the surroundings' scatter: lenient, since every seed is tested again
-_PEERS, _OUTSTANDING = 16, 2.2  # a seed is this much deeper than the median of the hollows near it
-_CERTAINTY = 4.0  # of the surface's sigma
+_FEWEST_CELLS = 100
+_PEERS = 300  # the cells whose curvature a seed must stand out from
+_OUTSTANDING = 3.0  # of their median: lenient, since every seed is tested again
+_REACH = 9  # cells: past the rim of a hole that shows best at this scale
 
 
 class Seed(NamedTuple):
@@ -21,45 +24,39 @@ class Seed(NamedTuple):
 
     xy: Array
     radius: float
-    depth: float
 
 
 def find_seeds(cells: Cells, z: Array, sigma: Array) -> list[Seed]:
     """Hollows in a map of the bed, deepest first."""
-    seeds: list[Seed] = []
-    size = 1
-    while True:
-        coarse, block = cells.blocks(size)
-        if len(coarse) < _RING:
-            return sorted(seeds, key=lambda seed: -seed.depth)
-        counts = np.bincount(block)
-        x, y, height, doubt = (np.bincount(block, v) / counts for v in (*cells.xy.T, z, sigma))
-        seeds += _hollows(coarse, np.c_[x, y, height], doubt)
+    points = np.c_[cells.xy - cells.xy[0], z]
+    (east, north, _), _ = robust_planes(points[:: len(points) // 2000 + 1])
+    relief = points @ [-east, -north, 1]
+    found, size = [], 1
+    while len((blocks := cells.blocks(size))[0]) >= _FEWEST_CELLS:
+        coarse, block = blocks
+        height, doubt = (np.bincount(block, v) / np.bincount(block) for v in (relief, sigma))
+        curvature = _least_curvature(coarse, height)
+        for row in _peaks(coarse, curvature, 0.1 * doubt):
+            found.append((curvature[row], Seed(coarse.xy[row], _REACH * coarse.grid.cell)))
         size *= 2
+    return [seed for _, seed in sorted(found, key=lambda each: -each[0])]
 
 
-def _hollows(cells: Cells, points: Array, sigma: Array) -> Iterator[Seed]:
-    smooth = points[:, 2]
-    for _ in range(8):
-        smooth = (smooth + smooth[cells.neighbours].sum(axis=0)) / 5
-    relief = lowest = points[:, 2] - smooth
+def _least_curvature(cells: Cells, z: Array) -> Array:
+    """The lesser eigenvalue of the smoothed Hessian, in metres per square cell."""
+    east, west, north, south = cells.neighbours
+    for _ in range(4):
+        z = (z + z[cells.neighbours].sum(axis=0)) / 5
+    xx, yy, rise = z[east] + z[west] - 2 * z, z[north] + z[south] - 2 * z, z[north] - z[south]
+    return (xx + yy) / 2 - np.hypot((xx - yy) / 2, (rise[east] - rise[west]) / 4)
+
+
+def _peaks(cells: Cells, values: Array, least: Array) -> Array:
+    highest = values
     for _ in range(3):
-        lowest = np.minimum(lowest, lowest[cells.neighbours].min(axis=0))
-    candidates = np.flatnonzero((relief == lowest) & (relief < -sigma))
-    if not len(candidates):
-        return
-    tree = plan_tree(points)
-
-    def judge(rows: Array) -> Array:
-        distance, near = nearest(tree, points[rows], _RING)
-        plane, residuals = robust_planes(points[near[:, _DISC:]] - points[rows, None])
-        return np.c_[distance[:, -1], plane[:, 2], robust_sigma(residuals)]
-
-    radii, depths, scatters = in_batches(judge, candidates).T
-    least = np.maximum(_PROMINENCE * scatters, _CERTAINTY * sigma[candidates])
-    if len(candidates) >= 2 * _PEERS:
-        _, peers = nearest(plan_tree(points[candidates]), points[candidates], _PEERS)
-        least = np.maximum(least, _OUTSTANDING * np.median(depths[peers], axis=1))
-    for row, radius, depth, enough in zip(candidates, radii, depths, least, strict=True):
-        if depth > enough:
-            yield Seed(points[row, :2], 1.3 * radius, depth)
+        highest = np.maximum(highest, highest[cells.neighbours].max(axis=0))
+    rows = np.flatnonzero((values == highest) & (values > least))
+    if not len(rows):
+        return rows
+    _, peers = nearest(plan_tree(cells.xy[::3]), cells.xy[rows], _PEERS // 3)
+    return rows[values[rows] > _OUTSTANDING * np.median(np.abs(values[::3][peers]), axis=1)]

@@ -13,15 +13,15 @@ from scipy import ndimage
 from leadline.change.piles import Pile
 from leadline.change.scour.seeds import Seed
 from leadline.change.scour.trend import Trend
-from leadline.change.scour.window import Window, blur, cells_from, grid_across
+from leadline.change.scour.window import Window, blur, cells_from, grid_across, on_grid
 from leadline.core.arrays import Array
 from leadline.surfaces.fit import FittedBed
 
-_CELLS = 72
-_ROUNDS = 10
-_CORE = 0.15  # of the depth: the contour that is a hole's core
-_RAISED = 3.5  # of the scatter: a mound or rock armour, which must not offset the hole
-_BAND = 1.0  # of the core's radius: the width of the surrounding bed
+_CELLS = 64
+_ROUNDS = 8
+_CLEAR = 3.0  # of the bed's scatter: what is plainly below it, or plainly heaped on it
+_SPILL = 1.5  # times the rate at which a cone's contours widen
+_FAINT = 0.08  # of the depth, or of the wall's slope: as good as level
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Trace:
         below: each cell's depth below the `trend` of the surrounding bed, lightly smoothed.
         core: cells that are plainly in the hole.
         footprint: the core and its skirt, out to where the bed has levelled off.
-        surroundings: seen cells of undisturbed bed.
+        surroundings: seen cells of undisturbed bed, in a band as wide as the core's radius.
         confined: whether the survey ends before the bed has levelled off.
     """
 
@@ -71,9 +71,14 @@ class Trace:
 
     def holds(self, part: Array, xy: Array) -> Array:
         """Whether each position lies on one of the window's masks."""
-        grid = self.window.grid
-        on_grid = np.abs(xy[:, :2] - (grid.x.mean(), grid.y.mean())) * 2 / grid.cell
-        return (on_grid <= (grid.columns, grid.rows)).all(axis=1) & part.ravel()[grid.index(xy)]
+        held = on_grid(self.window.grid, xy)
+        held[held] = part.ravel()[self.window.grid.index(xy[held])]
+        return held
+
+    @property
+    def truncated(self) -> bool:
+        """Whether the hole may go on past the survey's edge."""
+        return self.confined or bool(self.window.at_edge(self.core).any())
 
     def touches(self, pile: Pile) -> bool:
         return bool(pile.distance(self.window.xy[self.core]).min() < 3 * self.window.grid.cell)
@@ -83,97 +88,117 @@ class Trace:
         return bool((self.window.clearance[deep] < 3 * self.window.grid.cell).any())
 
 
-def trace_hole(bed: FittedBed, seed: Seed, piles: list[Pile], known: list[Trace]) -> Trace | None:
-    """The hollow at a seed, or None if there is none. `known` holes keep their ground."""
+def trace_hole(bed: FittedBed, seed: Seed, piles: list[Pile]) -> Trace | None:
+    """The hollow at a seed, or None if there is none."""
     middle, radius, trace, bounds = seed.xy, seed.radius, None, bed.bounds
     for round_ in range(_ROUNDS):
         low, high = np.maximum(middle - radius, bounds[0]), np.minimum(middle + radius, bounds[1])
         if (high <= low).any():
             return None
         window = Window.over(bed, grid_across(low, high, _CELLS), piles)
-        trace = _trace_on(window, seed, trace, known)
-        if trace is None or trace.depth < (2 if trace.at_pile() else 3) * trace.trend.scatter:
+        trace = _trace_on(window, seed, trace)
+        if trace is None:
             return None
-        extent = window.distance_from(trace.middle)[trace.footprint].max() + _BAND * trace.radius
+        extent = window.distance_from(trace.middle)[trace.footprint].max() + trace.radius
         if round_ and 0.75 < extent / radius < 1.05:
             break
         middle, radius = trace.middle, max(extent, 4 * bed.spacing)
     return trace
 
 
-def _trace_on(window: Window, seed: Seed, last: Trace | None, known: list[Trace]) -> Trace | None:
-    xy = window.xy.reshape(-1, 2)
-    taken = np.any([np.zeros(len(xy)), *(hole.holds(hole.ground, xy) for hole in known)], axis=0)
-    taken = taken.reshape(window.grid.shape)
-    free = window.seen & ~taken
-    if free.sum() < 100:
+def _trace_on(window: Window, seed: Seed, last: Trace | None) -> Trace | None:
+    if window.seen.sum() < 100:
         return None
-    anchor = seed.xy if last is None else last.window.xy[last.deepest]
-    from_anchor = window.distance_from(anchor)
-    near = free & (from_anchor < (0.5 * seed.radius if last is None else 0.6 * last.radius))
-    surroundings = _outermost(
-        from_anchor if last is None else window.distance_from(last.middle), free, 0.4
-    )
-    trace = None
-    for _ in range(3):
-        trend = Trend.through(window.points(surroundings))
-        below = blur(trend(window.xy) - window.z, window.inside, 0.7)
-        if not near.any() or below[near].max() <= 0:
-            return None
-        deepest = np.unravel_index(np.where(near, below, 0).argmax(), below.shape)
-        trace = _delineate(window, below, deepest, trend, taken)
-        surroundings = trace.surroundings
-    return trace
+    # A channel or a bank runs on through the outer ring, whatever was taken for the hole.
+    middle = last.middle if last else seed.xy
+    around = _outermost(window.distance_from(middle), window.seen, 0.4)
+    if last:
+        near = window.distance_from(last.window.xy[last.deepest]) < 0.6 * last.radius
+        band = last.holds(last.surroundings, window.xy.reshape(-1, 2)).reshape(near.shape)
+        around |= band & window.seen
+    else:
+        near = window.distance_from(seed.xy) < 0.4 * seed.radius
+    trend = Trend.through(window.points(around), middle)
+    below = blur(trend(window.xy) - window.z, window.inside, 0.7)
+    candidates = np.where(near & window.seen, below, 0)
+    deepest = np.unravel_index(candidates.argmax(), below.shape)
+    if (
+        candidates[deepest]
+        <= (_CLEAR - 1 if (window.clearance[near] <= 0).any() else _CLEAR) * trend.scatter
+    ):
+        return None
+    return _delineate(window, below, deepest, trend)
 
 
-def _delineate(window: Window, below: Array, deepest: tuple, trend: Trend, taken: Array) -> Trace:
-    scatter = trend.scatter
-    core, rivals = _core_and_rivals(window, np.where(taken, 0, below), deepest, scatter)
+def _delineate(window: Window, below: Array, deepest: tuple, trend: Trend) -> Trace:
+    scatter, noticed = trend.scatter, max(trend.scatter, _FAINT * below[deepest] / 10)
+    core, rivals = _core_and_rivals(window, np.where(window.inside, below, 0), deepest, scatter)
     from_core, from_rivals = cells_from(core), cells_from(rivals)
-    own = window.inside & ~taken & (from_core <= from_rivals)
+    armour = _armour(window, below < -noticed / 2)
+    own = window.inside & (from_core <= from_rivals) & (below > -_CLEAR * noticed) & ~armour
     radius = np.sqrt(core.sum() / np.pi)
-    step = skirt = max(1.0, 0.08 * radius)
-    while skirt < radius:
-        band = own & window.seen & (from_core > skirt - step) & (from_core <= skirt)
-        lowered = below[band].clip(min=-2 * scatter)  # a mound on one side must not hide a tail
-        if not band.any() or lowered.mean() < 0.003 * below[deepest] + 0.15 * scatter:
-            break
-        skirt += step
-    skirt += step
-    clear = window.seen & ~taken & (from_rivals > skirt) & ~core
-    surroundings = clear & (from_core > skirt) & (from_core <= skirt + max(_BAND * radius, 6))
+    skirt = _skirt(below, from_core, own & window.seen, radius, scatter)
+    clear = window.seen & (from_rivals > skirt) & (cells_from(armour) > 2)
+    clear &= ~ndimage.binary_fill_holes(core)
+    surroundings = clear & (from_core > skirt) & (from_core <= skirt + max(radius, 6))
     confined = surroundings.sum() < 0.15 * core.sum() + 20
     if confined:
-        surroundings = _outermost(from_core, window.seen & ~taken, 0.15)
-    raised = below < -max(_RAISED * scatter, 0.02 * below[deepest])
-    footprint = own & (from_core <= skirt) & ~raised
+        surroundings = _outermost(from_core, window.seen, 0.15)
+    footprint = own & (from_core <= skirt)
     return Trace(window, below, deepest, core, footprint, surroundings, trend, bool(confined))
 
 
 def _core_and_rivals(
     window: Window, below: Array, deepest: tuple, scatter: float
 ) -> tuple[Array, Array]:
-    """The hole's own core, and the cores of other holes, even ones that overlap it."""
+    """The hole's own core, and those of other holes, parted where they overlap."""
+    depth, pile = below[deepest], window.clearance <= 0  # lobes on either side of a pile are one
+    base = np.clip(_CLEAR * scatter, _FAINT * depth, depth / 2)
+    # The h-maxima transform: a bottom is distinct if it lies well below its saddle to any deeper.
+    marker = flooded = below - np.maximum(below / 2, _CLEAR * scatter)
+    ceiling, before = np.where(pile, np.inf, below), below
+    while (flooded != before).any():
+        before, flooded = flooded, np.minimum(ndimage.maximum_filter(flooded, 3), ceiling)
+    bottoms = (flooded == marker) & (marker > base / 2)
+    own = _connected(deepest, ceiling > np.minimum(flooded, 0.999 * depth))
+    others = ndimage.binary_propagation(bottoms & ~own, mask=ceiling > flooded) & ~own
+    nearer = cells_from(own) < cells_from(others)
+    core = _stable_region(np.where(pile, np.inf, below * nearer), deepest, base) & ~pile
+    return core, ndimage.binary_propagation(others, mask=(below > base) & ~nearer)
+
+
+def _stable_region(below: Array, deepest: tuple, base: float) -> Array:
+    """The widest contour from half depth up to `base`, short of where it spills into a trough."""
     depth = below[deepest]
-    base = np.clip(2 * scatter, _CORE * depth, depth / 2)
-    pile = window.clearance <= 0  # lobes on either side of a pile are one hole
-    rivals, core, own = np.zeros(below.shape, bool), None, None
-    for level in np.geomspace(base, depth / 2, 6):
-        label, count = ndimage.label((below > level) & window.inside | pile)
-        peaks = ndimage.maximum(np.where(pile, 0, below), label, np.arange(count + 1))
-        distinct = peaks > max(1.8 * level, level + 4 * scatter)
-        distinct[[0, label[deepest]]] = False
-        rivals |= distinct[label]
-        part = label == label[deepest]
-        if core is None:
-            core = own = part
-        elif (distinct[label] & own).any():
-            core &= cells_from(part) < cells_from(distinct[label])
-            own = part
-    assert core is not None
-    core = core & ~pile
-    core[deepest] = True
-    return core, rivals
+    region = _connected(deepest, below > depth / 2)
+    levels, step = np.linspace(depth / 2, base, 7, retstep=True)
+    widening = _SPILL * np.sqrt(region.sum()) * -step / (depth / 2)
+    for level in levels[1:]:
+        wider = _connected(deepest, below > level)
+        if level < 0.4 * depth and np.sqrt(wider.sum()) - np.sqrt(region.sum()) > widening:
+            break
+        region = wider
+    return region
+
+
+def _connected(cell: tuple, among: Array) -> Array:
+    parts, _ = ndimage.label(among)
+    return parts == parts[cell]
+
+
+def _armour(window: Window, raised: Array) -> Array:
+    """Raised bed that adjoins a pile was put there, and is not the ambient bed."""
+    cells = window.clearance / window.grid.cell
+    return ndimage.binary_propagation(raised & (cells < 2), mask=raised & (cells < _CELLS / 6))
+
+
+def _skirt(below: Array, from_core: Array, among: Array, radius: float, scatter: float) -> int:
+    """How many cells past the core the break of slope lies, where the wall levels off."""
+    ring = np.ceil(from_core[among]).astype(int)
+    depths = np.bincount(ring, below[among], 4) / np.bincount(ring, minlength=4).clip(min=1)
+    flat = -np.diff(depths[1:]) * radius < _FAINT * depths[0] + 2 * scatter
+    level = np.flatnonzero(flat | (depths[1:-1] < -scatter / 4))
+    return int(min(level[0] if len(level) else np.inf, radius)) + 1
 
 
 def _outermost(distance: Array, among: Array, share: float) -> Array:

@@ -50,6 +50,11 @@ class Window:
     def points(self, where: Array) -> Array:
         return np.c_[self.xy[where], self.z[where]]
 
+    def at_edge(self, cells: Array) -> Array:
+        """Those of some cells that adjoin the survey's edge, or the window's."""
+        outside = ~self.inside & (self.clearance > 0)
+        return cells & ndimage.binary_dilation(outside, border_value=1)
+
     def distance_from(self, place: Array) -> Array:
         return np.linalg.norm(self.xy - place, axis=-1)
 
@@ -59,6 +64,12 @@ def piles_on(grid: Grid, piles: list[Pile]) -> list[Pile]:
     middle = np.array([grid.x.mean(), grid.y.mean()])
     radius = grid.cell * np.hypot(*grid.shape) / 2
     return [pile for pile in piles if np.hypot(*(pile.centre - middle)) < radius + pile.reach]
+
+
+def on_grid(grid: Grid, xy: Array) -> Array:
+    """Whether each position lies within a grid's outer edges."""
+    x, y = (xy[:, 0] - grid.west) / grid.cell, (xy[:, 1] - grid.south) / grid.cell
+    return (x >= 0) & (x <= grid.columns) & (y >= 0) & (y <= grid.rows)
 
 
 def grid_across(low: Array, high: Array, cells: int) -> Grid:

@@ -68,8 +68,13 @@ class Table:
         return np.array(values, dtype=float)
 
 
-def read_table(path: Path | str, expected: Collection[str] = ()) -> Table:
-    """Read a table. The `expected` column names tell its header from title rows."""
+def read_table(
+    path: Path | str, expected: Collection[str] = (), *, marked_rows: bool = False
+) -> Table:
+    """Read a table. The `expected` column names tell its header from title rows.
+
+    With `marked_rows`, a line that starts like a comment but holds numbers ("#1,5,7") is a row.
+    """
     path = Path(path)
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise LeadlineError(f"{path}: is over 100 MB, too large for a table; check the file name.")
@@ -81,7 +86,14 @@ def read_table(path: Path | str, expected: Collection[str] = ()) -> Table:
         rows = _rows_by_line(lines, layout.header_end, layout.separator)
     except csv.Error as error:
         raise LeadlineError(f"{path}: is not a text table ({error}); save it as CSV.") from error
-    rows = {line: cells for line, cells in rows.items() if re.search(r"\w", "".join(cells))}
+
+    def is_row(line: int, cells: list[str]) -> bool:
+        if not is_remark(lines[line - 1]):
+            return bool(re.search(r"\w", "".join(cells)))
+        numbers = (to_number(cell, layout.decimal) for cell in cells if cell)
+        return marked_rows and sum(number is not None for number in numbers) >= 2
+
+    rows = {line: cells for line, cells in rows.items() if is_row(line, cells)}
     return Table(str(path), layout, list(rows.values()), list(rows))
 
 
@@ -101,11 +113,10 @@ def name_key(name: str) -> str:
 def _rows_by_line(lines: list[str], start: int, separator: str) -> dict[int, list[str]]:
     if separator == SPACES:
         numbered = enumerate(lines[start:], start + 1)
-        return {at: split(line, SPACES) for at, line in numbered if not is_remark(line)}
+        return {at: split(line, SPACES) for at, line in numbered}
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
     rows, at = {}, start
     for cells in reader:  # a quoted cell may run over several lines
-        if not is_remark(lines[at]):
-            rows[at + 1] = [cell.strip() for cell in cells]
+        rows[at + 1] = [cell.strip() for cell in cells]
         at = start + reader.line_num
     return rows

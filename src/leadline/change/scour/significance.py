@@ -22,7 +22,7 @@ _CONTEXT = 9  # radii: far enough to hold dozens of bed forms of the hollow's si
 
 def is_scour(trace: Trace, bed: FittedBed, piles: list[Pile], at_pile: bool) -> bool:
     """Whether a hollow is closed, and deeper than ripples, dunes and noise can explain."""
-    places, share = openings(trace)
+    places, share = _openings(trace)
     if trace.radius < bed.spacing or not (share < 0.6 if at_pile else places <= 1 and share < 0.4):
         return False
     deep = trace.core & (trace.below > trace.depth / 2) & trace.window.seen
@@ -37,12 +37,11 @@ def is_scour(trace: Trace, bed: FittedBed, piles: list[Pile], at_pile: bool) -> 
     return at_pile or trace.depth > _natural_depth(_wider_relief(trace, bed, piles))
 
 
-def openings(trace: Trace) -> tuple[int, float]:
+def _openings(trace: Trace) -> tuple[int, float]:
     """In how many places, and along what share, the half-depth contour runs off the survey."""
     window, eight = trace.window, np.ones((3, 3), bool)
     deep = trace.core & (trace.below > trace.depth / 2)
-    outside = ~window.inside & (window.clearance > 0)
-    off = deep & ndimage.binary_dilation(outside, border_value=1)
+    off = window.at_edge(deep)
     rim = deep & ~ndimage.binary_erosion(deep | (window.clearance <= 0))
     return ndimage.label(off, eight)[1], off.sum() / max(rim.sum(), 1)
 
@@ -62,7 +61,7 @@ def _wider_relief(trace: Trace, bed: FittedBed, piles: list[Pile]) -> Array:
     around = window.seen & outside
     if around.sum() < 20:
         return np.empty(0)
-    trend = Trend.through(window.points(around))
+    trend = Trend.through(window.points(around), trace.middle)
     relief = window.z - trend(window.xy)
     usual = relief.clip(-4 * trend.scatter, 4 * trend.scatter)
     return (relief - blur(usual, around, 3 * trace.radius / window.grid.cell))[around]

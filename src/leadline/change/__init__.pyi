@@ -1,0 +1,14 @@
+from .differences.alignment import Shift as Shift
+from .differences.measure import measure_change as measure_change
+from .differences.objects import ChangedObject as ChangedObject
+from .differences.result import Change as Change
+from .differences.volumes import Region as Region
+from .estimate import Estimate as Estimate
+from .piles import Pile as Pile
+from .piles import read_piles as read_piles
+from .scour.checks import PileCheck as PileCheck
+from .scour.hole import Hole as Hole
+from .scour.measure import measure_scour as measure_scour
+from .scour.result import Scour as Scour
+from .sections import Section as Section
+from .sections import SectionLine as SectionLine
