@@ -56,6 +56,7 @@ class AmbientBed:
         blocks = blocks[np.abs(relief) <= _OUTLIER_SIGMAS * robust_sigma(relief) + 1e-9]
         xy, z = blocks[:, :2], blocks[:, 2]
         spread = z.std() + 1e-6
+        bed_forms: Covariance
         if trace.confined:  # this bed may be the hole's own wall, which must not be carried inwards
             bed_forms, noise = Kernel("matern12", spread, side), spread
         else:

@@ -58,7 +58,7 @@ class Face:
         return tuple(_COMPASS[n] for n in np.unique(np.round(bearing * 4 / np.pi).astype(int) % 8))
 
 
-def sound_face(bed: FittedBed, pile: Pile, piles: list[Pile]) -> Face:
+def sound_face(bed: FittedBed, raw: Array, pile: Pile, piles: list[Pile]) -> Face:
     """Fit a small plane to the soundings next to each place on one of some piles' outlines."""
     width, band = max(pile.diameter, bed.spacing), _echo_band(bed, pile)
     around, beneath = _soundings_near(bed, pile, band)
@@ -80,6 +80,9 @@ def sound_face(bed: FittedBed, pile: Pile, piles: list[Pile]) -> Face:
         under = _levels(beneath, xy, xy, count, bed.spacing)
         places = np.r_[places, under[under[:, -1] <= bed.spacing]]
     z, low, high, gap = places[:, 2:].T
+    for stray in _strays(raw, around, pile, band, reach):  # each may lie in a narrow trench
+        away = np.hypot(*(places[:, :2] - stray[:2]).T)
+        low[away.argmin()] = min(low[away.argmin()], stray[2] - REPOSE * away.min())
     return Face(
         pile, places[:, :2], z, low - REPOSE * bed.beam_radius, high, gap <= reach, gap, band
     )
@@ -109,6 +112,16 @@ def _levels(soundings: Array, xy: Array, clear: Array, count: int, reach: float)
     low = np.minimum(z, np.minimum(edge, closest[:, :3].min(axis=1) + thickness) - fall) - doubt
     high = np.where(gap <= reach, z, np.maximum(z, edge + fall)) + doubt
     return np.c_[xy, z, low, high, gap]
+
+
+def _strays(raw: Array, bed: Array, pile: Pile, band: float, reach: float) -> Array:
+    """Soundings at the face that were classed as noise, but lie only just below all of its bed."""
+    raw, bed = (
+        near[(pile.distance(near) > band) & (pile.distance(near) < band + reach)]
+        for near in (_within(xyz, pile, band + reach) for xyz in (raw, bed))
+    )
+    under = bed[:, 2].min(initial=np.inf) - raw[:, 2]
+    return raw[(under > 0) & (under < 2 * reach)]
 
 
 def _echo_band(bed: FittedBed, pile: Pile) -> float:

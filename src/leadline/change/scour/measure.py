@@ -80,7 +80,7 @@ def measure_scour(
     expected_pile = piles is None and not bed.scanned
     traces, standing = find_holes(bed, find_seeds(cells, elevation, sigma), standing, expected_pile)
     standing = [_labelled(pile, n, footing, trigger) for n, pile in enumerate(standing, start=1)]
-    faces = [sound_face(bed, pile, standing) for pile in standing]
+    faces = [sound_face(bed, soundings, pile, standing) for pile in standing]
 
     holes = []
     for number, trace in enumerate(traces):
