@@ -139,8 +139,8 @@ RUNS = {
     "bay": (score_holes, partial(cut, "multibeam/r2sonic-bay.laz"), 30),
     "sand": (score_holes, partial(cut, "multibeam/em2040c-sand.laz"), 30),
     "channels": (score_holes, channel, 36),
-    "planes": (score_holes, plane, 60),
-    "pings": (score_holes, pings, 40),
+    "planes": (score_holes, plane, 40),
+    "pings": (score_holes, pings, 30),
     "piers": (score_piers, lambda seed: (survey_pier(seed), None), 50),
     "blind": (score_piers, blind_survey, 300),
 }

@@ -21,6 +21,7 @@ _BLOCKS = 250
 _FEWEST_SOUNDINGS = 12
 _OUTLIER_SIGMAS = 3.5  # mounds, rocks and other holes are not undisturbed bed
 _TRIALS = 40
+_STUDENT = 1.15  # t over the normal quantile: the trials overlap, and count as about ten
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class AmbientBed:
             fit = fit_gp(xy - self._trend.origin, z, "matern32", anisotropic=len(xy) > 60)
             bed_forms, noise = fit.kernel, fit.noise
         process = GaussianProcess(xy, z, _WithTrend(bed_forms, self._trend, spread), noise)
-        self._inflation = max(_cross_validated_error(process, trace.radius), 1.0)
+        self._inflation = _STUDENT * max(_cross_validated_error(process, trace.radius), 1.0)
         self._process = process.widened(self._inflation)
         around = trace.window.points(trace.surroundings)[::5]
         self._ripple = robust_sigma(around[:, 2] - self.height(around[:, :2]))

@@ -14,6 +14,7 @@ from leadline.surfaces.neighbours import nearest, plan_tree
 from leadline.surfaces.planes import robust_planes
 
 REPOSE = 0.84  # tan 40°: how steeply sediment may fall away where no sounding shows it
+_STEEPEST = 2 * REPOSE  # where the soundings themselves show it to be steeper
 _STAND_OFF = 0.7  # of the widest gap that chance leaves: round most of a face, it is no chance
 _FEWEST, _MOST = 12, 1500  # soundings behind the level at one place
 _COMPASS = ["east", "north-east", "north", "north-west"]
@@ -82,7 +83,7 @@ def sound_face(bed: FittedBed, raw: Array, pile: Pile, piles: list[Pile]) -> Fac
     z, low, high, gap = places[:, 2:].T
     for stray in _strays(raw, around, pile, band, reach):  # each may lie in a narrow trench
         away = np.hypot(*(places[:, :2] - stray[:2]).T)
-        low[away.argmin()] = min(low[away.argmin()], stray[2] - REPOSE * away.min())
+        low[away.argmin()] = min(low[away.argmin()], stray[2] - _STEEPEST * away.min())
     return Face(
         pile, places[:, :2], z, low - REPOSE * bed.beam_radius, high, gap <= reach, gap, band
     )
@@ -107,7 +108,7 @@ def _levels(soundings: Array, xy: Array, clear: Array, count: int, reach: float)
 
     # The passes of a thick bed are offset as wholes, so averaging leaves some of its thickness.
     doubt = thickness * (0.25 + Z95 * 1.5 / np.sqrt(rows.shape[1]))
-    steepest = (np.hypot(planes[:, 0], planes[:, 1]) * (gap <= reach)).clip(REPOSE, 2 * REPOSE)
+    steepest = (np.hypot(planes[:, 0], planes[:, 1]) * (gap <= reach)).clip(REPOSE, _STEEPEST)
     fall = steepest * (gap + np.hypot(*(clear - xy).T))
     low = np.minimum(z, np.minimum(edge, closest[:, :3].min(axis=1) + thickness) - fall) - doubt
     high = np.where(gap <= reach, z, np.maximum(z, edge + fall)) + doubt
