@@ -16,6 +16,7 @@ from leadline.core.arrays import Array, groups
 from leadline.core.cloud import Frame, PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.stream import Stream, as_stream
+from leadline.io.drawings import read_lines
 from leadline.surfaces.fit import FittedBed
 
 _STATIONS = 20, 2_000  # the fewest and the most along a line
@@ -153,7 +154,7 @@ def _beside(line: SectionLine, xyz: Array, reach: float) -> Array:
 
 def _corners_in(given: GivenLine) -> list[Array]:
     if isinstance(given, str | Path) and Path(given).suffix.lower() == ".dxf":
-        return _read_dxf(Path(given))
+        return read_lines(Path(given))
     refusal = LeadlineError(
         f"section: {given!r} is not a line; give its corners as x1,y1,x2,y2, or name a DXF file."
     )
@@ -166,19 +167,3 @@ def _corners_in(given: GivenLine) -> list[Array]:
     if corners.shape[1:] != (2,) or len(corners) < 2 or not np.isfinite(corners).all():
         raise refusal
     return [corners]
-
-
-def _read_dxf(path: Path) -> list[Array]:
-    """Every line, polyline, arc and spline of a drawing."""
-    from ezdxf.filemanagement import readfile
-    from ezdxf.lldxf.const import DXFError
-    from ezdxf.path import make_path
-
-    try:
-        drawn = readfile(path).modelspace().query("LINE LWPOLYLINE POLYLINE ARC SPLINE")
-        lines = [np.array(list(make_path(each).flattening(0.01))) for each in drawn]
-    except (OSError, DXFError, TypeError, StopIteration) as error:
-        raise LeadlineError(f"{path}: cannot be read as DXF ({error}); check the file.") from error
-    if not lines:
-        raise LeadlineError(f"{path}: holds no line or polyline; draw each section as one.")
-    return [line.reshape(-1, 3)[:, :2] for line in lines]

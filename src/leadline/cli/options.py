@@ -44,6 +44,13 @@ KeepRejected = Annotated[
         help="Also read the points that the file marks as not bed. [default: only in convert]",
     ),
 ]
+Tide = Annotated[
+    Path | None,
+    typer.Option(metavar="CSV", help="Reduce depths to chart datum by a table of time and height."),
+]
+Draft = Annotated[
+    float | None, typer.Option(metavar="M", help="The transducer's depth, to add to each depth.")
+]
 Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run the tiles on the Dask cluster at this address."),
@@ -56,6 +63,8 @@ _READING = {
     "columns": Columns,
     "where": Where,
     "keep_rejected": KeepRejected,
+    "tide": Tide,
+    "draft": Draft,
 }
 
 

@@ -39,8 +39,8 @@ def read(path: Path | str, **reading: Unpack[ReadOptions]) -> PointCloud:
 
     Args:
         path: the file, in any format that Leadline knows.
-        reading: `z_down`, `units`, `crs`, `columns`, `where` and `keep_rejected`, as described
-            in `leadline.io.ReadOptions`.
+        reading: `z_down`, `units`, `crs`, `columns`, `where`, `keep_rejected`, `tide` and `draft`,
+            as described in `leadline.io.ReadOptions`.
 
     Returns:
         The points in metres, east first and z up, without those that the file marks as not bed.

@@ -29,6 +29,7 @@ from leadline.io.points.recorded import (
     blank_fields,
     check_count,
 )
+from leadline.io.points.tides import reduce_depths, with_clocks
 from leadline.io.points.validity import Validity
 from leadline.io.spill import Spill
 from leadline.io.text.table import open_text
@@ -87,7 +88,8 @@ class Opener:
         if kind == "points.formats.text" and is_ping_log(path):
             return as_stream(_read_ping_log(path, self.options))
         validity, held, spilt = Validity(), list[Part](), list[int]()
-        sieve = Sieve(self.options, self.fields, path.name)
+        fields = with_clocks(self.fields, self.options)
+        sieve = Sieve(self.options, fields, path.name)
         for recorded in ahead(self._decode(path, kind, sieve, progress)):
             validity.add(recorded.xyz)
             check_count(validity.rows, path, self._most_points)
@@ -105,12 +107,13 @@ class Opener:
                 return held or (self._spill[number] for number in spilt)
             if _stamp(path) != opened:
                 raise LeadlineError(f"{path}: has changed since it was opened; open it again.")
-            again = self._decode(path, kind, Sieve(self.options, self.fields, path.name), silent)
+            again = self._decode(path, kind, Sieve(self.options, fields, path.name), silent)
             return ((each.xyz, each.fields) for each in again)
 
         last = replace(recorded, xyz=np.empty((0, 3)), fields={}, blank=blank_fields(recorded))
         points = to_stream(last, parts, validity, self.options, path.name)
         points = replace(points, origins=(Origin.of(path),))
+        points = reduce_depths(points, self.options, self.fields)
         if not held:
             return points
         self.room -= len(points)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ class ReadOptions(TypedDict, total=False):
         columns: a text file's columns in order, such as "lat,lon,depth"; "-" skips one.
         where: the points to read, by any field, such as "confidence>=90 and line=3,4".
         keep_rejected: also read the points that the file marks as not bed.
+        tide: a table of `time` and `height`, by which to reduce measured depths to chart datum.
+        draft: the transducer's depth below the surface, in metres, to add to each depth.
     """
 
     z_down: bool | None
@@ -27,6 +30,8 @@ class ReadOptions(TypedDict, total=False):
     columns: str | Sequence[str] | None
     where: str | None
     keep_rejected: bool | None
+    tide: Path | str | None
+    draft: float | None
 
 
 def check_options(options: ReadOptions) -> None:
