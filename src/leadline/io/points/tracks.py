@@ -65,10 +65,9 @@ class Track:
     def _without_fix(self, xyz: Array) -> Array:
         x, y = xyz[:, 0], xyz[:, 1]
         lost = ~(np.abs(x) > 0)
-        if lost.any():
-            lost &= ~(np.abs(y) > 0)
-            if not self._geographic and (np.hypot(x, y)[~lost] < NO_FIX_DISTANCE).any():
-                lost &= np.isnan(x)  # 0,0 is a place on a local grid
+        lost[lost] = ~(np.abs(y[lost]) > 0)
+        if lost.any() and not self._geographic and (np.hypot(x, y)[~lost] < NO_FIX_DISTANCE).any():
+            lost &= np.isnan(x)  # 0,0 is a place on a local grid
         return lost
 
     def _without_bottom(self, xyz: Array, deeper: Array) -> Array:
