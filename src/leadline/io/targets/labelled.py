@@ -86,6 +86,8 @@ def read_labelled(pairs: list[tuple[Path, Path]], **reading: Any) -> Iterator[La
     for points, listing in pairs:
         cloud = read_with_noise(points, **reading)
         targets = _marking_uncounted(read_targets(listing, cloud.frame), listing).standing()
+        rows = tuple(replace(row, label=row.label.lower()) for row in targets)  # lists may differ
+        targets = replace(targets, rows=rows)
         yield LabelledScan(_without_stale_numbers(cloud, targets), targets)
 
 
