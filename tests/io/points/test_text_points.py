@@ -210,6 +210,8 @@ def test_any_numbers_in_any_style_read_back(tmp_path_factory, values, decimals, 
     lines = [list("xyz")] * header + [[cell.replace(".", mark) for cell in row] for row in cells]
     path = tmp_path_factory.getbasetemp() / "any.txt"
     path.write_text("".join(separator.join(line) + "\n" for line in lines))
-    assert leadline.read(path, z_down=False, units="m").xyz.tolist() == [
+    # Arbitrary numbers are no survey, so nothing is left for the reader to judge.
+    told = {"z_down": False, "units": "m", "keep_rejected": True}
+    assert leadline.read(path, columns=None if header else "x,y,z", **told).xyz.tolist() == [
         [float(cell) for cell in row] for row in cells
     ]
