@@ -32,11 +32,21 @@ def drag(page, start, end):
     page.mouse.up()
 
 
+def touch(session, page, *frames):
+    """Put fingers on the first frame's places, move them through the rest, and lift them."""
+    kinds = ["touchStart", *["touchMove"] * (len(frames) - 1), "touchEnd"]
+    for kind, places in zip(kinds, [*frames, []], strict=True):
+        points = [
+            dict(zip("xy", pixel(page, *at), strict=True), id=n) for n, at in enumerate(places)
+        ]
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+
 def readout(page):
     return [float(number) for number in re.findall(r"-?\d+\.?\d*", page.inner_text(".map output"))]
 
 
-def test_the_readout_and_the_ruler(report, survey):
+def test_the_readout_the_ruler_and_fingers(report, survey):
     with report(survey([], gap=(3, 3, 1.5), origin=ORIGIN, frame=FEET), water_level=1) as page:
         page.mouse.move(*pixel(page, 10, 4))
         x, y, depth, z, cube, north, minutes, west, west_minutes = readout(page)
@@ -52,6 +62,15 @@ def test_the_readout_and_the_ruler(report, survey):
         drag(page, (0, -0.1), (3, 3.9))
         assert readout(page)[:2] == pytest.approx((5, 37), rel=0.02)
         assert "no soundings" in page.inner_text(".map output")
+
+        page.click("button[data-tool=select]")
+        session = page.context.new_cdp_session(page)
+        touch(session, page, [(5, 6), (7, 6)], [(4.5, 6), (7.5, 6)], [(4, 6), (8, 6)])
+        touch(session, page, [(6, 6)], [(6, 7)], [(6, 8)])
+        touch(session, page, [(10, 6)])
+        assert np.multiply(readout(page)[:2], FEET.metres_per_unit) - ORIGIN == pytest.approx(
+            (8, 5), abs=0.1
+        )
 
 
 def test_adding_moving_and_resizing_outlast_reruns(report, save, survey, tmp_path):
@@ -83,25 +102,6 @@ def test_adding_moving_and_resizing_outlast_reruns(report, save, survey, tmp_pat
         page.keyboard.type("zzzzz")
         first, added = rerun()
         assert (first.y - ORIGIN[1], added.review) == (2, "rejected")
-
-
-def test_fingers_drag_and_pinch(report, survey):
-    with report(survey([(2, 2)])) as page:
-        session = page.context.new_cdp_session(page)
-
-        def touch(*frames):
-            kinds = ["touchStart", *["touchMove"] * (len(frames) - 1), "touchEnd"]
-            for kind, places in zip(kinds, [*frames, []], strict=True):
-                points = [
-                    dict(zip("xy", pixel(page, *at), strict=True), id=n)
-                    for n, at in enumerate(places)
-                ]
-                session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-
-        touch([(5, 6), (7, 6)], [(4.5, 6), (7.5, 6)], [(4, 6), (8, 6)])
-        touch([(6, 6)], [(6, 7)], [(6, 8)])
-        touch([(10, 6)])
-        assert readout(page)[:2] == pytest.approx((8, 5), abs=0.1)
 
 
 def test_each_id_lies_by_its_own_ring(report, survey):

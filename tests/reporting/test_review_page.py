@@ -3,8 +3,6 @@
 import os
 import shutil
 
-import pytest
-
 import leadline
 from leadline.io.targets import read_targets
 
@@ -20,21 +18,28 @@ def reload(page):
     page.wait_for_selector("[data-ready]")
 
 
-@pytest.mark.parametrize("is_reloaded", [True, False])
-def test_a_decision_is_taken_back_after_a_rerun(report, save, survey, tmp_path, is_reloaded):
+def test_a_decision_is_taken_back_after_a_rerun(report, save, survey, tmp_path):
     found = survey(TIRES)
-    with report(found) as page:
-        page.keyboard.type("lROV\nnweed\nr")
-        first = leadline.deliver(found, tmp_path, review=save(page)).targets[0]
-        assert (first.label, first.note, first.review) == ("ROV", "weed", "rejected")
-        if is_reloaded:
-            reload(page)
-        page.click("td:text('T001')")
+
+    def rerun():
+        targets = leadline.deliver(found, tmp_path, review=save(page)).targets
+        return [(t.label, t.note, t.review) for t in targets[:2]]
+
+    def take_back(name):
+        page.click(f"td:text('{name}')")
         page.keyboard.press("u")
         page.fill("#note", "")
+
+    made, cleared = ("ROV", "weed", "rejected"), ("tire", "", "unreviewed")
+    with report(found) as page:
+        page.keyboard.type("lROV\nnweed\nr" * 2)
+        assert rerun() == [made, made]
+        take_back("T001")  # in the page that was open all along
         save(page)
-        first = leadline.deliver(found, tmp_path, review=save(page), report=False).targets[0]
-    assert (first.label, first.note, first.review) == ("tire", "", "unreviewed")
+        assert rerun() == [cleared, made]
+        reload(page)
+        take_back("T002")
+        assert rerun() == [cleared, cleared]
 
 
 def test_each_decision_lands_on_the_target_in_view(report, save, survey):
