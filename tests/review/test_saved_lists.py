@@ -98,7 +98,9 @@ def test_a_renamed_survey_whose_targets_are_missed_is_known_by_its_soundings(
     saved = copy("saved", T002={"review": "accepted"})
     again = survey(TIRES, missed=range(4), source="renamed.laz")
     (kept,) = deliver(again, tmp_path / "fresh", review=saved).targets
-    assert (kept.id, kept.review, kept.z_top) == ("T002", "accepted", -7.3)
+    on = again.cloud.xyz[np.hypot(*(again.cloud.xyz[:, :2] - (5, 3)).T) < 0.4]
+    assert (kept.id, kept.review) == ("T002", "accepted")
+    assert (*kept.top_xy, kept.z_top) == tuple(on[on[:, 2].argmax()])
 
 
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])

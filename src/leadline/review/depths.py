@@ -70,7 +70,9 @@ def reviewed_classes(classes: Array, reviewed: Sequence[Reviewed]) -> Array:
 def _needs_measuring(decided: Decided) -> bool:
     row, cells = decided.row, decided.cells
     is_moved = any(differs(n, cells[n], getattr(row, n)) for n in FOOTPRINT if n in cells)
-    return is_moved or not row.has_depth
+    # A top without a position is an older release's estimate, which errs deep.
+    is_estimate = row.top_xy is None and not (row.detected_label or row.resurvey)
+    return is_moved or is_estimate or not row.has_depth
 
 
 def _measure(row: Target, placed: Target, near: Soundings, classes: Array) -> Target:
