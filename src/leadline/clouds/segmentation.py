@@ -73,7 +73,9 @@ def _segment(xyz: Array, columns: Columns, ground: Ground) -> Segmentation:
     )
 
     structure = find_structure(voxels, xyz)
-    hidden = (voxels.layer < 0) & (2 * voxels.count < voxels.on_bed[voxels.column])
+    bed_above = voxels.on_bed[voxels.column]
+    hidden = (voxels.layer < 0) & (bed_above > 2 * voxels.count)
+    hidden &= bed_above > 0.7 * voxels.density[voxels.column]
     piece = voxels.pieces(voxels.dense & ~structure & ~hidden)
     pieces = Pieces.of(piece[voxels.index], xyz[clear, :2], height[clear])
     verdict = np.append(judge(pieces, voxels, xyz, ground), Verdict.NOISE)[piece]

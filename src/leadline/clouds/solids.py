@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, KDTree
 
 from leadline.clouds.ground import Ground
-from leadline.clouds.steps import STEEPEST_BED, STEEPEST_PIT
+from leadline.clouds.steps import STEEPEST_PIT
 from leadline.clouds.voxels import Voxels
 from leadline.core.arrays import Array, group_quantiles, groups
 
@@ -20,6 +20,7 @@ RESTING = 0.4  # metres; a piece that comes this near the bed rests on it
 LEAST_PROMINENCE = 0.1
 TALLEST_POST, TALLEST_WALL = 10, 3  # height over width, of a solid of which only the top is seen
 LEAST_ENCLOSURE = 0.35  # with less it hangs in a shadow, and may hide nothing
+STEEPEST_HOLE = 2  # depth over width, of one whose sides were sounded
 LOW_RUN = 2.0  # metres; a single row of soundings this high may be a solid as long
 COHERENT_POINTS = 50
 MANY_COLUMNS = 40
@@ -74,7 +75,7 @@ def judge(pieces: Pieces, voxels: Voxels, xyz: Array, ground: Ground) -> Array:
         [np.minimum(for_length, 1.5 * cell / voxels.fill), TALLEST_WALL * span],
         TALLEST_POST * span,
     )
-    deepest = np.where(rests, pieces.furthest / STEEPEST_BED, pieces.nearest / STEEPEST_PIT)
+    deepest = np.where(rests, pieces.furthest / STEEPEST_HOLE, pieces.nearest / STEEPEST_PIT)
     plausible = np.where(
         pieces.above, rests | (pieces.nearest < tallest), deepest < np.minimum(span, pieces.length)
     )

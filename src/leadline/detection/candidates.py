@@ -13,6 +13,7 @@ from leadline.detection.proposals import FEWEST_POINTS, Proposal
 MARGIN = 0.1  # round a proposal's box, for noise in the points
 PIPE_GAP = 0.8
 FLIER_GAP = 0.25
+TOWERING = 0.8  # a clump that rises this far above a candidate is no part of it
 
 
 class HasRows(Protocol):
@@ -90,7 +91,8 @@ def add_clumps(candidates: list[Candidate], clumps: list[Array], xy: Array) -> l
         points = xy[rows]
         for number in np.flatnonzero(np.hypot(*(centres - points[:, :2].min(0)).T) < lengths + 1):
             host = candidates[number]
-            if np.mean(boxes[number].reach(points, margin=0.3) < 1) > 0.7:
+            towers = points[:, 2].max() > xy[host.rows, 2].max() + TOWERING
+            if not towers and np.mean(boxes[number].reach(points, margin=0.3) < 1) > 0.7:
                 candidates[number] = replace(host, rows=np.concatenate([host.rows, rows]))
                 break
         else:
