@@ -18,8 +18,7 @@ import numpy as np
 import leadline
 from leadline.clouds import classification
 from leadline.core.footprint import Footprint
-from leadline.detection.coverage import Sight
-from leadline.detection.search import Search
+from leadline.detection.coverage import Visibility
 from leadline.review.pairing import pair_up
 from leadline.review.resurvey import compare_surveys
 from leadline.simulation import sensors, surveys
@@ -69,13 +68,15 @@ def coverage(first_seed=FIRST_SEED):
             for each in (scene, bare)
             for rng in [np.random.default_rng(seed)]
         )
-        marked = Search.of(leadline.examine(empty.cloud)).panels[0].coverage
+        marked = leadline.examine(empty.cloud).panels[0].coverage
         truth = [target for target in full.targets if target.label == "tire"]
         pairs = pair_up(truth, leadline.detect(full.cloud).rows, slack=0.1)
         for number, tire in enumerate(truth):
             on = Footprint.of(tire).reach(marked.grid.centres(), marked.grid.cell) <= 1
-            sight = Sight(int(np.median(marked.sight.ravel()[on])) if on.any() else 0)
-            key = ("multibeam" if spacing else "tripod", sight.name.lower())
+            visibility = Visibility(
+                int(np.median(marked.visibility.ravel()[on])) if on.any() else 0
+            )
+            key = ("multibeam" if spacing else "tripod", visibility.name.lower())
             tires[key] += 1
             listed[key] += number in pairs
     for key in sorted(tires):
@@ -96,7 +97,7 @@ def resurvey(first_seed=FIRST_SEED):
         )
         earlier, angle = leadline.detect(before.cloud), rng.uniform(0, 2 * np.pi)
         error = np.array([0.2 * np.cos(angle), 0.2 * np.sin(angle), 0.1])
-        later = Search.of(leadline.examine(replace(after.cloud, xyz=after.cloud.xyz + error)))
+        later = leadline.examine(replace(after.cloud, xyz=after.cloud.xyz + error))
         status = {row.id: row.resurvey for row in compare_surveys(later, earlier)[0]}
         was_lifted = [gone for item, gone in zip(scene.items, lifted, strict=True) if item.label]
         for i, j in pair_up(earlier.rows, before.targets.rows, slack=0.1).items():

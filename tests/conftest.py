@@ -17,7 +17,8 @@ from pypdf import PdfReader
 
 from leadline.cli.app import main
 from leadline.core.cloud import Frame, PointCloud
-from leadline.core.targets import Findings, PointClass, Target, Targets
+from leadline.core.targets import PointClass, Target, Targets
+from leadline.detection.findings import Findings
 
 SOURCE = Path(__file__).resolve().parents[1] / "src"
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -162,8 +163,7 @@ def survey():
         xyz = np.column_stack([xy + origin, 0.1 * xy[:, 0] - 8 + height])
         classes = np.where(owner >= 0, PointClass.OBJECT, PointClass.BED).astype(np.uint8)
         cloud = PointCloud(xyz, frame, source=source)
-        examined = np.ones(len(xyz), bool)
-        return Findings(cloud, Targets(tuple(rows), frame), classes, owner, height, examined)
+        return Findings.of(cloud, Targets(tuple(rows), frame), classes, owner, height)
 
     return build
 
@@ -215,6 +215,12 @@ def with_mast():
         rows = np.flatnonzero(classes == PointClass.BED)[: len(rises)]
         xyz[rows] = [(first.x + 0.1 * n, first.y, first.z_top + up) for n, up in enumerate(rises)]
         classes[rows] = PointClass.HIGH_NOISE
-        return replace(findings, cloud=replace(findings.cloud, xyz=xyz), classes=classes)
+        return Findings.of(
+            replace(findings.cloud, xyz=xyz),
+            findings.targets,
+            classes,
+            findings.owner,
+            findings.height,
+        )
 
     return apply

@@ -3,11 +3,11 @@ import pytest
 from scipy.sparse import coo_array, csgraph
 
 from leadline.core.cloud import PointCloud
-from leadline.core.targets import Findings, PointClass, Targets
+from leadline.core.targets import PointClass, Targets
 from leadline.detection.areas import survey_areas
-from leadline.detection.coverage import Sight
+from leadline.detection.coverage import Visibility
+from leadline.detection.findings import Findings
 from leadline.detection.nearby import linked_groups, pairs_within, soundings_near
-from leadline.detection.search import Search
 
 
 def soundings(pattern, spacing, side):
@@ -19,15 +19,17 @@ def soundings(pattern, spacing, side):
 
 def areas_of(xy, height=0.0):
     cloud, count = PointCloud(np.pad(xy, ((0, 0), (0, 1)))), len(xy)
-    arrays = (np.full(count, value) for value in (PointClass.BED, -1, height, True))
-    return survey_areas(Search.of(Findings(cloud, Targets(), *arrays)).panels)
+    arrays = (np.full(count, value) for value in (PointClass.BED, -1, height))
+    return survey_areas(Findings.of(cloud, Targets(), *arrays).panels)
 
 
 def cover(xy, height=0.0):
-    """Each cell's centre and sight."""
+    """Each cell's centre and visibility."""
     (area,) = areas_of(xy, height)
     parts = [panel.coverage for panel in area.panels.values()]
-    return np.vstack([c.grid.centres() for c in parts]), np.hstack([c.sight.ravel() for c in parts])
+    return np.vstack([c.grid.centres() for c in parts]), np.hstack(
+        [c.visibility.ravel() for c in parts]
+    )
 
 
 @pytest.mark.parametrize("pattern", ["grid", "lines", "random"])
@@ -35,24 +37,24 @@ def cover(xy, height=0.0):
 def test_a_gap_is_unseen_and_ordinary_spacing_is_not(pattern, spacing):
     xy = soundings(pattern, spacing, side=10)
     radius = max(0.4, 4 * spacing)
-    centres, sight = cover(xy[np.hypot(*(xy - 5).T) > radius])
+    centres, visibility = cover(xy[np.hypot(*(xy - 5).T) > radius])
     away = np.hypot(*(centres - 5).T)
-    assert (sight[away < 0.8 * radius] == Sight.UNSEEN).all()
+    assert (visibility[away < 0.8 * radius] == Visibility.UNSEEN).all()
     inland = abs(centres - 5).max(axis=1) < 5 - 2 * spacing  # A random survey's edge is ragged.
-    assert np.mean(sight[inland & (away > radius + 2 * spacing)] == Sight.UNSEEN) < 0.005
+    assert np.mean(visibility[inland & (away > radius + 2 * spacing)] == Visibility.UNSEEN) < 0.005
 
 
 @pytest.mark.parametrize(
     ("spacing", "expected"), [(0.05, "SEARCHED"), (0.2, "SPARSE"), (1, "SPARSE")]
 )
 def test_wide_spacing_is_too_sparse_for_a_tire(spacing, expected):
-    _, sight = cover(soundings("grid", spacing, side=20))
-    assert np.mean(sight == Sight[expected]) > 0.99
+    _, visibility = cover(soundings("grid", spacing, side=20))
+    assert np.mean(visibility == Visibility[expected]) > 0.99
 
 
 def test_dense_lines_with_room_for_a_tire_between_are_not_searched():
-    _, sight = cover(soundings("lines", 0.8, side=10).repeat(5, axis=0))
-    assert np.mean(sight == Sight.SEARCHED) < 0.1
+    _, visibility = cover(soundings("lines", 0.8, side=10).repeat(5, axis=0))
+    assert np.mean(visibility == Visibility.SEARCHED) < 0.1
 
 
 def test_a_tripod_scan_thins_with_range_and_has_a_shadow():
@@ -63,11 +65,11 @@ def test_a_tripod_scan_thins_with_range_and_has_a_shadow():
     def in_shadow(xy, margin=0.0):
         return (xy[:, 0] > 3 - margin) & (abs(xy[:, 1]) < 0.1 * xy[:, 0] + margin)
 
-    centres, sight = cover(xy[~in_shadow(xy)])
+    centres, visibility = cover(xy[~in_shadow(xy)])
     away, lit = np.hypot(*centres.T), ~in_shadow(centres, 0.2)
-    assert np.mean(sight[in_shadow(centres, -0.15)] == Sight.UNSEEN) > 0.99
-    assert (sight[lit & (away > 0.5) & (away < 8)] == Sight.SEARCHED).all()
-    assert np.mean(sight[lit & (away > 13) & (away < 13.8)] == Sight.SPARSE) > 0.99
+    assert np.mean(visibility[in_shadow(centres, -0.15)] == Visibility.UNSEEN) > 0.99
+    assert (visibility[lit & (away > 0.5) & (away < 8)] == Visibility.SEARCHED).all()
+    assert np.mean(visibility[lit & (away > 13) & (away < 13.8)] == Visibility.SPARSE) > 0.99
 
 
 def test_far_apart_stations_get_their_own_grids_and_strays_get_none():
@@ -114,7 +116,7 @@ def test_soundings_near_agrees_with_brute_force():
 def test_dense_soundings_that_scatter_more_than_a_tire_stands_are_not_a_search():
     rng = np.random.default_rng(0)
     xy = rng.uniform(0, 12, (60_000, 2))
-    centres, sight = cover(xy, rng.normal(0, np.where(xy[:, 0] < 6, 0.03, 0.15)))
+    centres, visibility = cover(xy, rng.normal(0, np.where(xy[:, 0] < 6, 0.03, 0.15)))
     x = np.where(abs(centres[:, 1] - 6) < 5.75, centres[:, 0], np.nan)
-    assert (sight[(x > 1) & (x < 4.5)] == Sight.SEARCHED).all()
-    assert (sight[(x > 7) & (x < 11)] == Sight.SPARSE).all()
+    assert (visibility[(x > 1) & (x < 4.5)] == Visibility.SEARCHED).all()
+    assert (visibility[(x > 7) & (x < 11)] == Visibility.SPARSE).all()

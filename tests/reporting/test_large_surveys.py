@@ -9,7 +9,7 @@ import rasterio
 
 import leadline
 from leadline.clouds import classification
-from leadline.detection.coverage import Sight
+from leadline.detection.coverage import Visibility
 from leadline.workflows._detect import WORK, deliver, detect
 
 ORIGIN = np.array([222_393.6, 2_501_596.8, -8])  # on the lattice, so that tires lie on edges
@@ -67,7 +67,7 @@ def test_objects_on_edges_are_listed_once_and_the_coverage_has_no_seams(harbour,
         assert file.bounds == pytest.approx(
             np.tile(ORIGIN[:2], 2) + np.array([0, 0, 24, 13]), abs=0.06
         )
-        assert (file.read(1)[3:-3, 3:-3] == Sight.SEARCHED).mean() > 0.999
+        assert (file.read(1)[3:-3, 3:-3] == Visibility.SEARCHED).mean() > 0.999
 
 
 def test_the_plan_has_no_seams(harbour, open_report):

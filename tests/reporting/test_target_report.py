@@ -7,7 +7,7 @@ import pytest
 from pypdf import PdfReader
 
 from leadline.core.origin import Origin
-from leadline.core.targets import Findings
+from leadline.detection.findings import Findings
 from leadline.io.targets.lists import read_targets
 from leadline.workflows._detect import deliver
 
@@ -71,7 +71,11 @@ def test_the_plan_shows_targets_and_gaps_in_place_despite_a_far_stray(report, su
     found = survey([(10, 2), (2, 10)], gap=(3, 3, 1.5))
     xyz = found.cloud.xyz.copy()
     xyz[0] = (9000, -4000, -8)
-    with report(replace(found, cloud=replace(found.cloud, xyz=xyz))) as page:
+    with report(
+        Findings.of(
+            replace(found.cloud, xyz=xyz), found.targets, found.classes, found.owner, found.height
+        )
+    ) as page:
         canvas = page.locator(".map canvas")
         box = canvas.bounding_box()
         scale = 0.94 * box["height"] / 12
@@ -111,9 +115,9 @@ def test_nothing_found_says_how_much_was_searched(report, survey):
 @pytest.mark.parametrize("count", [0, 1, 3])
 def test_hardly_any_points(report, survey, count):
     found = survey([])
-    parts = (found.classes, found.owner, found.height, found.examined)
+    parts = (found.classes, found.owner, found.height)
     cloud = found.cloud.select(np.arange(count))
-    with report(Findings(cloud, found.targets, *(part[:count] for part in parts))) as page:
+    with report(Findings.of(cloud, found.targets, *(part[:count] for part in parts))) as page:
         assert "Nothing was found. Nothing was searched." in page.inner_text("body")
 
 
@@ -131,9 +135,9 @@ def test_thousands_of_targets(report, survey, tmp_path):
 def test_the_order_of_the_points_leaves_no_trace(survey, tmp_path):
     found = survey(TIRES)
     order = np.random.default_rng(0).permutation(len(found.cloud))
-    parts = (part[order] for part in (found.classes, found.owner, found.height, found.examined))
+    parts = (part[order] for part in (found.classes, found.owner, found.height))
     first = deliver(found, tmp_path / "a")
-    second = deliver(Findings(found.cloud.select(order), found.targets, *parts), tmp_path / "b")
+    second = deliver(Findings.of(found.cloud.select(order), found.targets, *parts), tmp_path / "b")
     assert [file.read_bytes() for file in first.files] == [
         file.read_bytes() for file in second.files
     ]
@@ -144,7 +148,7 @@ def test_the_report_names_its_data_and_the_shoalest_hazard(survey, revise, check
     found = revise(survey(TIRES[:2]), {"label": "structure", "z_top": 1.0}, wreck)
     (tmp_path / "quay-2026-03-09.xyz").write_text("abc")
     origins = (Origin.of(tmp_path / "quay-2026-03-09.xyz"),)
-    deliver(replace(found, cloud=replace(found.cloud, origins=origins)), tmp_path / "out")
+    deliver(replace(found, points=replace(found.points, origins=origins)), tmp_path / "out")
     text = check_report(tmp_path / "out" / "report.html")
     assert "T002 (obstruction), has a least depth of 4.256 m, at 6.50, 3.25." in text
     assert "structure, T001 (structure), has its top at z = 1.000 m" in text

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from leadline.core.arrays import Array
-from leadline.core.cloud import Frame, PointCloud
+from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError, require
 from leadline.core.shifts import transform, wgs84
 
@@ -268,24 +268,3 @@ class Targets:
             heading = f"{name} (added)" if name in own else name
             columns[heading] = [target.extras.get(name, "") for target in self]
         return columns
-
-
-@dataclass(frozen=True, eq=False)
-class Findings:
-    """Targets with the evidence for them. The arrays follow the cloud's points.
-
-    Attributes:
-        classes: a `PointClass` code for each point.
-        owner: the index in `targets` of the target that each point lies on, or -1.
-        height: of each point above the bed.
-        examined: whether each point lay inside the region of interest.
-        method: sentences on how the result was made, and on its limits for this data.
-    """
-
-    cloud: PointCloud
-    targets: Targets
-    classes: Array
-    owner: Array
-    height: Array
-    examined: Array
-    method: tuple[str, ...] = ()

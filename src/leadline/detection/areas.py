@@ -10,7 +10,7 @@ from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 from leadline.core.stream import Stream, extent_of
 from leadline.core.targets import PointClass
-from leadline.detection.coverage import CoverageMap, Sight, judge_cells
+from leadline.detection.coverage import CoverageMap, Visibility, judge_cells
 from leadline.detection.nearby import close_boxes, linked_groups
 from leadline.tiles import Shape, Tile, Tiling
 
@@ -49,8 +49,8 @@ class Area:
         return Grid.anchored(np.vstack([grid.corners for grid in grids]), grids[0].cell)
 
 
-def square_metres(areas: Sequence[Area]) -> Counter[Sight]:
-    total: Counter[Sight] = Counter()
+def square_metres(areas: Sequence[Area]) -> Counter[Visibility]:
+    total: Counter[Visibility] = Counter()
     for panel in (panel for area in areas for panel in area.panels.values()):
         total.update(panel.coverage.square_metres())
     return total
@@ -102,9 +102,12 @@ def cover_tile(tile: Tile, classes: Array, height: Array, cell: float) -> Panel 
     core = slice(south, north), slice(west, east)
     if not (soundings := int(solid[seen][core].sum())):
         return None
-    sight, density = coverage.sight[core].copy(), coverage.density[core].astype(np.float32)
+    visibility, density = (
+        coverage.visibility[core].copy(),
+        coverage.density[core].astype(np.float32),
+    )
     cube = coverage.cube[core].astype(np.float16)
-    return Panel(CoverageMap(_part(inner, *core), sight, density, cube), soundings)
+    return Panel(CoverageMap(_part(inner, *core), visibility, density, cube), soundings)
 
 
 def survey_areas(panels: Sequence[Panel | None]) -> list[Area]:

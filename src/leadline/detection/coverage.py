@@ -28,7 +28,7 @@ DENSITY_WINDOW = 1.0
 FARTHEST = 2.4  # metres from a sounding, beyond which nothing is seen
 
 
-class Sight(IntEnum):
+class Visibility(IntEnum):
     """How well a cell of bed was seen. These are the values in `coverage.tif`."""
 
     UNSEEN = 0
@@ -41,13 +41,13 @@ class CoverageMap:
     """For each cell of a grid; where the bed was not seen they are all 0.
 
     Attributes:
-        sight: a `Sight`.
+        visibility: a `Visibility`.
         density: the soundings per square metre.
         cube: the side in metres of the smallest cube that would have been found.
     """
 
     grid: Grid
-    sight: Array
+    visibility: Array
     density: Array
     cube: Array
 
@@ -55,12 +55,12 @@ class CoverageMap:
         """The square metres in which a cube of this side would have been found."""
         return np.count_nonzero((self.cube > 0) & (self.cube <= side)) * self.grid.cell**2
 
-    def square_metres(self) -> dict[Sight, float]:
+    def square_metres(self) -> dict[Visibility, float]:
         """The area of each kind. Unseen bed counts only where it lies between seen bed."""
-        seen = self.sight != Sight.UNSEEN
+        seen = self.visibility != Visibility.UNSEEN
         inside = _between(seen) | _between(seen.T).T
-        cells = np.bincount(self.sight[inside], minlength=len(Sight))
-        return {kind: float(cells[kind] * self.grid.cell**2) for kind in Sight}
+        cells = np.bincount(self.visibility[inside], minlength=len(Visibility))
+        return {kind: float(cells[kind] * self.grid.cell**2) for kind in Visibility}
 
 
 def assess_coverage(xy: Array, grid: Grid) -> CoverageMap:
@@ -84,11 +84,13 @@ def judge_cells(grid: Grid, counts: Array, squares: Array | None = None) -> Cove
     across = 2 * int(TIRE_RADIUS / cell) + 1
     noise = 0.0 if squares is None else np.sqrt(_local_mean(squares, counts, SPACING_WINDOW, cell))
     sparse = (density < LEAST_DENSITY) | ndimage.maximum_filter(could_hide_a_tire, across)
-    sight = np.where(sparse | (noise > NOISIEST_BED), Sight.SPARSE, Sight.SEARCHED) * seen
+    visibility = (
+        np.where(sparse | (noise > NOISIEST_BED), Visibility.SPARSE, Visibility.SEARCHED) * seen
+    )
     steady = _local_mean(counts, seen, 2 * SPACING_WINDOW, cell) / grid.cell**2
     steady = np.where(density < LEAST_DENSITY, steady, density)
     cube = _smallest_cube(steady, clearance * seen * scale, noise, grid.cell) * seen
-    return CoverageMap(grid, sight.astype(np.uint8), density, cube)
+    return CoverageMap(grid, visibility.astype(np.uint8), density, cube)
 
 
 def _smallest_cube(density: Array, clearance: Array, noise: Array | float, cell: float) -> Array:

@@ -17,11 +17,11 @@ from leadline.core.cloud import PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, part_of, silent
 from leadline.core.stream import Part, Stream, as_stream
-from leadline.core.targets import Findings, PointClass, Targets, label_rank
+from leadline.core.targets import PointClass, Targets, label_rank
 from leadline.detection.areas import coverage_cell
+from leadline.detection.findings import Findings
 from leadline.detection.model import Model, as_classifier, as_detector
 from leadline.detection.seams import settle
-from leadline.detection.search import Search
 from leadline.detection.tile_detector import TileDetector, find_origins
 from leadline.tiles import Job
 
@@ -37,8 +37,21 @@ def detect(
     model: Path | str | Model | None = None,
     classifier: Path | str | Model | None = None,
 ) -> Targets:
-    """List what lies on the bed. See `examine` for the arguments."""
-    return examine(cloud, seabed=seabed, roi=roi, model=model, classifier=classifier).targets
+    """List what lies on the bed.
+
+    Args:
+        cloud, seabed, roi, model, classifier: as for `examine`.
+
+    Returns:
+        Obstructions first, then named debris, unknown things, boulders and structures.
+
+    Examples:
+        >>> xyz = np.random.default_rng(0).uniform((0, 0, -9), (30, 30, -8.95), (5000, 3))
+        >>> xyz[(abs(xyz[:, :2] - 15) < (3, 1.2)).all(axis=1), 2] += 2.6  # a container
+        >>> [(target.label, round(target.height, 1)) for target in detect(xyz)]
+        [('obstruction', 2.6)]
+    """
+    return search(_in_memory(cloud), Job(), seabed, roi, model, classifier, coverage=False).targets
 
 
 def examine(
@@ -61,15 +74,16 @@ def examine(
         model: a file from `leadline train`, in place of the shipped detector. One that was
             trained on a plane bed always uses a plane.
         classifier: a PointNet or PointConv from `leadline train`, to name what the detector finds.
+
+    Returns:
+        The targets, with each point's class, height and target, and what bed was searched.
+
+    Examples:
+        >>> bed = np.random.default_rng(0).uniform((0, 0, -9), (30, 30, -8.95), (5000, 3))
+        >>> np.unique(examine(bed).classes).tolist()
+        [40]
     """
-    cloud = cloud.whole() if isinstance(cloud, Stream) else as_cloud(cloud)
-    height = np.zeros(len(cloud))
-    found = search(as_stream(cloud), Job(), seabed, roi, model, classifier, progress, height)
-    owner = np.full(len(cloud), -1, dtype=np.int32)
-    for number, rows in enumerate(found.members):
-        owner[rows] = number
-    examined = np.ones(len(cloud), bool) if roi is None else region_test(roi, cloud.frame)(cloud)
-    return Findings(cloud, found.targets, found.classes, owner, height, examined, found.method)
+    return search(_in_memory(cloud), Job(), seabed, roi, model, classifier, progress, heights=True)
 
 
 def search(
@@ -80,12 +94,11 @@ def search(
     model: Path | str | Model | None = None,
     classifier: Path | str | Model | None = None,
     progress: Progress = silent,
-    height: Array | None = None,
-) -> Search:
-    """As `examine`, for a survey of any size, on the job's threads or its cluster.
-
-    Given an array for each point's `height`, it fills that in and does not judge the coverage.
-    """
+    *,
+    coverage: bool = True,
+    heights: bool = False,
+) -> Findings:
+    """As `examine`, for a survey of any size, on the job's threads or its cluster."""
     if seabed not in ("curved", "plane"):
         raise LeadlineError(f"seabed: {seabed!r} is not known; choose curved or plane.")
     check_upright(points)
@@ -103,18 +116,18 @@ def search(
     if on_plane and examined >= FEWEST_POINTS:
         plane = level_plane(_kept(points, keep, examined).sample(PLANE_SAMPLE).xyz, points.source)
     origins = find_origins(tiling, points, shape.margin)
-    cell = coverage_cell(points, tiling, shape) if height is None else None
+    cell = coverage_cell(points, tiling, shape) if coverage else None
     covers = () if on_plane else find_covers(_kept(points, keep, examined), tiling, shape.margin)
-    in_tile = TileDetector(detector, second, plane, origins, covers, shape.margin, cell)
+    in_tile = TileDetector(detector, second, plane, origins, covers, shape.margin, cell, heights)
 
     classes = np.full(len(points), PointClass.UNCLASSIFIED, dtype=np.uint8)
-    pieces, panels, unjudged = [], [], examined
+    height, pieces, panels, unjudged = np.zeros(len(points) * heights), [], [], examined
     progress = part_of(progress, _SORTING_SHARE, 1)
     for tile in tiling.map(in_tile, progress=progress, step="finding objects"):
         panels.append(tile.panel if tile else None)
         if tile:
             classes[tile.rows] = tile.classes
-            if height is not None:
+            if tile.height is not None:
                 height[tile.rows] = tile.height
             pieces += tile.pieces
             unjudged -= len(tile.rows)
@@ -123,7 +136,8 @@ def search(
     rows = tuple(replace(target, id=f"T{n:03}") for n, (target, _) in enumerate(found, 1))
     members = [members for _, members in found]
     method = (*_method(on_plane, detector, second), *_cautions(points, unjudged))
-    return Search(points, tiling, Targets(rows, points.frame), members, classes, panels, method)
+    targets = Targets(rows, points.frame)
+    return Findings(points, tiling, targets, members, classes, height, panels, method)
 
 
 def level_plane(xyz: Array, source: str) -> Array:
@@ -134,6 +148,10 @@ def level_plane(xyz: Array, source: str) -> Array:
             f"{source}: no plane within {PLANE_TILT_DEG:g}° of level fits; give `seabed='curved'`."
         )
     return plane
+
+
+def _in_memory(cloud: PointCloud | Stream | ArrayLike) -> Stream:
+    return as_stream(cloud.whole() if isinstance(cloud, Stream) else as_cloud(cloud))
 
 
 def _kept(points: Stream, keep: Callable[[PointCloud], Array] | None, count: int) -> Stream:
@@ -155,13 +173,13 @@ def _method(on_plane: bool, model: Model, classifier: Model | None) -> list[str]
     ]
     if classifier:
         lines.append(
-            f"A second network then names each target as one of: "
+            "A second network then names each target as one of: "
             f"{', '.join(classifier.labels)}. {classifier.provenance}"
         )
     return [
         *lines,
         "A score is the probability that the label is right or, without a name, that something is "
-        "there. Scores were calibrated on simulated scans and may be too sure on real ones."
+        "there. Names were calibrated on simulated scans and may be too sure on real ones."
         if model.calibration and not classifier
         else "A score is the network's own confidence. It is not calibrated, so use it to rank.",
     ]

@@ -40,7 +40,8 @@ class TileDetector:
     Attributes:
         origins: by each tile's low corner, the place from which its lattice is counted.
         covers: the broad solids that cross tiles' edges.
-        cell: of the coverage to judge. With None, each point's height is given instead.
+        cell: of the coverage to judge, if any.
+        heights: whether to give each point's height above the bed.
     """
 
     model: Model
@@ -50,6 +51,7 @@ class TileDetector:
     covers: tuple[Cover, ...]
     margin: float
     cell: float | None
+    heights: bool
 
     def __call__(self, tile: Tile) -> TileResult | None:
         if len(tile.xyz) < FEWEST_POINTS:
@@ -62,12 +64,12 @@ class TileDetector:
             if tile.core[each.rows].any()
         ]
         rows = tile.rows[tile.core].astype(np.min_scalar_type(tile.rows[-1]))
-        bare = classes[tile.core]
-        if self.cell is None:
-            return TileResult(rows, bare, height[tile.core], pieces, None)
-        for each in listed:
-            classes[each.rows] = each.kind
-        return TileResult(rows, bare, None, pieces, cover_tile(tile, classes, height, self.cell))
+        bare, panel = classes[tile.core], None
+        if self.cell is not None:
+            for each in listed:
+                classes[each.rows] = each.kind
+            panel = cover_tile(tile, classes, height, self.cell)
+        return TileResult(rows, bare, height[tile.core] if self.heights else None, pieces, panel)
 
     def detect(self, xyz: Array, corner: Array) -> tuple[list[Listed], Array, Array]:
         """Geometry finds what is there, and the network outlines and names the small things.

@@ -9,7 +9,7 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.targets import PointClass, Target
-from leadline.detection.search import Search, core_near
+from leadline.detection.findings import Findings, core_near
 from leadline.review.depths import Reviewed
 from leadline.tiles import Tile
 
@@ -33,13 +33,13 @@ _KIND_OF_CLASS[[PointClass.OBJECT, PointClass.STRUCTURE]] = OTHER
 class Patches:
     """Gathers a cube of soundings for each target, from the tiles that it reaches."""
 
-    def __init__(self, search: Search, reviewed: Sequence[Reviewed]) -> None:
+    def __init__(self, findings: Findings, reviewed: Sequence[Reviewed]) -> None:
         # Accepted soundings may lie far above a target, and the page has those already.
         targets = [
             replace(each.target, z_top=each.measured.z_top or each.target.z_top)
             for each in reviewed
         ]
-        self._members = search.members
+        self._members = findings.members
         self._middles = np.array([(t.x, t.y, (t.z_top + t.z_bed) / 2) for t in targets]).round(3)
         self._reaches = np.array([_reach(target) for target in targets])
         single = [n for n, target in enumerate(targets) if not target.is_folded]

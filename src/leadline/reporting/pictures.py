@@ -6,7 +6,7 @@ from typing import Any
 from leadline.core.arrays import Array
 from leadline.core.progress import Progress
 from leadline.detection.areas import Area
-from leadline.detection.search import Search
+from leadline.detection.findings import Findings
 from leadline.reporting.patches import Patches
 from leadline.reporting.readout import add_degrees
 from leadline.reporting.relief import Relief, draw_plan, picture_grids, relief_of
@@ -15,26 +15,26 @@ from leadline.tiles import Tile
 
 
 def draw_pictures(
-    search: Search, reviewed: Sequence[Reviewed], areas: Sequence[Area], progress: Progress
+    findings: Findings, reviewed: Sequence[Reviewed], areas: Sequence[Area], progress: Progress
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """Each target's patch and each area's plan. `reviewed` starts with the search's own."""
-    patches, grids = Patches(search, reviewed), picture_grids(areas)
+    patches, grids = Patches(findings, reviewed), picture_grids(areas)
 
     def draw(number: int, tile: Tile) -> tuple[dict[int, Array], Relief | None]:
-        classes, panel = search.classes[tile.rows], search.panels[number]
+        classes, panel = findings.classes[tile.rows], findings.panels[number]
         relief = (
             relief_of(tile, classes, panel, grids[number]) if panel and number in grids else None
         )
         return patches.cut(tile, classes), relief
 
-    reliefs, count = {}, len(search.tiling)
-    for number, (words, relief) in enumerate(search.tiling.visit(draw, range(count))):
+    reliefs, count = {}, len(findings.tiling)
+    for number, (words, relief) in enumerate(findings.tiling.visit(draw, range(count))):
         progress(number / count, "drawing the report")
         patches.add(words)
         if relief:
             reliefs[number] = relief
     plans = [draw_plan(area, [reliefs[number] for number in area.panels]) for area in areas]
     add_degrees(
-        [panel["readout"] for plan in plans for panel in plan["panels"]], search.targets.frame
+        [panel["readout"] for plan in plans for panel in plan["panels"]], findings.targets.frame
     )
     return patches.for_page(), plans

@@ -13,7 +13,7 @@ from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 from leadline.core.targets import PointClass
 from leadline.detection.areas import Area, Panel
-from leadline.detection.coverage import CoverageMap, Sight
+from leadline.detection.coverage import CoverageMap, Visibility
 from leadline.reporting.page import data_uri
 from leadline.reporting.readout import readout_cells
 from leadline.tiles import Tile
@@ -78,14 +78,21 @@ def relief_of(tile: Tile, classes: Array, panel: Panel, grid: Grid) -> Relief:
 
     count = total(is_ground)
     z = _fill(total(is_ground, z - level), count)
-    cells, sight = panel.coverage.grid, panel.coverage.sight.copy()
+    cells, visibility = panel.coverage.grid, panel.coverage.visibility.copy()
     walls = cells.index(tile.xyz[is_structure])
-    sight.ravel()[walls[sight.ravel()[walls] == Sight.UNSEEN]] = Sight.SEARCHED
+    visibility.ravel()[walls[visibility.ravel()[walls] == Visibility.UNSEEN]] = Visibility.SEARCHED
     on_objects, on_walls = _fill(total(is_object), count) > 0.4, total(is_structure) > 0
     readout = readout_cells(tile.xyz[is_ground | is_structure], grid, panel.coverage)
     sample = z[count > 0][::SAMPLE_STEP] + np.float64(level)
     return Relief(
-        grid, level, z, sample, on_objects, on_walls, replace(panel.coverage, sight=sight), readout
+        grid,
+        level,
+        z,
+        sample,
+        on_objects,
+        on_walls,
+        replace(panel.coverage, visibility=visibility),
+        readout,
     )
 
 
@@ -98,7 +105,7 @@ def draw_plan(area: Area, reliefs: Sequence[Relief]) -> dict[str, Any]:
 
 def _draw_panel(relief: Relief, low: float, high: float) -> dict[str, Any]:
     """The shaded relief, and the masks of unseen and sparse bed."""
-    grid, sight = relief.grid, relief.coverage.sight
+    grid, visibility = relief.grid, relief.coverage.visibility
     steps = (relief.z - (low - relief.level)) * (COLOUR_STEPS / (high - low))
     colour = steps.clip(0, COLOUR_STEPS - 1).astype(np.int32)
     colour[relief.is_object], colour[relief.is_structure] = COLOUR_STEPS, COLOUR_STEPS + 1
@@ -109,8 +116,8 @@ def _draw_panel(relief: Relief, low: float, high: float) -> dict[str, Any]:
         "reliefHeight": grid.rows * grid.cell,
         "relief": _encode(Image.fromarray(picture[::-1]), "jpeg", quality=88),
         "readout": relief.readout,
-        "unseen": _mask(sight == Sight.UNSEEN),
-        "sparse": _mask(sight == Sight.SPARSE),
+        "unseen": _mask(visibility == Visibility.UNSEEN),
+        "sparse": _mask(visibility == Visibility.SPARSE),
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from leadline.detection.areas import Area, searched_for, square_metres
-from leadline.detection.coverage import Sight
+from leadline.detection.coverage import Visibility
 
 
 def area_text(square_metres: float) -> str:
@@ -19,6 +19,7 @@ def searched_text(areas: Sequence[Area]) -> str:
     parts += [f"{area_text(area)} of it for {side:g} m" for side, area in cubes[1:]]
     seen = square_metres(areas)
     return (
-        f"Searched {', '.join(parts)}; {area_text(seen[Sight.SEARCHED])} well enough for a tire. "
-        f"Unseen within the survey: {area_text(seen[Sight.UNSEEN])}."
+        f"Searched {', '.join(parts)}; "
+        f"{area_text(seen[Visibility.SEARCHED])} well enough for a tire. "
+        f"Unseen within the survey: {area_text(seen[Visibility.UNSEEN])}."
     )

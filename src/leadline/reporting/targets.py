@@ -21,8 +21,8 @@ from leadline.core.targets import (
     Targets,
 )
 from leadline.detection.areas import Area, searched_for, square_metres
-from leadline.detection.coverage import SOUNDINGS_ON_A_TIRE, Sight
-from leadline.detection.search import Search
+from leadline.detection.coverage import SOUNDINGS_ON_A_TIRE, Visibility
+from leadline.detection.findings import Findings
 from leadline.io.targets.cells import Reference, describe, shared_cells, tabulate
 from leadline.io.text.writing import FORMULA
 from leadline.reporting.digits import position
@@ -39,15 +39,15 @@ MOST_DOUBTFUL = 100  # soundings that the page shows over one target
 
 def write_target_report(
     path: Path,
-    search: Search,
+    findings: Findings,
     update: Update,
     areas: Sequence[Area],
     reference: Reference,
     progress: Progress = silent,
 ) -> None:
     """Write the page for a search, and for the list that followed from it."""
-    points, targets, seen = search.points, update.targets, square_metres(areas)
-    patches, plans = draw_pictures(search, update.reviewed, areas, progress)
+    points, targets, seen = findings.points, update.targets, square_metres(areas)
+    patches, plans = draw_pictures(findings, update.reviewed, areas, progress)
     header, *lines = tabulate(targets, describe(targets, reference))
     data = {
         "header": header,
@@ -67,21 +67,21 @@ def write_target_report(
         "targets.html",
         title=f"Targets in {points.source}",
         verdict=_verdict(
-            targets.standing(), reference, is_all_searched=set(+seen) == {Sight.SEARCHED}
+            targets.standing(), reference, is_all_searched=set(+seen) == {Visibility.SEARCHED}
         ),
         inputs={"Survey": points.origins},
         data=data,
         scripts=_scripts(),
         frame=targets.frame,
         soundings=len(points),
-        examined=int(search.tiling.counts.sum()),
-        extents={kind.name.lower(): area_text(seen[kind]) for kind in Sight},
+        examined=int(findings.tiling.counts.sum()),
+        extents={kind.name.lower(): area_text(seen[kind]) for kind in Visibility},
         cubes={side: area_text(area) for side, area in searched_for(areas).items()},
         searched=searched_text(areas),
         soundings_on_a_tire=SOUNDINGS_ON_A_TIRE,
         colours={"ramp": DEEP_TO_SHALLOW, "object": OBJECT_COLOUR, "structure": STRUCTURE_COLOUR},
         notes=[*update.notes, *_cautions(targets.standing())],
-        method=[*points.notes, *search.method],
+        method=[*points.notes, *findings.method],
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.targets import PointClass, Review, Target
-from leadline.detection.search import Search
+from leadline.detection.findings import Findings
 from leadline.review.decisions import Decided
 from leadline.review.entries import DEPTHS, FOOTPRINT, MEASURED, TOP, Cells, differs, edited
 from leadline.review.soundings import (
@@ -38,17 +38,17 @@ class Reviewed:
     doubtful: Soundings
 
 
-def settle_depths(search: Search, decided: Sequence[Decided]) -> list[Reviewed]:
+def settle_depths(findings: Findings, decided: Sequence[Decided]) -> list[Reviewed]:
     """Measure where people pointed, find the doubtful soundings, and lay people's cells on top."""
     placed = [edited(each.row, each.cells) for each in decided]
     measured = [each.row for each in decided]
     again = [n for n, each in enumerate(decided) if _needs_measuring(each)]
-    for i, near in soundings_round(search, [placed[n] for n in again], SURROUNDINGS, ACCEPTED):
+    for i, near in soundings_round(findings, [placed[n] for n in again], SURROUNDINGS, ACCEPTED):
         n = again[i]
-        measured[n] = _measure(measured[n], placed[n], near, search.classes)
+        measured[n] = _measure(measured[n], placed[n], near, findings.classes)
 
     doubtful = [NO_SOUNDINGS] * len(decided)
-    for n, noise in soundings_round(search, placed, EDGE, [PointClass.HIGH_NOISE]):
+    for n, noise in soundings_round(findings, placed, EDGE, [PointClass.HIGH_NOISE]):
         top = measured[n].z_top + _MILLIMETRE if measured[n].has_depth else -np.inf
         doubtful[n] = noise[noise.xyz[:, 2] > top].shoalest_first()
     return [_finish(*each) for each in zip(decided, measured, doubtful, strict=True)]

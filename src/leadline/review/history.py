@@ -7,7 +7,7 @@ from pathlib import Path
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.targets import Targets
-from leadline.detection.search import Search
+from leadline.detection.findings import Findings
 from leadline.io.targets.lists import read_targets
 from leadline.review.belonging import is_same_files, is_this_survey, refuse_swapped
 from leadline.review.boulder_fields import mark_fields
@@ -82,25 +82,25 @@ def read_history(
     )
 
 
-def update_list(search: Search, history: History) -> Update:
+def update_list(findings: Findings, history: History) -> Update:
     """Compare with the earlier survey, if any, then lay people's work over the result."""
-    found = stamp(search.targets, search.points.source)
+    found = stamp(findings.targets, findings.points.source)
     own, ledger = _entries(history.listed, history, found), _unchanged(history.ledger, found)
     had_review = any(entry.changes for entry in own)
-    if not (is_same_files(own or ledger, search) or is_this_survey(own or ledger, search)):
+    if not (is_same_files(own or ledger, findings) or is_this_survey(own or ledger, findings)):
         history, own, ledger = _afresh(history, had_review), [], []
     saved = _entries(history.saved, history, found)
-    _check_saved(saved, history, search)
-    refuse_swapped(own, search, history.folder / LIST)
+    _check_saved(saved, history, findings)
+    refuse_swapped(own, findings, history.folder / LIST)
 
     notes: list[str] = []
     if history.earlier is not None:
-        found, notes = compare_surveys(replace(search, targets=found), history.earlier)
+        found, notes = compare_surveys(replace(findings, targets=found), history.earlier)
         if history.is_earlier_remembered:
             notes.append("Compared again with the earlier survey that the last run was given.")
     reserved = [row.id for row in history.earlier or ()]
     decided, new_ledger = carry_review(found, [own, saved], [e.written for e in ledger], reserved)
-    reviewed = settle_depths(search, decided)
+    reviewed = settle_depths(findings, decided)
     targets = mark_fields(replace(found, rows=tuple(each.target for each in reviewed)))
     notes += _tally([*own, *saved], decided, detected=len(found)) + _cautions(decided, reviewed)
     return Update(targets, reviewed, new_ledger, history.earlier, tuple(notes), had_review)
@@ -131,15 +131,16 @@ def _afresh(history: History, had_review: bool) -> History:
     return replace(history, ledger=Targets(), earlier=earlier)
 
 
-def _check_saved(saved: list[Entry], history: History, search: Search) -> None:
+def _check_saved(saved: list[Entry], history: History, findings: Findings) -> None:
     runs = {row.run for row in history.ledger}
-    if not any(entry.left.run in runs for entry in saved) and not is_this_survey(saved, search):
+    if not any(entry.left.run in runs for entry in saved) and not is_this_survey(saved, findings):
         raise LeadlineError(
             f"{history.saved_path}: is a list of another survey, as most of its targets are not "
-            f"in {search.points.source}; give `review=` the list saved from this survey's report, "
+            f"in {findings.points.source}; "
+            "give `review=` the list saved from this survey's report, "
             "or compare the two surveys with `earlier=`."
         )
-    refuse_swapped(saved, search, history.saved_path)
+    refuse_swapped(saved, findings, history.saved_path)
 
 
 def _tally(entries: list[Entry], decided: list[Decided], detected: int) -> list[str]:

@@ -15,9 +15,9 @@ from leadline.core.targets import (
     Target,
     Targets,
 )
-from leadline.detection.coverage import Sight, assess_coverage
+from leadline.detection.coverage import Visibility, assess_coverage
+from leadline.detection.findings import Findings
 from leadline.detection.nearby import pairs_within
-from leadline.detection.search import Search
 from leadline.io.targets.frames import in_frame
 from leadline.review.pairing import named_alike, neighbours, outgrows, pair_up
 from leadline.review.soundings import ACCEPTED, EDGE, footprint_of, soundings_round
@@ -38,13 +38,13 @@ MOST_SCATTER = 0.7  # of the soundings there, as such a share; more could hide t
 LOWEST_HEIGHT = 0.1  # metres
 
 
-def compare_surveys(search: Search, earlier: Targets) -> tuple[Targets, list[str]]:
+def compare_surveys(findings: Findings, earlier: Targets) -> tuple[Targets, list[str]]:
     """Mark each target remaining, new, removed or not seen; also give sentences on how it went.
 
     A remaining target takes over its earlier ID, decisions and added columns, and a new one has
     no ID yet. One is removed only if its place was seen and nothing stands there.
     """
-    found = search.targets
+    found = findings.targets
     before = [row for row in in_frame(earlier, found.frame) if row.resurvey != Resurvey.REMOVED]
     east, north = _common_shift(before, found.rows).tolist()
     before = list(Targets(tuple(before)).moved(lambda xy: np.add(xy, (east, north))))
@@ -61,7 +61,7 @@ def compare_surveys(search: Search, earlier: Targets) -> tuple[Targets, list[str
     ]
     paired = set(pairs.values())
     missing = [row for j, row in enumerate(before) if j not in paired and row.stands]
-    rows += _judge_missing(missing, search)
+    rows += _judge_missing(missing, findings)
 
     notes = []
     if east or north:
@@ -115,11 +115,11 @@ def _inherit(target: Target, earlier: Target) -> Target:
     )
 
 
-def _judge_missing(missing: list[Target], search: Search) -> list[Target]:
+def _judge_missing(missing: list[Target], findings: Findings) -> list[Target]:
     """Look at the place where each undetected target used to be."""
     statuses = [Resurvey.NOT_SEEN] * len(missing)
-    for n, near in soundings_round(search, missing, SURROUNDINGS, ACCEPTED):
-        statuses[n] = _judge(missing[n], near.xyz, search.classes[near.rows] == PointClass.BED)
+    for n, near in soundings_round(findings, missing, SURROUNDINGS, ACCEPTED):
+        statuses[n] = _judge(missing[n], near.xyz, findings.classes[near.rows] == PointClass.BED)
     return [
         replace(row, detected_label="", resurvey=status, as_issued={})
         for row, status in zip(missing, statuses, strict=True)
@@ -146,8 +146,10 @@ def _judge(target: Target, xyz: Array, is_bed: Array) -> Resurvey:
         return Resurvey.NOT_SEEN
     reach = max(box.length, box.width) / 2 + SURROUNDINGS
     grid = Grid.covering(np.array([[target.x, target.y]]), max(0.05, reach / 100), margin=reach)
-    sight = assess_coverage(xyz, grid).sight.ravel()[box.reach(grid.centres(), grid.cell) <= 1]
-    is_seen = np.mean(sight == Sight.UNSEEN) <= MOST_UNSEEN_SHARE
+    visibility = assess_coverage(xyz, grid).visibility.ravel()[
+        box.reach(grid.centres(), grid.cell) <= 1
+    ]
+    is_seen = np.mean(visibility == Visibility.UNSEEN) <= MOST_UNSEEN_SHARE
     return Resurvey.REMOVED if is_seen else Resurvey.NOT_SEEN
 
 

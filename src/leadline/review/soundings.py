@@ -9,7 +9,7 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
 from leadline.core.targets import PointClass, Target, Targets
-from leadline.detection.search import Search, core_near, reaching
+from leadline.detection.findings import Findings, core_near, reaching
 from leadline.tiles import Tile
 
 ACCEPTED = (PointClass.BED, PointClass.OBJECT, PointClass.STRUCTURE)
@@ -46,7 +46,7 @@ def footprint_of(target: Target) -> Footprint:
 
 
 def soundings_round(
-    search: Search, targets: Sequence[Target], margin: float, classes: Collection[int]
+    findings: Findings, targets: Sequence[Target], margin: float, classes: Collection[int]
 ) -> Iterator[tuple[int, Soundings]]:
     """Each target's index, and the soundings of some classes within `margin` of its footprint.
 
@@ -57,7 +57,7 @@ def soundings_round(
     is_wanted = np.isin(np.arange(256), list(classes))
 
     def gather(_: int, tile: Tile) -> dict[int, Soundings]:
-        kept = np.flatnonzero(is_wanted[search.classes[tile.rows]])
+        kept = np.flatnonzero(is_wanted[findings.classes[tile.rows]])
         tile = replace(tile, xyz=tile.xyz[kept], rows=tile.rows[kept], core=tile.core[kept])
         points = Soundings(tile.rows, tile.xyz)
         return {
@@ -66,11 +66,11 @@ def soundings_round(
             if len(near)
         }
 
-    reached = [reaching(box, centres, reaches).tolist() for box in search.tiling.boxes]
+    reached = [reaching(box, centres, reaches).tolist() for box in findings.tiling.boxes]
     tiles = [number for number, near in enumerate(reached) if near]
     awaited = Counter(n for near in reached for n in near)
     parts: defaultdict[int, list[Soundings]] = defaultdict(list)
-    for number, found in zip(tiles, search.tiling.visit(gather, tiles), strict=True):
+    for number, found in zip(tiles, findings.tiling.visit(gather, tiles), strict=True):
         for n in reached[number]:
             awaited[n] -= 1
             parts[n] += [found[n]] if found.get(n) else []

@@ -11,10 +11,10 @@ import numpy as np
 
 from leadline.core.cloud import Frame
 from leadline.core.progress import Progress, part_of, silent
-from leadline.core.targets import Findings, Resurvey, Review, Targets, label_rank
+from leadline.core.targets import Resurvey, Review, Targets, label_rank
 from leadline.detection.areas import Area, survey_areas
+from leadline.detection.findings import Findings
 from leadline.detection.pipeline import search
-from leadline.detection.search import Search
 from leadline.detection.stations import join_stations
 from leadline.io.points.files import open_files, write
 from leadline.io.points.options import ReadOptions
@@ -152,7 +152,7 @@ def detect(
 
 
 def deliver(
-    findings: Findings | Search,
+    findings: Findings,
     folder: Path | str,
     *,
     report: bool = True,
@@ -187,26 +187,25 @@ def deliver(
     """
     folder = Path(folder)
     progress(0.0, "writing")
-    found = Search.of(findings) if isinstance(findings, Findings) else findings
-    frame = found.targets.frame
+    frame = findings.targets.frame
     reference = Reference(water_level, mark)
     refuse_overwriting(
         folder / PREVIOUS / LAST_REVIEW, [Path(file) for file in (review, earlier) if file]
     )
-    update = update_list(found, read_history(folder, review, earlier, frame))
-    areas = survey_areas(found.panels)
+    update = update_list(findings, read_history(folder, review, earlier, frame))
+    areas = survey_areas(findings.panels)
     obsolete = [folder / EARLIER] if update.earlier is None else []
     with staged_folder(folder, obsolete) as scratch:
-        _write_lists(scratch, update.targets, reference, found.points.source)
+        _write_lists(scratch, update.targets, reference, findings.points.source)
         _write_coverage(scratch, areas, frame)
         if report:
             from leadline.reporting.targets import write_target_report
 
             page, drawing = scratch / "report.html", part_of(progress, 0, 0.5 if points else 1)
-            write_target_report(page, found, update, areas, reference, drawing)
+            write_target_report(page, findings, update, areas, reference, drawing)
         if points:
-            classes = reviewed_classes(found.classes, update.reviewed)
-            classified = found.points.with_fields(classification=classes)
+            classes = reviewed_classes(findings.classes, update.reviewed)
+            classified = findings.points.with_fields(classification=classes)
             write(classified, scratch / "classified.laz", part_of(progress, 0.5, 1))
         names = sorted(file.name for file in scratch.iterdir())
         write_targets(update.ledger, scratch / LEDGER)
@@ -252,13 +251,13 @@ def _write_coverage(folder: Path, areas: list[Area], frame: Frame) -> None:
     from leadline.io.rasters.geotiff import write_blocks
 
     names = ["coverage", "soundings per square metre", "smallest cube found"]
-    tags = {"coverage": "0 unseen, 1 too sparse or noisy for a tire to be found, 2 searched"}
+    tags = {"coverage": "0 unseen, 1 too sparse or noisy for a tire to be findings, 2 searched"}
     for number, area in enumerate(areas, start=1):
         blocks = Blocks(grid := area.grid, scratch=folder)
         for coverage in (panel.coverage for panel in area.panels.values()):
-            rows, columns = np.nonzero(coverage.sight)
+            rows, columns = np.nonzero(coverage.visibility)
             cells = grid.index(coverage.grid.corners)[0] + rows * grid.columns + columns
-            bands = (coverage.sight, coverage.density.round(2), coverage.cube)
+            bands = (coverage.visibility, coverage.density.round(2), coverage.cube)
             blocks.add(cells, np.array([band[rows, columns] for band in bands]))
         path = folder / ("coverage.tif" if number == 1 else f"coverage-{number}.tif")
         write_blocks(path, grid, names, blocks, frame, tags, nodata=None)

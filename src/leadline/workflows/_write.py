@@ -19,7 +19,7 @@ from leadline.io.staging import output_folder, staged_file
 if TYPE_CHECKING:
     from leadline.change.differences.result import Change
     from leadline.change.scour.result import Scour
-    from leadline.core.targets import Findings
+    from leadline.detection.findings import Findings
     from leadline.surfaces.fit import FittedBed
     from leadline.surfaces.tiled import TiledBed
 
@@ -116,7 +116,7 @@ def _write_list(targets: Targets, path: Path) -> list[str]:
 def _write_job(result: object, path: Path, progress: Progress, options: Any) -> list[str]:
     from leadline.change.differences.result import Change
     from leadline.change.scour.result import Scour
-    from leadline.core.targets import Findings
+    from leadline.detection.findings import Findings
     from leadline.surfaces.fit import FittedBed
     from leadline.surfaces.tiled import TiledBed
 
