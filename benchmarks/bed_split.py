@@ -16,6 +16,7 @@ import ground_filters as peers
 import numpy as np
 
 import leadline
+from leadline.clouds import classify
 from leadline.core.targets import PointClass
 from leadline.simulation.piles import simulate_pile
 from leadline.simulation.surveys import simulate
@@ -26,6 +27,12 @@ FIRST_SEED = 900_000
 def splits(cloud, trials):
     classes = leadline.examine(cloud).classes
     yield "Leadline", (), np.isin(classes, (PointClass.OBJECT, PointClass.STRUCTURE))
+    classes = classify(cloud).classes
+    yield (
+        "Leadline, geometry alone",
+        (),
+        np.isin(classes, (PointClass.OBJECT, PointClass.STRUCTURE)),
+    )
     kept = peers.inliers(cloud.xyz)
     for name, (peer, *choices) in trials.items():
         for settings in product(*choices):

@@ -4,10 +4,12 @@ The seeds here were used for neither training nor tuning.
 """
 
 import argparse
+from collections import Counter
 
 import numpy as np
 
 import leadline
+from leadline.core.targets import GEOMETRIC_LABELS, MAY_BE_NOISE, PointClass
 from leadline.detection.evaluation import COUNTED_POINTS, match, score, tabulate
 from leadline.simulation.surveys import simulate
 
@@ -21,7 +23,7 @@ def calibration_error(lists):
             (target.score, row >= 0)
             for found, truth in lists
             for target, row in zip(found, match(found.rows, truth.rows), strict=True)
-            if target.label != "unknown"
+            if target.label not in ("unknown", *GEOMETRIC_LABELS)
         ]
     ).T
     return np.abs(np.bincount((scores * 10).astype(int), scores - right)).sum() / len(scores)
@@ -33,6 +35,7 @@ def tire_errors(lists):
             (
                 np.hypot(a.x - b.x, a.y - b.y),
                 a.length - b.length,
+                a.z_bed + a.height - b.z_top,
                 a.z_top - b.z_top,
                 a.position_sigma,
             )
@@ -44,7 +47,7 @@ def tire_errors(lists):
 
 
 def report(sensor, scenes, model):
-    lists, listed, false = [], [], 0
+    lists, listed, false = [], [], Counter()
     for seed in range(FIRST_SEED, FIRST_SEED + scenes):
         scan = simulate(seed, sensor)
         findings, truth = leadline.examine(scan.cloud, model=model), scan.cloud.fields["target"]
@@ -55,16 +58,23 @@ def report(sensor, scenes, model):
             for target, share in zip(scan.targets, taken, strict=True)
             if target.height >= 0.15 and target.points >= COUNTED_POINTS
         ]
-        on_objects = np.bincount(findings.owner + 1, truth > 0) / np.bincount(findings.owner + 1)
-        false += np.sum(on_objects[1:] < 0.2)
+        is_solid = (truth > 0) | (scan.cloud.fields["classification"] == PointClass.STRUCTURE)
+        on_objects = np.bincount(findings.owner + 1, is_solid) / np.bincount(findings.owner + 1)
+        false.update(
+            target.remark == MAY_BE_NOISE
+            for target, share in zip(findings.targets, on_objects[1:], strict=True)
+            if share < 0.2
+        )
     print(f"\n{scenes} {sensor} scans\n\n{tabulate(score(lists))}\n")
-    distance, length, top, sigma = tire_errors(lists)
+    distance, length, top, shoalest, sigma = tire_errors(lists)
     for name, error in (("centre", distance), ("length", length), ("top", top)):
         median, worst = np.quantile(np.abs(error), (0.5, 0.95))
         print(f"Error in a tire's {name}: median {median:.3f} m, 95% within {worst:.3f} m")
+    print(f"Least depth over 5 cm too deep: {np.mean(shoalest < -0.05):.3f} of tires")
     print(f"Tires inside their 95% radius: {np.mean(distance < 2.45 * sigma):.3f}")
     print(f"Objects 15 cm proud that are listed under any label: {np.mean(listed):.3f}")
-    print(f"Rows with no object under them: {false / scenes:.2f} a scan")
+    print(f"Rows with no object under them: {false[False] / scenes:.2f} a scan")
+    print(f"And marked as doubtful: {false[True] / scenes:.2f} a scan")
     print(f"Expected calibration error: {calibration_error(lists):.3f}")
 
 

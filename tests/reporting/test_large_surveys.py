@@ -144,8 +144,8 @@ def test_a_diagonal_line_and_a_stray_cost_what_their_points_do(survey, tmp_path)
     one, steps = survey([]), np.arange(60)
     xyz = np.vstack([one.cloud.xyz[:3000] * (0.25, 0.25, 1) + (14 * n, 14 * n, 0) for n in steps])
     xyz[0] = (-4e5, 5e6, 0)
-    arrays = (np.full(len(xyz), v) for v in (one.classes[0], -1, 0.0, True))
-    findings = type(one)(leadline.PointCloud(xyz), one.targets, *arrays)
+    arrays = (np.full(len(xyz), v) for v in (one.classes[0], -1, 0.0))
+    findings = one.of(leadline.PointCloud(xyz), one.targets, *arrays)
     tracemalloc.start()
     files = deliver(findings, tmp_path).files
     peak = tracemalloc.get_traced_memory()[1]

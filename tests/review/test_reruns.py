@@ -4,10 +4,12 @@ from dataclasses import replace
 import pyproj
 import pytest
 
+from leadline.clouds.classification import SHAPE
 from leadline.core.cloud import Frame
 from leadline.core.errors import LeadlineError
 from leadline.core.targets import PointClass
 from leadline.io.targets.labelled import find_labelled, read_labelled
+from leadline.tiles import Job
 from leadline.workflows import _detect as deliverables
 
 TIRES = [(2, 2), (5, 3), (8, 8), (3, 9)]
@@ -247,7 +249,8 @@ def test_a_resurvey_takes_over_a_folder_that_was_first_run_alone(survey, sheet, 
 
 def test_a_half_seen_place_and_one_beyond_the_survey_are_not_seen(survey, sheet, earlier, tmp_path):
     after = survey([], gap=(2.9, 2, 1))
-    after = replace(after, examined=after.cloud.xyz[:, 1] < 7)
+    south = Job().split(after.points, SHAPE, keep=lambda part: part.xyz[:, 1] < 7)
+    after = replace(after, tiling=south)
     notes = deliver(after, tmp_path / "second", earlier=earlier).notes
     assert statuses(sheet.read(tmp_path / "second")) == {
         "T001": "not seen", "T002": "removed", "T003": "not seen", "T004": "not seen",
