@@ -10,6 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 from unittest.mock import patch
 
+import measured
 import numpy as np
 
 import leadline
@@ -21,6 +22,10 @@ BEDS = {
     "bay": "multibeam/r2sonic-bay.laz",
     "sand": "multibeam/em2040c-sand.laz",
     "cobbles": "cobbles/otira.laz",
+}
+HAZARDS = {  # with their lengths
+    **{"sunken-ship": 12, "car-pickup": 5, "car-hatchback": 4, "slab": 6, "cube": 2, "stub": 1},
+    **{"tire": 1, "anchor": 2, "rock-scan-a": 1.5, "rock-scan-b": 0.7, "barrel": 0.9, "torpedo": 5},
 }
 SIDE = 40.0
 
@@ -119,6 +124,44 @@ def shifted(options):
             f"Shifted {name}: worst error {error.max():.3f} m; of {len(rows)}, named "
             f"{named.sum():.0f}, removed {removed.sum():.0f}, change in {alarms.sum():.0f}"
         )
+
+
+def berth(options):
+    """Hazards on measured beds, sounded at 10 and at 30 cm. Then two come and two go."""
+    alarms, moves, false = [], [], 0
+    places = [(4.5 + 10 * column, 7 + 13 * row) for row in range(3) for column in range(4)]
+    for number, rng in enumerate(options.rngs()):
+        name, spacings = list(measured.BEDS)[number % 3], (0.1, 0.3)[:: (-1) ** number]
+        laid = {
+            kind: (measured.solid(kind, HAZARDS[kind], rng), place, np.pi / 2 + rng.normal(0, 0.2))
+            for kind, place in zip(HAZARDS, rng.permutation(places), strict=True)
+        }
+
+        def survey(spacing, without=(), name=name, rng=rng, laid=laid):
+            xyz = measured.bed(name, SIDE, spacing, rng)
+            for kind in laid.keys() - set(without):
+                measured.raise_out(xyz, *laid[kind])
+            return xyz
+
+        alarms.append(alarmed(measure_change(*map(survey, spacings))))
+        moved = rng.permutation(["sunken-ship", "car-pickup", "slab", "cube"])
+        change = measure_change(survey(spacings[0], moved[:2]), survey(spacings[1], moved[2:]))
+        rows = np.array(
+            [
+                [
+                    each.status == status
+                    and np.hypot(*(laid[kind][1] - (each.x, each.y))) < 0.8 * HAZARDS[kind]
+                    for each in change.objects
+                ]
+                for kind, status in zip(moved, ("came", "came", "went", "went"), strict=True)
+            ]
+        )
+        moves += list(rows.any(axis=1))
+        false += (~rows.any(axis=0)).sum() + (change.erosion.low + change.deposition.low > 0)
+    print(
+        f"Berth: change in {sum(alarms)} of {len(alarms)} unchanged; listed {sum(moves)} of "
+        f"{len(moves)} that came or went, with {false} false rows or volumes"
+    )
 
 
 def dune_field(rng):
@@ -237,7 +280,7 @@ def peer(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (unchanged, cut, shifted, dunes, lines, peer)}
+    parts = {part.__name__: part for part in (unchanged, cut, shifted, berth, dunes, lines, peer)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=lambda text: Path(text).resolve(), default="../shared/data")
     parser.add_argument("--scenes", type=int, default=6)
