@@ -57,9 +57,9 @@ def write_change(change: Change, folder: Path | str) -> None:
 def verdict(change: Change) -> Verdict:
     """The finding in a sentence, and what to do next."""
     found = [
-        f"{name} of {interval(volume)} m³"
+        f"{'' if volume.low > 0 else 'possible '}{name} of {interval(volume)} m³"
         for name, volume in (("erosion", change.erosion), ("deposition", change.deposition))
-        if volume.low > 0
+        if volume.value > 0
     ] or [f"a net change of {interval(change.net)} m³"] * (not change.net.holds(0))
     came, went = (sum(each.status == way for each in change.objects) for way in ("came", "went"))
     found += [

@@ -27,6 +27,7 @@ _FURTHEST = 2.5  # metres: a larger shift is beyond ordinary errors of position
 _STEEP, _USUAL_OFFSET = 0.1, 0.05  # on a steeper plane, a shift is likelier than a larger offset
 _CERTAIN_SIGMAS = 6.0
 _LEAST_RELIEF = 0.04  # of the squared slope across straight crests: no shift shows along them
+_MENDED = 0.08, 0.4  # dunes that are short for the site give less than the first; long ones, both
 _STEPS = 20
 # In standard deviations of the site's positions: its quarters' centres, and a window round each.
 _QUARTERS, _WINDOW = 0.75 * np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)]), 0.45
@@ -40,6 +41,7 @@ class Shift:
         significant: whether moving it back makes the surveys agree better, beyond chance.
         of_stable_ground: whether rock, walls or broad slopes show it too. Dunes and ripples
             migrate, so a shift that only they show is change.
+        doubtful: whether the slopes show it too faintly to tell which it is.
         offset: the vertical one that is left, or that the bed has as a whole if that is less.
         explained: the root mean square of the differences that it accounts for.
         falls, rises: the mean lowering and raising that it accounts for, over all the bed.
@@ -49,6 +51,7 @@ class Shift:
     north: float
     significant: bool
     of_stable_ground: bool
+    doubtful: bool
     offset: float
     explained: float
     falls: float
@@ -124,11 +127,14 @@ def find_shift(samples: Samples, first: Pairs, offset_is_datum: bool) -> Shift:
     moved = -(pairs.slope @ shift)
     size = np.ptp(extent_of(first.xyz)[:, :2], axis=0).max()
     near = bool(np.hypot(*shift) <= min(_FURTHEST, size / 10))
+    mended = _mends_slopes(first, pairs) if significant and near else 0.0
+    stable = mended > _MENDED[1] or (significant and near and _moves_rock(first, pairs, moved))
     return Shift(
         float(shift[0]),
         float(shift[1]),
         significant,
-        significant and near and (_moves_rock(first, pairs, moved) or _moves_slopes(first, pairs)),
+        stable,
+        not stable and mended > _MENDED[0],
         min(_level(pairs), float(first.difference.mean()), key=abs),
         float(np.sqrt(max(_misfit(first) ** 2 - _misfit(pairs) ** 2, 0) * np.pi / 2)),
         float((-moved).clip(min=0).mean()),
@@ -187,8 +193,8 @@ def _moves_rock(first: Pairs, moved: Pairs, explained: Array) -> bool:
     return bool(min(sigmas) > 1.5 and sum(sigmas) > _CERTAIN_SIGMAS)
 
 
-def _moves_slopes(first: Pairs, moved: Pairs) -> bool:
-    """Whether the shift mends the sediment budgets of the site's four quarters.
+def _mends_slopes(first: Pairs, moved: Pairs) -> float:
+    """The share of the difference that the shift takes from the budgets of the site's quarters.
 
     Migrating bedforms leave those as they were. A bank that retreats does not, but it changes a
     small part of the bed, and in one direction.
@@ -198,7 +204,7 @@ def _moves_slopes(first: Pairs, moved: Pairs) -> bool:
     before, after = np.abs(first.difference), np.abs(moved.difference)
     everywhere = np.median(after) < 0.7 * np.median(before)
     balanced = abs(was.mean() - now.mean()) < gain / 3
-    return bool(gain > 0.4 * before.mean() and (everywhere or balanced))
+    return float(gain / before.mean()) if everywhere or balanced else 0.0
 
 
 def _quadrant_means(pairs: Pairs, site: Pairs) -> Array:

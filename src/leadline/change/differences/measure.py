@@ -79,10 +79,11 @@ def measure_change(
     progress(0.9, "finding change")
     migration = shift if shift and shift.significant and not removed else None
     budget, offset = settle_datum(overlay(comparison.blocks), migration, datum_sigma, remove_offset)
+    in_doubt = remove_shift is None and shift and (removed or shift.doubtful)
     regions = budget.regions()
     lines = lines or lines_through(regions, max(first, second, key=lambda e: e.pitch), bounds)
     change = Change(
-        *budget.totals(shift if removed and remove_shift is None else None),
+        *(budget.either_way(shift, removed) if shift and in_doubt else budget.totals()),
         regions=regions,
         offset=offset,
         offset_removed=remove_offset,

@@ -13,6 +13,7 @@ from leadline.change.estimate import Estimate
 from leadline.core.arrays import Array, groups
 from leadline.core.surface import Z95
 
+_LINEAR = 1.25  # allows for a shift's volume being judged from the slopes alone
 _OUTLINE = 0.005  # of a volume: the sigma that comes from drawing its edge in whole cells
 
 
@@ -97,22 +98,21 @@ class Budget:
         """Of the mean difference over all the bed."""
         return self.sum(self.counted)[1] / self.overlap.areas[self.counted].sum()
 
-    def totals(self, doubted: Shift | None) -> tuple[Estimate, Estimate, Estimate]:
-        """Erosion, deposition and net.
+    def totals(self) -> tuple[Estimate, Estimate, Estimate]:
+        """Erosion, deposition and net."""
+        return self._gross(-1), self._gross(1), Estimate.of(*self.sum(self.counted))
 
-        Their intervals also hold the change that was put down to a `doubted` shift.
-        """
-        falls, rises = (doubted.falls, doubted.rises) if doubted else (0.0, 0.0)
-        area, net = (
-            float(self.overlap.areas[self.counted].sum()),
-            Estimate.of(*self.sum(self.counted)),
+    def either_way(self, shift: Shift, removed: bool) -> tuple[Estimate, Estimate, Estimate]:
+        """The `totals`, with intervals that also hold the other reading of a shift."""
+        area = self.overlap.areas[self.counted].sum() * (1 if removed else -_LINEAR)
+        others = np.array([shift.falls, shift.rises, shift.rises - shift.falls]) * area
+        erosion, deposition, net = (
+            Estimate(value, max(low + min(other, 0), least), high + max(other, 0))
+            for (value, low, high), other, least in zip(
+                self.totals(), others.tolist(), (0.0, 0.0, -np.inf), strict=True
+            )
         )
-        erosion, deposition, moved = self._gross(-1), self._gross(1), (rises - falls) * area
-        return (
-            erosion._replace(high=erosion.high + falls * area),
-            deposition._replace(high=deposition.high + rises * area),
-            Estimate(net.value, net.low + min(moved, 0), net.high + max(moved, 0)),
-        )
+        return erosion, deposition, net
 
     @cached_property
     def _cancelled(self) -> float:
