@@ -48,9 +48,9 @@ def test_a_bar_that_moved_offshore_between_lines_100_m_apart(true_volumes):
 
 
 @pytest.mark.parametrize("aside", [4, 25])
-def test_lines_that_miss_each_other_on_an_unchanged_slope_show_no_change(aside):
+def test_lines_that_miss_each_other_on_an_unchanged_rough_slope_show_no_change(aside):
     def tilted(x, y):
-        return beach(x, y) + 0.05 * y
+        return beach(x, y) + 0.05 * y + 0.3 * np.sin(x / 5 + y / 7) * np.sin(y / 9)
 
     places = np.arange(0, 401, 50)
     change = measure_change(lines(tilted, 0, places), lines(tilted, 1, places, aside))

@@ -12,7 +12,8 @@ from leadline.change.differences.bare import BareBed
 from leadline.change.differences.epochs import Epoch, too_little
 from leadline.change.differences.interpolation import interpolate
 from leadline.change.differences.objects import ChangedObject, came_or_went
-from leadline.change.differences.pairs import FEWEST_PAIRS, pair
+from leadline.change.differences.pairs import pair
+from leadline.change.differences.planes import NEIGHBOURS
 from leadline.clouds.classification import find_covers
 from leadline.clouds.ground import Cover
 from leadline.core.arrays import Array
@@ -114,10 +115,10 @@ def _compare_tile(
     The first `earlier` rows are the earlier survey's. Each has its scan and its covers in `known`.
     """
     parts = tile.rows < earlier, tile.rows >= earlier
-    if min(part.sum() for part in parts) < FEWEST_PAIRS:
+    if min(part.sum() for part in parts) < NEIGHBOURS:
         return None
     before, after = in_threads(lambda n: BareBed.of(tile.xyz[parts[n]], grid, *known[n]), (0, 1))
-    if min(len(before.nodes), len(after.nodes)) < FEWEST_PAIRS:
+    if min(len(before.nodes), len(after.nodes)) < NEIGHBOURS:
         return None
 
     def clear(places: Array, grains: float) -> Array:

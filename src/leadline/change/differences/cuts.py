@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from leadline.change.differences.epochs import Epoch
-from leadline.change.differences.pairs import plan_tree
 from leadline.change.differences.volumes import Region
 from leadline.change.sections import Profile, Section, SectionLine, soundings_near
 from leadline.core.arrays import Array
+from leadline.surfaces.neighbours import plan_tree
 
 _NEIGHBOURS = 24
 _BEYOND = 0.3  # of a region's size

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from leadline.change.differences.pairs import cell_keys, plan_tree
+from leadline.change.differences.pairs import cell_keys
 from leadline.clouds.classification import Classification
 from leadline.core.arrays import Array
 from leadline.core.targets import PointClass
+from leadline.surfaces.neighbours import plan_tree
 
 REPOSE = 0.8  # rise over run: no sediment stands steeper
 _SCARP_SHARE, _LEAST_SCARP = 0.2, 0.05  # of a solid's height, and in metres

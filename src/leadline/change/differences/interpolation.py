@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import Delaunay
 
-from leadline.change.differences.pairs import Pairs
+from leadline.change.differences.pairs import Pairs, cell_keys
 from leadline.core.arrays import Array
 
 _NEAR = 1.5  # cells; further from a pair than this, a cell is in a gap
@@ -50,50 +50,50 @@ def interpolate(pairs: Pairs, xy: Array, seen: Array, cell: float, alike: float)
     `alike` is the area over which a scan's surface errs together, or 0.
     """
     distance, row = pairs.tree.query(xy, workers=-1)
-    rise, unknown, area = pairs.smooth[row], np.zeros(len(xy)), np.zeros(len(xy))
-    far = distance > _NEAR * cell
-    if far.any():
-        rise[far], unknown[far], area[far] = _across_gaps(pairs, xy[far], row[far], distance[far])
-    noise, shared = pairs.noise[row], pairs.shared[row]
-    count = np.bincount(row)[row]
-    polygon, departure = count * cell**2, np.bincount(row, rise - pairs.smooth[row])[row] / count
+    own = np.array([pairs.smooth[row], np.abs(pairs.smooth[row]), np.zeros(len(xy))])
+    linear, far = own.copy(), distance > _NEAR * cell
+    linear[:, far] = _across_gaps(pairs, xy[far], row[far], distance[far], own[:, far])
+    noise, shared, polygon = pairs.noise[row], pairs.shared[row], np.bincount(row)[row] * cell**2
     return Differences(
-        rise,
-        np.sqrt(pairs.smooth_noise[row] + shared + unknown),
+        linear[0],
+        np.sqrt(pairs.smooth_noise[row] + shared + linear[2]),
         pairs.difference[row],
         noise + shared,
         noise * polygon + shared * (alike or _SHARING * polygon),
-        (_DEPARTURES * departure**2 - pairs.smooth_noise[row]).clip(min=0) * area,
+        _sampling_error(pairs, row, linear[:2] - own[:2]) * cell**2,
         pairs.slope[row, 0],
         pairs.slope[row, 1],
         seen,
     )
 
 
-def _across_gaps(pairs: Pairs, xy: Array, nearest: Array, distance: Array) -> Array:
-    """(3, m): linear values in triangles of the pairs that border the gaps, their variance, and
-    the area that shares it. The variance is Yamamoto's: that of the corners about the value."""
-    rim, own = np.unique(nearest), pairs.smooth[nearest]
-    estimate = np.array([own, 0 * own, 0 * own])
-    origin = pairs.xyz[rim[0], :2]
-    if np.linalg.matrix_rank(pairs.xyz[rim, :2] - origin, rtol=1e-6) < 2:
-        return estimate
-    mesh = Delaunay(pairs.xyz[rim, :2] - origin)
+def _across_gaps(pairs: Pairs, xy: Array, nearest: Array, distance: Array, own: Array) -> Array:
+    """(3, m): the difference and its size, linear in triangles of the pairs that border the gaps,
+    and Yamamoto's variance of the former. Outside the triangles they are the `own` ones given."""
+    rim = np.unique(nearest)
+    origin = pairs.xyz[0, :2]
+    places = pairs.xyz[rim, :2] - origin
+    if len(rim) < 3 or np.linalg.matrix_rank(places - places[0], rtol=1e-6) < 2:
+        return own
+    mesh = Delaunay(places)
     triangle = mesh.find_simplex(xy - origin)
     inside = triangle >= 0
-    corners = rim[mesh.simplices[triangle[inside]]]
-    (x, y), values = (
-        np.moveaxis(pairs.xyz[corners, :2] - xy[inside, None], -1, 0),
-        pairs.smooth[corners],
-    )
-    weights = np.abs(np.cross(x, y))
+    corners = mesh.simplices[triangle[inside]]
+    x, y = np.moveaxis(places[corners] - (xy[inside, None] - origin), -1, 0)
+    weights, values = np.abs(np.cross(x, y)), pairs.smooth[rim[corners]]
     weights /= weights.sum(axis=1, keepdims=True)
-    linear, squared = np.vecdot(weights, values), x * x + y * y
-    # A sliver along a winding line has far corners, although a pair lies close by.
-    share = distance[inside] / np.sqrt(squared.min(axis=1))
-    estimate[:, inside] = (
-        own[inside] + share * (linear - own[inside]),
-        share * np.vecdot(weights, (values - linear[:, None]) ** 2),
-        np.pi * np.vecdot(weights, squared),
-    )
-    return estimate
+    mean = np.vecdot(weights, values)
+    linear = np.vecdot(weights, [values, np.abs(values), (values - mean[:, None]) ** 2])
+    # A sliver along a curved line has far corners, although a pair lies close by.
+    own[:, inside] += distance[inside] / np.hypot(x, y).min(axis=1) * (linear - own[:, inside])
+    return own
+
+
+def _sampling_error(pairs: Pairs, row: Array, departures: Array) -> Array:
+    """Each cell's share of the variance of a sum of cells, from how survey lines differ.
+
+    The (2, n) departures, of the net and the gross change, are summed along each stretch of line.
+    """
+    stretch = np.unique(cell_keys(pairs.xyz, 1.3 * pairs.spacing), return_inverse=True)[1][row]
+    squares = np.mean([np.bincount(stretch, each) ** 2 for each in departures], axis=0)
+    return _DEPARTURES * squares[stretch] / np.bincount(stretch)[stretch]

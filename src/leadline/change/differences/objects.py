@@ -9,8 +9,8 @@ import numpy as np
 
 from leadline.change.differences.bare import BareBed
 from leadline.change.differences.heaps import beside
-from leadline.change.differences.pairs import plan_tree
 from leadline.core.arrays import Array, groups
+from leadline.surfaces.neighbours import plan_tree
 from leadline.surfaces.polygons import convex_outline
 
 _SURROUNDING = 3  # a sounding of the other survey is on a solid if so many nearest to it are

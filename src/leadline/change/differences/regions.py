@@ -111,7 +111,7 @@ class Pyramid:
 
 def common_offset(overlap: Overlap) -> float | None:
     """The difference that much of the bed shares, or None if there is no such value."""
-    rise, sigma = overlap.rise[overlap.seen], overlap.sigma[overlap.seen]
+    rise, sigma = overlap.rise[overlap.seen], np.minimum(overlap.sigma, overlap.noise)[overlap.seen]
     tolerance = 2 * np.hypot(sigma, min(overlap.noise, _MOST_CORRELATED))
     offset = np.median(rise)
     for _ in range(5):
