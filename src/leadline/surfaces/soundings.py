@@ -75,4 +75,4 @@ def _on_top(xyz: Array, spacing: float) -> Array:
     column = np.unique(np.floor(xyz[:, :2] / spacing) @ (1, 1j), return_inverse=True)[1]
     top = np.full(len(xyz), -np.inf)
     np.maximum.at(top, column, xyz[:, 2])
-    return xyz[:, 2] > top[column] - 3 * spacing
+    return xyz[:, 2] > top[column] - 6 * spacing
