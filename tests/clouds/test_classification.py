@@ -137,6 +137,14 @@ def test_steep_holes_and_banks_are_bed():
     assert np.mean(classify(np.c_[x, y, z]).classes == PointClass.BED) > 0.9995
 
 
+def test_wild_soundings_do_not_hide_the_bed():
+    xyz = np.r_[pings(np.random.default_rng(0), 20), [[5, 5, -1e7], [6, 6, 3e6]]]
+    assert np.flatnonzero(classify(xyz).classes != PointClass.BED).tolist() == [
+        len(xyz) - 2,
+        len(xyz) - 1,
+    ]
+
+
 def test_the_order_of_the_soundings_changes_nothing():
     rng = np.random.default_rng(0)
     xyz = pings(rng)

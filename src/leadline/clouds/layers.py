@@ -49,6 +49,8 @@ class Columns:
     @classmethod
     def of(cls, xyz: Array, scale: float = 1.0) -> Self:
         grid, floor = Grid.anchored(xyz, COLUMN * scale), float(np.floor(xyz[:, 2].min()))
+        if xyz[:, 2].max() - floor > (span := _Z_STEP * scale * 2 ** (_Z_BITS - 1)):
+            floor = max(floor, float(np.floor(np.median(xyz[:, 2]) - span / 2)))  # wild soundings
         keys = grid.index(xyz)
         for part in chunks(len(keys)):
             steps = np.rint((xyz[part, 2] - floor) / (_Z_STEP * scale)).clip(0, 2 ** (_Z_BITS - 1))

@@ -84,14 +84,6 @@ class Cells:
         cells, block = self.blocks(int(np.ceil(np.sqrt(self.grid.size / most))))
         return cells, np.array([np.bincount(block, band) for band in bands]) / np.bincount(block)
 
-    def raster(self, values: Array, most: int) -> tuple[Grid, Array]:
-        """Values as an array with NaN between them, averaged to about `most` cells if need be."""
-        known = np.isfinite(values)
-        cells, (values,) = Cells(self.grid, self.index[known]).averaged([values[known]], most)
-        array = np.full(cells.grid.size, np.nan, np.float32)
-        array[cells.index] = values
-        return cells.grid, array.reshape(cells.grid.shape)
-
 
 def coarser(grid: Grid, index: Array, size: int) -> tuple[Grid, Array]:
     """The grid of squares of `size` × `size` cells, and the square of each of some cells."""

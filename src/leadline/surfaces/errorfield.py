@@ -6,7 +6,6 @@ from scipy.sparse import csr_array
 from leadline.core.arrays import Array
 
 _CORNERS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
-_AREA = 2.9  # in squared lengths, averaged over an octave
 
 
 def correlated_normals(xy: Array, length: Array, count: int, seed: int) -> Array:
@@ -30,8 +29,3 @@ def correlated_normals(xy: Array, length: Array, count: int, seed: int) -> Array
         (np.hstack(weights).ravel(), node, np.arange(0, len(node) + 1, 8)), (len(xy), len(used))
     )
     return (mixing @ np.random.default_rng(seed).standard_normal((len(used), count))).T
-
-
-def correlated_area(length: Array) -> Array:
-    """The integral of those draws' correlation: a wide area errs as patches of this size do."""
-    return _AREA * length**2

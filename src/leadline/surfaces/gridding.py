@@ -1,6 +1,5 @@
 """Surfaces on grids."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -80,21 +79,10 @@ def grid_bed(
 ) -> Blocks:
     """As `map_bed`, at any size: the bands of the measured cells alone."""
     grid = grid_for(bed, cell)
-    return gather(bed, grid, partial(_stored_heights, grid), scratch, progress)
-
-
-def gather(
-    bed: FittedBed | TiledBed,
-    grid: Grid,
-    work: Callable[[FittedBed, Core], tuple[Array, Array]],
-    scratch: Path | None,
-    progress: Progress,
-) -> Blocks:
-    """Keep the flat indices and values that `work` gives for each tile."""
     if isinstance(bed, TiledBed):
         check_area(bed.busiest, grid.cell)
     blocks = Blocks(grid, scratch)
-    for index, values in each_tile(bed, grid, work, progress):
+    for index, values in each_tile(bed, grid, partial(_stored_heights, grid), progress):
         blocks.add(index, values)
     return blocks
 
@@ -106,7 +94,7 @@ def grid_for(bed: FittedBed | TiledBed, cell: float | None, most: int = MAX_GRID
     if cell is None:
         # Rounding can make a cell 1.42 times smaller.
         smallest = np.sqrt(np.ptp(bed.bounds, axis=0).prod() / min(most, MAX_GRID_CELLS / 3))
-        cell = default_cell([bed], bed.bounds, max(natural_cell(bed), smallest))
+        cell = _default_cell(bed, max(natural_cell(bed), smallest))
     grid, most = aligned_grid(bed.bounds, cell), max(most, MAX_CELLS)
     if grid.size > most:
         raise LeadlineError(
@@ -116,12 +104,12 @@ def grid_for(bed: FittedBed | TiledBed, cell: float | None, most: int = MAX_GRID
     return grid
 
 
-def default_cell(beds: list[FittedBed | TiledBed], bounds: Array, natural: float) -> float:
+def _default_cell(bed: FittedBed | TiledBed, natural: float) -> float:
     """A round number near `natural`, unless that would give one tile too many measured cells."""
-    area = float(np.ptp(bounds, axis=0).prod())
+    area = float(np.ptp(bed.bounds, axis=0).prod())
     if area / natural**2 > _USUAL_CELLS:
-        area = min(area, max(map(busiest_area, beds)))
-    return round_cell(max(natural, np.sqrt(area / _USUAL_CELLS)), beds[0].frame.metres_per_unit)
+        area = min(area, busiest_area(bed))
+    return round_cell(max(natural, np.sqrt(area / _USUAL_CELLS)), bed.frame.metres_per_unit)
 
 
 def natural_cell(bed: FittedBed | TiledBed) -> float:

@@ -13,14 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leadline.core.arrays import Array
-from leadline.surfaces.errorfield import correlated_area, correlated_normals
+from leadline.surfaces.errorfield import correlated_normals
 from leadline.surfaces.gp import as_positions
 from leadline.surfaces.kriging import solve
 from leadline.surfaces.neighbours import in_batches
 from leadline.surfaces.nodes import Nodes, lossless_levels
 from leadline.surfaces.planes import plane_heights, robust_planes
-from leadline.surfaces.roughness import BLOCK, Texture, learn_texture, local_variances
-from leadline.surfaces.strips import Strips
+from leadline.surfaces.roughness import Texture, learn_texture, local_variances
 from leadline.surfaces.zorder import LEVELS, ZOrder
 
 FEWEST_NODES = 32
@@ -36,13 +35,12 @@ class _Layer:
     def __init__(self, nodes: Nodes, texture: Texture, thorough: bool, share: float) -> None:
         self.nodes, self.texture = nodes, texture
         self.neighbours = 24 if thorough else 14
-        self.strips = Strips(nodes.tree, max(self.neighbours + 1, BLOCK))
-        self.variances = local_variances(nodes, self.strips, texture, thorough, share)
+        self.variances = local_variances(nodes, texture, thorough, share)
 
     def krige(self, xy: Array) -> Array:
         """(m, 5): height, its variance, a sounding's noise, and the neighbours' radius and
         one-sidedness."""
-        distance, rows = self.strips.nearest(xy, self.neighbours + 1)
+        distance, rows = self.nodes.nearest(xy, self.neighbours + 1)
         radius, rows = distance[-1], rows[:-1]
         outward = np.clip(distance[:-1] / radius, 1e-2, 1 - 1e-4)
         weight = (1 - outward) ** 2
@@ -97,12 +95,6 @@ class LocalSurface:
         height, variance, _, radius = self._estimate(xy)
         xy = np.reshape(xy, (-1, 2)) - self._origin[:2]
         return height + np.sqrt(variance) * correlated_normals(xy, _ALIKE * radius, count, seed)
-
-    def assess(self, xy: Array) -> Array:
-        """(4, m): height, sigma, a new sounding's sigma, and the area over which draws agree."""
-        height, variance, sounding, radius = self._estimate(xy)
-        area = correlated_area(_ALIKE * radius)
-        return np.array([height, np.sqrt(variance), np.sqrt(variance + sounding), area])
 
     def _estimate(self, xy: ArrayLike) -> Array:
         xy = as_positions(xy) - self._origin[:2]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from leadline.core.arrays import Array
-from leadline.surfaces.neighbours import plan_tree
+from leadline.surfaces.neighbours import nearest, plan_tree
 from leadline.surfaces.zorder import LEVELS, ZOrder, plane_residuals, run_lengths, run_means
 
 _FEWEST_TESTED = 48  # soundings in a square whose flatness can be judged
@@ -34,6 +34,11 @@ class Nodes:
 
     def __len__(self) -> int:
         return len(self.xyz)
+
+    def nearest(self, places: Array, count: int) -> tuple[Array, Array]:
+        """(count, m) distances and rows, nearest first."""
+        distance, rows = nearest(self.tree, places, count)
+        return distance.T.astype(np.float32, order="C"), np.ascontiguousarray(rows.T)
 
     def around(self, centres: Array, rows: Array, unit: float) -> tuple[Array, Array, Array]:
         """(k, m) plan offsets in `unit`s, and heights above the first, of (k, m) nodes."""

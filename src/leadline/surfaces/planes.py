@@ -37,11 +37,5 @@ def robust_planes(points: Array, rounds: int = 4) -> tuple[Array, Array]:
     return np.stack([east, north, z0 - east * x0 - north * y0], axis=-1), residuals
 
 
-def undulation(xyz: Array) -> float:
-    """How much the bed rises and falls about its general slope, leaving out the extreme tenth."""
-    _, residuals = robust_planes(xyz[:: len(xyz) // 4000 + 1] - xyz[0])
-    return float(np.ptp(np.quantile(residuals, [0.05, 0.95])))
-
-
 def plane_heights(plane: Array, xy: Array) -> Array:
     return xy[..., 0] * plane[0] + xy[..., 1] * plane[1] + plane[2]

@@ -11,7 +11,6 @@ from leadline.core.arrays import Array
 from leadline.surfaces.kriging import Variogram, solve
 from leadline.surfaces.neighbours import in_batches, nearest, plan_tree
 from leadline.surfaces.nodes import Nodes
-from leadline.surfaces.strips import Strips
 
 BLOCK = 16  # nodes in a block, whose likelihood is exact
 _FITTED_BLOCKS = 192
@@ -72,9 +71,7 @@ def learn_texture(nodes: Nodes) -> Texture:
     return Texture(Variogram(exp(best[0]), best[2], 0.0, *best[3:]), unit, exp(best[1]))
 
 
-def local_variances(
-    nodes: Nodes, strips: Strips, texture: Texture, grained: bool, share: float
-) -> Array:
+def local_variances(nodes: Nodes, texture: Texture, grained: bool, share: float) -> Array:
     """(5, n): at each node, a sounding's noise variance, the variogram's factor, and its rough
     share, stretch and shear. With `grained`, the last two follow local crests and banks.
 
@@ -83,10 +80,8 @@ def local_variances(
     in_survey = len(nodes) / share
     stride = int(np.clip(in_survey // _ANCHORS, 2, BLOCK))
     anchors, kinds = nodes.xyz[::stride], _kinds_of_bed(texture, grained)
-    evidence = in_batches(
-        lambda batch: _block_evidence(nodes, strips, batch, texture, kinds), anchors
-    )
-    pooled = Strips(plan_tree(anchors), _POOLED_BLOCKS).nearest(anchors, _POOLED_BLOCKS)[1]
+    evidence = in_batches(lambda batch: _block_evidence(nodes, batch, texture, kinds), anchors)
+    pooled = nearest(plan_tree(anchors), anchors, _POOLED_BLOCKS)[1].T
     evidence = evidence[pooled].mean(axis=0)
     variances = _posterior_means(evidence[:, 0], evidence[:, 1], kinds)
     if in_survey < _SPARSE:
@@ -119,11 +114,9 @@ def _kinds_of_bed(texture: Texture, grained: bool) -> list[_Kind]:
     return kinds
 
 
-def _block_evidence(
-    nodes: Nodes, strips: Strips, centres: Array, texture: Texture, kinds: list[_Kind]
-) -> Array:
+def _block_evidence(nodes: Nodes, centres: Array, texture: Texture, kinds: list[_Kind]) -> Array:
     """(m, 2, kinds): the misfit and log determinant of the block round each centre."""
-    rows = strips.nearest(centres, BLOCK)[1]
+    rows = nodes.nearest(centres, BLOCK)[1]
     x, y, z = nodes.around(centres, rows, texture.unit)
     shares = 1 / nodes.counts[rows]
     evidence, last = [], None

@@ -1,6 +1,6 @@
 """Fitting a survey that may be larger than memory, in overlapping tiles.
 
-The tiles share the survey's squares, spacing and outline. Each learns its own roughness.
+The tiles share the survey's squares, spacing and bounds. Each learns its own roughness.
 """
 
 from collections.abc import Callable, Iterator
@@ -27,7 +27,6 @@ from leadline.surfaces.fit import (
     check_soundings,
     fit_soundings,
 )
-from leadline.surfaces.polygons import convex_outline
 from leadline.surfaces.soundings import Parted, describe_set_aside
 from leadline.surfaces.strays import outermost, without_strays
 from leadline.surfaces.zorder import ZOrder, quantum_of, spacing_of
@@ -50,11 +49,11 @@ class Core:
 
     tile: Tile | None = None
 
-    def limit(self, reaches: Reaches, border: float = 0.0) -> Reaches:
-        """The part of an area that lies in the box, or within a `border` round it."""
+    def limit(self, reaches: Reaches) -> Reaches:
+        """The part of an area that lies in the box."""
         if self.tile is None:
             return reaches
-        low, high = self.tile.low - border, self.tile.high + border
+        low, high = self.tile.low, self.tile.high
 
         def limited(xy: Array, slack: float) -> Array:
             inside = within(xy, low - slack, high + slack)
@@ -77,17 +76,13 @@ class TiledBed:
     tiling: Tiling
     whole: Whole
     options: FitOptions
-    outline: Array
+    bounds: Array
     busiest: float
     frame: Frame
     source: str
     notes: tuple[str, ...]
     origins: tuple[Origin, ...]
     grid: None = None
-
-    @property
-    def bounds(self) -> Array:
-        return extent_of(self.outline)
 
     @property
     def spacing(self) -> float:
@@ -155,13 +150,13 @@ def _tiled(points: Stream, job: Job, options: FitOptions, progress: Progress) ->
     options = replace(options, covers=find_covers(points, tiling, margin))
     taking = partial(_take_census, bounds, options)
     found = tiling.map(taking, progress=part_of(progress, 0.3, 1), step="classifying")
-    fitted, set_aside, occupied, outlines, areas = zip(*filter(None, found), strict=True)
+    fitted, set_aside, occupied, corners, areas = zip(*filter(None, found), strict=True)
     strays = len(points) - tiling.counts.sum()
     return TiledBed(
         tiling,
         Whole(bounds, spacing_of(np.sum(occupied, axis=0), quantum_of(bounds)), sum(fitted)),
         options,
-        convex_outline(np.concatenate(outlines)),
+        extent_of(np.concatenate(corners))[:, :2],
         max(areas),
         points.frame,
         points.source,
@@ -190,7 +185,7 @@ class _Census(NamedTuple):
     fitted: int
     set_aside: list[int]
     occupied: Array
-    outline: Array
+    corners: Array
     area: float
 
 
@@ -206,7 +201,7 @@ def _take_census(bounds: Array, options: FitOptions, tile: Tile) -> _Census | No
         int(core.sum()),
         [int(tile.holds(each).sum()) for each in parts.set_aside],
         points.occupied(core),
-        convex_outline(np.vstack([points.xyz[core], parts.structure, *parts.objects])[:, :2]),
+        outermost(np.vstack([points.xyz[core], parts.structure, *parts.objects])),
         area_where(grid, measured) if len(tile.xyz) >= _FEWEST else 0.0,
     )
 

@@ -41,19 +41,9 @@ class ZOrder:
         parting = (np.frexp(change.astype(float))[1] + 1) // 2
         return cls(xyz.take(rows, axis=0), np.r_[LEVELS + 2, parting], quantum)
 
-    def without(self, rows: Array) -> "ZOrder":
-        """The other points, in the same squares."""
-        kept = np.delete(np.arange(len(self.xyz)), rows)
-        parting = np.maximum.reduceat(self.parting[: kept[-1] + 1], np.r_[0, kept[:-1] + 1])
-        return ZOrder(self.xyz.take(kept, axis=0), parting, self.quantum)
-
     def starts(self, level: int | Array) -> Array:
         """The first row of each occupied square."""
         return np.flatnonzero(self.parting > level)
-
-    def level_of(self, side: float) -> int:
-        """The lowest level whose squares are at least this wide."""
-        return int(np.clip(np.ceil(np.log2(side / self.quantum)), 0, LEVELS))
 
     def occupied(self, among: Array | slice = slice(None)) -> Array:
         """For each level, how many squares have their first point among some of the points."""
