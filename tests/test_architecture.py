@@ -16,7 +16,7 @@ LEVELS = [
     {"io", "tiles"},
     {"devices", "clouds"},
     {"surfaces", "simulation"},
-    {"scanning", "change", "detection"},
+    {"scanning", "change", "detection", "charting"},
     {"review", "training"},
     {"reporting"},
     {"workflows"},

@@ -1,4 +1,5 @@
 from . import change as change
+from . import charting as charting
 from . import clouds as clouds
 from . import devices as devices
 from . import io as io

@@ -25,6 +25,6 @@ def test_the_wheel_runs_the_demo_twice_without_pytorch(tmp_path):
     assert run("-m", "leadline", "demo") == summary
     folder = tmp_path / "leadline-demo"
     reports = sorted(report.parent.name for report in folder.glob("*/report.html"))
-    assert reports == ["change", "detect", "scan", "scour"]
+    assert reports == ["change", "chart", "detect", "scan", "scour"]
     with (folder / "detect" / "targets.csv").open() as file:
         assert sum(row["label"] == "tire" for row in csv.DictReader(file)) >= 4

@@ -20,6 +20,7 @@ COMMANDS = (
     "calibrate",
     "emulate",
     "surface",
+    "chart",
     "scour",
     "change",
     "register",

@@ -58,7 +58,7 @@ def write_page(
         verdict=verdict,
         inputs=inputs,
         is_simulated=any(origin.simulated for origins in inputs.values() for origin in origins),
-        run_date=_today(),
+        run_date=today(),
         version=leadline.__version__,
         **values,
     )
@@ -85,7 +85,7 @@ def data_uri(content: bytes, media_type: str = "image/png") -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def _today() -> str:
+def today() -> str:
     """The day in UTC. SOURCE_DATE_EPOCH fixes it, for reports that must be the same each time."""
     seconds = float(os.environ.get("SOURCE_DATE_EPOCH") or time.time())
     return datetime.fromtimestamp(seconds, UTC).date().isoformat()

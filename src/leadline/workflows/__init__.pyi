@@ -1,5 +1,6 @@
 from ._calibrate import calibrate as calibrate
 from ._change import change as change
+from ._chart import chart as chart
 from ._convert import Conversion as Conversion
 from ._convert import convert as convert
 from ._dataset import TrainingSet as TrainingSet

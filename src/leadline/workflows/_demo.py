@@ -7,12 +7,15 @@ import numpy as np
 
 from leadline.change.differences.measure import measure_change
 from leadline.change.scour.measure import measure_scour
+from leadline.charting.chart import make_chart
 from leadline.core.cloud import PointCloud
 from leadline.core.origin import SIMULATED
 from leadline.core.progress import Progress, silent
 from leadline.io.points.files import write
 from leadline.io.staging import output_folder
 from leadline.reporting import change, scour, scour_verdict
+from leadline.reporting.chart import wording
+from leadline.reporting.chart.report import write_chart
 from leadline.simulation.holes import KnownHole
 from leadline.simulation.rig import SimulatedRig
 from leadline.simulation.surveys import simulate
@@ -23,6 +26,7 @@ from leadline.workflows._scan import scan
 STATION_SEED = 800_000
 PINGS = 80
 HOLE = KnownHole()
+BLOCK_DEPTH = 9.6
 
 
 def demo(output: Path | str = "leadline-demo", progress: Progress = silent) -> dict[str, list[str]]:
@@ -31,7 +35,7 @@ def demo(output: Path | str = "leadline-demo", progress: Progress = silent) -> d
     Returns:
         Each job's summary, by the name of its folder.
     """
-    jobs = {"detect": _detect, "scan": _scan, "scour": _scour, "change": _change}
+    jobs = {"detect": _detect, "scan": _scan, "scour": _scour, "change": _change, "chart": _chart}
     summaries = {}
     with output_folder(output) as folder:
         for number, (name, job) in enumerate(jobs.items()):
@@ -71,6 +75,20 @@ def _change(folder: Path) -> list[str]:
         *change.summary(found),
         f"The true net change is {earlier.volume - HOLE.volume:.1f} m³.",
     ]
+
+
+def _chart(folder: Path) -> list[str]:
+    """A berth with a sand bank in one corner, and a block dropped in it."""
+    rng = np.random.default_rng(0)
+    x, y = rng.uniform((0, 0), (60, 36), (40_000, 2)).T
+    bank = 1.4 * np.exp(-((x - 56) ** 2 + (y - 30) ** 2) / 150)
+    bed = -10.4 - np.hypot(x - 60, 2 * y - 72) / 70 + bank + 0.08 * np.sin(x / 2 + np.sin(y / 3))
+    z = np.where((abs(x - 22) < 1) & (abs(y - 20) < 0.8), -BLOCK_DEPTH, bed)
+    cloud = PointCloud(np.c_[x, y, z + rng.normal(0, 0.01, len(z))], origins=SIMULATED)
+    berth = [(5, 8), (55, 8), (55, 32), (5, 32)]
+    made = make_chart(cloud, design_depth=10, boundary=berth, title="Simulated berth")
+    write_chart(made, folder)
+    return [*wording.summary(made), f"It holds a bank, and a block {BLOCK_DEPTH} m deep."]
 
 
 def _survey(hole: KnownHole, name: str, seed: int) -> PointCloud:

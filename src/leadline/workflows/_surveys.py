@@ -1,6 +1,6 @@
 """Opening a survey, whether it is point files or a scanner's ping log."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +23,7 @@ def open_survey(
     *,
     rig: Path | None = None,
     max_gap: float | None = None,
+    fields: Collection[str] = (),
     scratch: Path | None = None,
     progress: Progress = silent,
     **options: Any,
@@ -31,7 +32,7 @@ def open_survey(
 
     Args:
         rig: a rig file whose calibration replaces the one that a log was made with.
-        scratch: as for `leadline.open_points`.
+        fields, scratch: as for `leadline.open_points`.
         options: those of `leadline.read`.
     """
     if len(paths) == 1 and paths[0].is_file() and is_ping_log(paths[0]):
@@ -42,7 +43,7 @@ def open_survey(
         return scanned_bed(surface_from_log(paths[0], rig), paths[0].name, notes, max_gap)
     if rig is not None:
         raise LeadlineError("`rig=`: applies to one ping log; leave it out for other input.")
-    streams = open_files(paths, scratch=scratch, fields=(), progress=progress, **options)
+    streams = open_files(paths, scratch=scratch, fields=fields, progress=progress, **options)
     for stream in streams:
         check_upright(stream)
     return join(streams)

@@ -19,6 +19,7 @@ from leadline.io.staging import output_folder, staged_file
 if TYPE_CHECKING:
     from leadline.change.differences.result import Change
     from leadline.change.scour.result import Scour
+    from leadline.charting.chart import Chart
     from leadline.detection.findings import Findings
     from leadline.surfaces.fit import FittedBed
     from leadline.surfaces.tiled import TiledBed
@@ -37,7 +38,7 @@ class DeliveryOptions(TypedDict, total=False):
 
 @overload
 def write(
-    result: PointCloud | Stream | Array | Targets | Scour | Change,
+    result: PointCloud | Stream | Array | Targets | Scour | Change | Chart,
     path: Path | str,
     progress: Progress = ...,
 ) -> list[str]: ...
@@ -64,7 +65,7 @@ def write(
     | `Targets` | `.csv`; or for the standing ones `.geojson`, `.kml`, `.gpx` or `.dxf` | |
     | A fitted bed | `.tif` | `cell`, in metres |
     | `Findings` | A folder, as from `leadline detect` | Those of `deliver` |
-    | `Scour`, `Change` | A folder, as from the command of that name | |
+    | `Scour`, `Change`, `Chart` | A folder, as from the command of that name | |
 
     Args:
         result: what to write.
@@ -116,6 +117,7 @@ def _write_list(targets: Targets, path: Path) -> list[str]:
 def _write_job(result: object, path: Path, progress: Progress, options: Any) -> list[str]:
     from leadline.change.differences.result import Change
     from leadline.change.scour.result import Scour
+    from leadline.charting.chart import Chart
     from leadline.detection.findings import Findings
     from leadline.surfaces.fit import FittedBed
     from leadline.surfaces.tiled import TiledBed
@@ -140,7 +142,12 @@ def _write_job(result: object, path: Path, progress: Progress, options: Any) -> 
         with output_folder(path, "change"):
             write_change(result, path, **options)
         return list(result.warnings)
+    if isinstance(result, Chart):
+        from leadline.reporting.chart.report import write_chart
+
+        with output_folder(path, "chart"):
+            return [*result.warnings, *write_chart(result, path, **options)]
     raise LeadlineError(
         f"result: {type(result).__name__} cannot be written; give a cloud, targets, a fitted bed, "
-        "findings, scour or change."
+        "findings, scour, change or a chart."
     )

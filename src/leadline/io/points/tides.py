@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from leadline.core.arrays import Array
+from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.stream import Part, Stream
 from leadline.io.datums import vertical_datum
@@ -24,8 +25,10 @@ DAY, WEEK = 86_400, 604_800
 GPS_EPOCH, GPS_ADJUSTMENT = 315_964_800, 1e9
 # The POSIX times from which GPS time ran 14, 15 ... seconds ahead of UTC.
 LEAP_SECONDS = 1_136_073_600, 1_230_768_000, 1_341_100_800, 1_435_708_800, 1_483_228_800
-CLOCKS = ("time", "timestamp", "datetime", "date_time", "unix_time", "time_utc", "utc", "utc_time")
-CLOCKS += ("time_s", "time_ms", "ping_time", "gps_time", "gpstime", "time_of_day")  # best first
+CLOCKS = (  # best first
+    *("time", "timestamp", "datetime", "date_time", "unix_time", "time_utc", "utc", "utc_time"),
+    *("time_s", "time_ms", "ping_time", "gps_time", "gpstime", "time_of_day"),
+)
 
 HARMLESS_STEP = 1800  # seconds; a straight line is then within 1% of the tide's amplitude
 LONGEST_STEP, STILL_WATER = 4 * 3600, 0.3  # over a longer step the water may move this many metres
@@ -121,6 +124,21 @@ def reduce_depths(points: Stream, options: ReadOptions, fields: Collection[str] 
     return replace(points, notes=(*points.notes, *notes))
 
 
+def survey_days(cloud: PointCloud) -> tuple[date, ...]:
+    """The first and the last day in UTC, from the soundings' times or else from the files."""
+    days = {origin.surveyed for origin in cloud.origins if origin.surveyed}
+    times = cloud.fields.get("time", np.empty(0))
+    if len(times := times[np.isfinite(times) & (times > GPS_EPOCH)]):
+        seconds = np.array([times.min(), times.max()]) * _seconds_in_tick(times.max())
+        days = set(seconds.astype("datetime64[s]").astype("datetime64[D]").tolist())
+    return tuple(sorted({min(days), max(days)})) if days else ()
+
+
+def _seconds_in_tick(reading: float) -> float:
+    """A clock since 1970 may count seconds, milliseconds, microseconds or nanoseconds."""
+    return 1000.0 ** -max(0, (math.log10(max(reading, 1)) - 8) // 3)
+
+
 def _less_tide(points: Stream, table: TideTable, fields: Collection[str] | None) -> Stream:
     clock = next((name for name in CLOCKS if name in points.blank), None)
     if clock is None:
@@ -155,7 +173,7 @@ def _setting(points: Stream, clock: str, table: TideTable) -> tuple[float, float
     gps_start = GPS_EPOCH - 13 - int(np.searchsorted(LEAP_SECONDS, table.times[0]))
     is_gps = clock.startswith("gps")
     if first < 0 or last > 2 * WEEK:
-        scale = 1000.0 ** -max(0, (math.log10(max(last, 1)) - 8) // 3)  # as for milliseconds
+        scale = _seconds_in_tick(last)
         starts = (gps_start + GPS_ADJUSTMENT, gps_start, 0) if is_gps else (0,)
         return scale, min(starts, key=lambda at: abs(first * scale + at - table.times[0])), []
     if not is_gps and clock != "time_of_day":

@@ -1,13 +1,19 @@
-"""The refined nodes of a variable-resolution BAG, of which GDAL shows only an overview."""
+"""Writing a BAG, and reading the refined nodes of one, of which GDAL shows only an overview."""
 
 import io
 import mmap
 from pathlib import Path
 
 import numpy as np
+import rasterio
+import rasterio.shutil
 
 from leadline.core.arrays import Array
+from leadline.core.cloud import Frame
 from leadline.core.errors import require
+from leadline.core.grid import Grid
+from leadline.core.shifts import horizontal_part
+from leadline.io.crs import heights_above
 from leadline.io.points.recorded import check_count
 
 NULL = 1e6
@@ -57,3 +63,34 @@ def read_nodes(path: Path, south_west: Array, cell: Array) -> tuple[Array, Array
     table = np.vstack([refined, np.column_stack([corners + cell / 2, overview])[counts == 0]])
     table = table[table[:, 2] != NULL]
     return table[:, :3].copy(), np.where(table[:, 3] == NULL, np.nan, table[:, 3])
+
+
+def write_bag(
+    path: Path, grid: Grid, elevation: Array, uncertainty: Array, frame: Frame, datum: str
+) -> None:
+    """Write heights above a named datum and their sigma, with row 0 in the south, through GDAL."""
+    assert frame.crs is not None
+    unit, bands = frame.metres_per_unit, np.array([elevation, uncertainty], np.float32)
+    cell, north = grid.cell / unit, (grid.south + grid.rows * grid.cell) / unit
+    with rasterio.MemoryFile() as source, rasterio.MemoryFile(ext=".bag") as copy:
+        with source.open(
+            driver="GTiff",
+            height=grid.rows,
+            width=grid.columns,
+            count=2,
+            dtype="float32",
+            nodata=NULL,
+            crs=horizontal_part(frame.crs).to_wkt(),
+            transform=rasterio.Affine(cell, 0, grid.west / unit, 0, -cell, north),
+        ) as file:
+            file.write(np.nan_to_num(bands, nan=NULL)[:, ::-1])
+        rasterio.shutil.copy(
+            source.name,
+            copy.name,
+            driver="BAG",
+            VAR_VERT_WKT=heights_above(datum).to_wkt("WKT1_GDAL"),
+            VAR_VERTICAL_UNCERT_CODE="productUncert",
+            VAR_ABSTRACT="Shoal-biased elevations in metres. Uncertainty is one sigma.",
+            ZLEVEL=1,
+        )
+        path.write_bytes(copy.read())

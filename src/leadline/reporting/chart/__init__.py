@@ -1,0 +1,1 @@
+"""A chart as a sheet, a page and files for GIS, CAD and plotters."""
