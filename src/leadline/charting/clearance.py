@@ -68,111 +68,92 @@ def check_clearance(
 
     `rejected` are the (n, 3) soundings that were set aside above the chart.
     """
-    grid, highest = seabed.grid, float(seabed.soundings[:, 2].max())
-    inside, xy = design.shares(grid)
-    level = design.level(xy, highest)
-    rise = seabed.continued.ravel() - level
-    # A side slope counts only until it comes out of the bed.
-    share = np.maximum(inside, (rise > -design.overdepth) & bool(design.side_slope))
+    grid, is_drawn = seabed.grid, np.isfinite(seabed.fitted)
+    share, xy = design.shares(grid)
+    level = design.level(xy, float(seabed.soundings[:, 2].max())).reshape(grid.shape)
+    rise = np.nan_to_num(seabed.continued - level, nan=-np.inf)
+    if design.side_slope:  # it counts only until it comes out of the bed
+        share = np.maximum(share, rise > -design.overdepth)
+    judged = share > 0
     if design.area is None:
-        share = _within_survey(seabed)
-    area, is_drawn = share * grid.cell**2, np.isfinite(seabed.fitted).ravel()
-    gaps = (share > 0) & ~(seabed.searched.ravel() & np.isfinite(level))
-    if design.area is None and not seabed.on_lines:  # a ragged edge is no gap
-        gaps &= ndimage.minimum_filter(
-            share.reshape(grid.shape) > 0, 2 * int(WIDEST_GAP / grid.cell) + 1
-        ).ravel()
+        share, judged = _within_survey(seabed)
+    area = share * grid.cell**2
     beyond = 0.0 if design.area is None else float(design.area.difference(box_of(grid)).area)
-    rise = np.nan_to_num(rise, nan=-np.inf)
-    cut = (rise.clip(0) * area * is_drawn).reshape(grid.shape)
+
     excess = _excess(seabed.soundings, design, seabed, level)
-    if np.isnan(excess).all():
-        gaps = share > 0
-    near = (rise > -_NOISE_SIGMAS * bed.scatter).reshape(grid.shape) & np.isfinite(seabed.fitted)
-    spots = [*_high_spots(bed, seabed, excess, near, cut), *_doubtful_spots(bed, seabed, design)]
+    gaps = judged & ~(seabed.searched & np.isfinite(level) & np.isfinite(excess).any())
+    cut = rise.clip(0) * area * is_drawn
+    near = is_drawn & (rise > -_NOISE_SIGMAS * bed.scatter)
+    high = np.c_[seabed.soundings, excess][excess > ROUNDING]
 
     def volume(depth: float, thickness: float) -> Estimate:
         return _volume(rise + depth, thickness, area, beyond, seabed, bed.spacing, datum_sigma)
 
     return Clearance(
         design,
-        named(spots, "H"),
+        named([*_high_spots(bed, seabed, high, near, cut), *_doubtful(bed, seabed, design)], "H"),
         volume(0, np.inf),
         volume(design.overdepth, design.overdepth),
         float(area.sum()) + beyond,
         float(area[gaps].sum()) + beyond,
-        gaps.reshape(grid.shape),
-        (cut > ROUNDING * grid.cell**2) | _holding(seabed, excess > ROUNDING),
+        gaps,
+        (cut > ROUNDING * grid.cell**2) | seabed.holding(high),
         -float(np.fmax.reduce(excess)),
-        rejected[rejected[:, 2] > design.level(rejected, np.max(rejected[:, 2], initial=highest))],
+        rejected[design.excess(rejected) > ROUNDING],
     )
 
 
-def _within_survey(seabed: Seabed) -> Array:
-    """1 for each cell of the convex hull of the soundings, and 0 for the others."""
-    corners = convex_outline(seabed.soundings[:, :2])
-    hull = shapely.MultiPoint(corners).convex_hull
-    held = shapely.contains_xy(hull, *seabed.grid.centres().T)
-    return (held | (seabed.distance.ravel() <= WIDEST_GAP * seabed.on_lines)).astype(float)
+def _within_survey(seabed: Seabed) -> tuple[Array, Array]:
+    """The cells of the soundings' convex hull, and those of them that must have been searched."""
+    grid = seabed.grid
+    hull = shapely.MultiPoint(convex_outline(seabed.soundings[:, :2])).convex_hull
+    outer = hull.buffer(WIDEST_GAP + grid.cell) if seabed.on_lines else hull
+    inner = outer if seabed.on_lines else hull.buffer(-WIDEST_GAP)  # a ragged edge is no gap
+    return seabed.inside(outer).astype(float), seabed.inside(inner)
 
 
 def _excess(xyz: Array, design: Design, seabed: Seabed, level: Array) -> Array:
     """Each sounding's height above the design. Those far below a side slope are left NaN."""
     rows = design.holds(xyz)
     if design.side_slope:
-        lowest = np.nan_to_num(level, nan=np.inf).reshape(seabed.grid.shape)
-        slack = seabed.grid.cell / design.side_slope
-        rows |= xyz[:, 2] > seabed.at(ndimage.minimum_filter(lowest, 3), xyz) - slack
+        lowest = ndimage.minimum_filter(np.nan_to_num(level, nan=np.inf), 3)
+        rows |= xyz[:, 2] > seabed.at(lowest, xyz) - seabed.grid.cell / design.side_slope
     excess = np.full(len(xyz), np.nan)
-    excess[rows] = xyz[rows, 2] - design.level(xyz[rows], float(xyz[:, 2].max()))
+    excess[rows] = design.excess(xyz[rows])
     return excess
 
 
-def _holding(seabed: Seabed, chosen: Array) -> Array:
-    """The cells that hold any of the chosen soundings."""
-    cells = np.zeros(seabed.grid.shape, bool)
-    cells.flat[seabed.grid.index(seabed.soundings[chosen])] = True
-    return cells
-
-
 def _high_spots(
-    bed: FittedBed, seabed: Seabed, excess: Array, near: Array, cut: Array
+    bed: FittedBed, seabed: Seabed, high: Array, near: Array, cut: Array
 ) -> Iterator[Spot]:
-    """One for each connected shoal, and one for each object on it that is not its top."""
-    high = excess > ROUNDING
-    if not high.any():
-        return
-    sizes = [len(bed.soundings), len(bed.structure), *map(len, bed.objects)]
-    owner = np.repeat(np.arange(len(sizes)), sizes)[high]  # 0 is bed, and 1 structure
-    xyz, excess, held = seabed.soundings[high], excess[high], _holding(seabed, high)
-    region, count = ndimage.label(near | ndimage.maximum_filter(held, 3), TOUCHING)
-    cells = seabed.grid.index(xyz)
-    order = np.lexsort((owner, xyz[:, 2]))  # an object's soundings are among the bed's too
-    top_of_cell = order[len(order) - 1 - np.unique(cells[order][::-1], return_index=True)[1]]
-    owners = np.zeros(seabed.grid.size, int)
-    owners[cells[top_of_cell]] = owner[top_of_cell]
-    tops = cells[highest_of(region.flat[cells], xyz)]
-    apart = (owners > 1) & ~np.isin(owners, owners[tops])
-    region = np.where(apart, count + owners, region.ravel())
-    volume, area = np.bincount(region, cut.ravel()), np.bincount(region, ((cut > 0) | held).ravel())
-    counts = np.bincount(region[cells], owner <= 1)
-    for row in highest_of(region[cells], xyz).tolist():
-        own, kind = region[cells[row]], (BED, STRUCTURE, OBJECT)[min(owners[cells[row]], 2)]
-        size = float(area[own] * seabed.grid.cell**2)
-        x, y, z = xyz[row].tolist()
-        yield Spot(
-            kind, x, y, z, float(excess[row]), size, max(int(counts[own]), 1), float(volume[own])
-        )
+    """One for each connected shoal, from the (n, 4) `high` soundings and their excess.
+
+    A solid on a shoal that is mostly bed is a spot of its own, unless it is that shoal's top.
+    """
+    held, cells = seabed.holding(high), seabed.grid.index(high)
+    shoals, count = ndimage.label(near | ndimage.maximum_filter(held, 3), TOUCHING)
+    shoal, solid = shoals.ravel(), np.zeros(seabed.grid.size, int)
+    solids = [*bed.objects, *clumps(bed.structure, seabed)]
+    for number, xyz in enumerate(solids, 1):
+        solid[seabed.grid.index(xyz)] = number
+    kinds = [BED, *[OBJECT] * len(bed.objects), *[STRUCTURE] * (len(solids) - len(bed.objects))]
+    is_bed = np.bincount(shoal, solid > 0) < np.bincount(shoal, near.ravel()) / 4
+    tops = solid[cells[highest_of(shoal[cells], high)]]
+    spot = np.where((solid > 0) & is_bed[shoal] & ~np.isin(solid, tops), count + solid, shoal)
+    volume = np.bincount(spot, cut.ravel())
+    area = np.bincount(spot, ((cut > 0) | held).ravel()) * seabed.grid.cell**2
+    for row in highest_of(spot[cells], high).tolist():
+        (x, y, z, excess), own = high[row].tolist(), spot[cells[row]]
+        kind, size = kinds[solid[cells[row]]], float(area[own])
+        yield Spot(kind, x, y, z, excess, size, float(volume[own]))
 
 
-def _doubtful_spots(bed: FittedBed, seabed: Seabed, design: Design) -> Iterator[Spot]:
-    for xyz in clumps(bed.doubtful, seabed):
-        excess = xyz[:, 2] - design.level(xyz, float(xyz[:, 2].max()))
-        if (high := excess > ROUNDING).any():
-            top = np.lexsort((*xyz.T, high))[-1]
-            area = len(np.unique(seabed.grid.index(xyz[high]))) * seabed.grid.cell**2
-            x, y, z = xyz[top].tolist()
-            yield Spot(DOUBTFUL, x, y, z, float(excess[top]), area, int(high.sum()), 0.0)
+def _doubtful(bed: FittedBed, seabed: Seabed, design: Design) -> Iterator[Spot]:
+    excess = design.excess(bed.doubtful)
+    for high in clumps(np.c_[bed.doubtful, excess][excess > ROUNDING], seabed):
+        x, y, z, above = high[np.lexsort(high.T[:3])[-1]].tolist()
+        area = len(np.unique(seabed.grid.index(high))) * seabed.grid.cell**2
+        yield Spot(DOUBTFUL, x, y, z, above, area, 0.0)
 
 
 def _volume(
@@ -188,11 +169,11 @@ def _volume(
 
     The upper end also carries the bed on into the water that is not charted.
     """
-    cells = np.flatnonzero(area)
-    rise, area, sigma = rise[cells], area[cells], seabed.sigma.ravel()[cells]
+    cells = area > 0
+    rise, area, sigma = rise[cells], area[cells], seabed.sigma[cells]
     is_drawn = np.isfinite(sigma)
     matters = is_drawn & (rise > -Z95 * sigma)
-    patch = (_PATCH * np.maximum(spacing, seabed.distance.ravel()[cells])) ** 2
+    patch = (_PATCH * np.maximum(spacing, seabed.distance[cells])) ** 2
     total = max(area[matters].sum(), 1e-12)
     variance = (sigma**2 * area * patch.clip(seabed.grid.cell**2, total))[matters].sum()
     shift = Z95 * np.hypot(datum_sigma, np.sqrt(variance) / total)

@@ -96,6 +96,10 @@ class Design:
             z[beside] = self.floor_at(toe) + away / self.side_slope
         return z
 
+    def excess(self, xyz: Array) -> Array:
+        """Each point's height above the design, or NaN where none applies."""
+        return xyz[:, 2] - self.level(xyz, float(xyz[:, 2].max(initial=-np.inf)))
+
     def floor_at(self, xy: Array) -> Array:
         return (
             self.floor(xy) if isinstance(self.floor, DesignGrid) else np.full(len(xy), self.floor)
@@ -115,7 +119,7 @@ class Design:
             share[cells] = held.mean(axis=1)
             if not self.side_slope:
                 xy[cells] += held @ parts / held.sum(axis=1, keepdims=True).clip(1)
-        return share, xy
+        return share.reshape(grid.shape), xy
 
     def _nearest_toe(self, xy: Array) -> Array:
         """A hair inside the area, so that a grid which ends there still has a value."""

@@ -36,7 +36,7 @@ class Seabed:
         distance: from each cell to the nearest that has a sounding.
         searched: where no gap between soundings could hide a hazard.
         on_lines: whether the soundings lie so far apart that the chart is mostly interpolated.
-        soundings: every accepted one, (n, 3).
+        soundings: every accepted one, (n, 3). Those on the tops of objects come twice.
     """
 
     grid: Grid
@@ -61,6 +61,15 @@ class Seabed:
     def at(self, values: Array, xy: Array) -> Array:
         """The value in each position's cell."""
         return values.ravel()[self.grid.index(xy)]
+
+    def holding(self, xy: Array) -> Array:
+        """Whether each cell holds any of the positions."""
+        cells = np.zeros(self.grid.shape, bool)
+        cells.flat[self.grid.index(xy)] = True
+        return cells
+
+    def inside(self, area: shapely.Geometry) -> Array:
+        return _inside(self.grid, area)
 
 
 def grid_seabed(
@@ -87,7 +96,7 @@ def grid_seabed(
     if on_lines:
         drawn |= distance <= min(0.01 * np.hypot(*np.ptp(bed.bounds, axis=0)), max_gap or np.inf)
     if shore is not None:
-        water = shapely.contains_xy(shore, *grid.centres().T).reshape(grid.shape)
+        water = _inside(grid, shore)
         drawn = sounded | (water if on_lines else water & drawn)
     if on_lines:
         edge = np.empty((0, 2)) if shore is None else _along(shore, grid.cell)
@@ -202,6 +211,11 @@ def _line_bands(
     own = fitted.flat[sounded]
     fitted.flat[sounded] = np.where(np.isnan(own), nodes[: len(sounded), 2], own)
     return nearest_filled(fitted), sigma
+
+
+def _inside(grid: Grid, area: shapely.Geometry) -> Array:
+    """Whether each cell's centre lies in an area."""
+    return shapely.contains_xy(area, grid.x, grid.y[:, None])
 
 
 def _along(area: shapely.Geometry, step: float) -> Array:

@@ -25,10 +25,9 @@ class Spot:
         x, y, z: its shoalest sounding.
         height: of an obstruction above the bed round it, or of a high spot above the design.
         volume: of a high spot above the design.
-        soundings: how many show it.
 
     Examples:
-        >>> Spot("object", 4, 7, -7.8, height=0.2, area=0.4, soundings=31, name="H1").xyz
+        >>> Spot("object", 4, 7, -7.8, height=0.2, area=0.4, name="H1").xyz
         (4, 7, -7.8)
     """
 
@@ -38,7 +37,6 @@ class Spot:
     z: float
     height: float
     area: float
-    soundings: int
     volume: float = nan
     name: str = ""
 
@@ -54,19 +52,16 @@ def named(spots: Iterable[Spot], letter: str) -> tuple[Spot, ...]:
 
 
 def clumps(xyz: Array, seabed: Seabed) -> list[Array]:
-    """The (n, 3) points of each group that lies together in plan."""
+    """The points of each group that lies together in plan."""
     if not len(xyz):
         return []
-    held = np.zeros(seabed.grid.shape, bool)
-    held.flat[seabed.grid.index(xyz)] = True
-    number = ndimage.label(ndimage.maximum_filter(held, 3), TOUCHING)[0]
+    number = ndimage.label(ndimage.maximum_filter(seabed.holding(xyz), 3), TOUCHING)[0]
     return [xyz[rows] for rows in groups(seabed.at(number, xyz))]
 
 
 def list_obstructions(bed: FittedBed, seabed: Seabed) -> tuple[Spot, ...]:
     """The objects that stand proud, the structures, and the shoal noise that could be solid."""
-    bare = seabed.fitted.copy()
-    bare.flat[seabed.grid.index(seabed.soundings[len(bed.soundings) :])] = np.nan
+    bare = np.where(seabed.holding(np.vstack([bed.structure, *bed.objects])), np.nan, seabed.fitted)
     around = ndimage.minimum_filter(np.nan_to_num(bare, nan=np.inf), 3)
     kinds = {
         OBJECT: bed.objects,
@@ -79,7 +74,7 @@ def list_obstructions(bed: FittedBed, seabed: Seabed) -> tuple[Spot, ...]:
         cells = np.unique(seabed.grid.index(xyz))
         rim = around.flat[cells][np.isfinite(around.flat[cells])]
         foot = float(np.median(rim) if len(rim) else xyz[:, 2].min())
-        return Spot(kind, x, y, z, z - foot, len(cells) * seabed.grid.cell**2, len(xyz))
+        return Spot(kind, x, y, z, z - foot, len(cells) * seabed.grid.cell**2)
 
     found = (spot(kind, xyz) for kind, pieces in kinds.items() for xyz in pieces)
     return named((s for s in found if s.kind != OBJECT or s.height >= LOWEST_OBSTRUCTION), "O")

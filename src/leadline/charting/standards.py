@@ -88,9 +88,8 @@ def gather_evidence(
 ) -> Evidence:
     """Judge the `area`, or else all that is charted."""
     grid, depth = seabed.grid, level - seabed.continued
-    on_bed = np.ones(grid.shape, bool)
-    on_bed.flat[grid.index(seabed.soundings[len(bed.soundings) :])] = False
-    xyz = bed.soundings[seabed.at(on_bed, bed.soundings)]
+    solid = seabed.holding(np.vstack([bed.structure, *bed.objects]))
+    xyz = bed.soundings[~seabed.at(solid, bed.soundings)]
     squares = (xyz[:, 2] - grid.sample(seabed.continued, xyz)) ** 2
     count, total = (ndimage.uniform_filter(_sums(grid, xyz, w), 5) for w in (None, squares))
     scatter = np.maximum(total / count.clip(1e-3), bed.scatter**2)
@@ -101,7 +100,7 @@ def gather_evidence(
 
     judged, cells = np.isfinite(seabed.fitted), np.isfinite(seabed.fitted).sum()
     if area is not None:
-        judged = shapely.contains_xy(area, *grid.centres().T).reshape(grid.shape)
+        judged = seabed.inside(area)
         cells = max(judged.sum(), area.area / grid.cell**2 - area.length / grid.cell, 1)
     detected = None
     if order.cube:

@@ -38,9 +38,7 @@ def draw_map(axes: Axes, chart: Chart) -> None:
         _fill(axes, _outline(seabed.grid, chart.clearance.above), styles.ABOVE)
         if not seabed.on_lines:
             _fill(axes, _outline(seabed.grid, chart.clearance.gaps), styles.GAP)
-    walls = np.zeros(seabed.grid.shape, bool)
-    walls.flat[seabed.grid.index(chart.bed.structure)] = True
-    _fill(axes, _outline(seabed.grid, walls), styles.STRUCTURE)
+    _fill(axes, _outline(seabed.grid, seabed.holding(chart.bed.structure)), styles.STRUCTURE)
     if seabed.on_lines:
         rows, columns = np.nonzero(seabed.distance == 0)
         axes.plot(seabed.grid.x[columns], seabed.grid.y[rows], zorder=4, **styles.TRACK)

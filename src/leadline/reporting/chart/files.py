@@ -128,7 +128,7 @@ def _as_target(spot: Spot) -> Target:
         0,
         0,
         0,
-        spot.soundings,
+        1,
         note=note,
         top_x=x,
         top_y=y,
@@ -151,14 +151,11 @@ def _write_spots(
             rise_text(s.height, 3),
             *(getattr(s, size) for size in sizes),
             s.kind,
-            s.soundings,
             *place[3:],
         )
         for s, place in zip(spots, places, strict=True)
     )
-    write_csv(
-        path, ("id", "x", "y", "least_depth", height, *sizes, "kind", "soundings", *names), rows
-    )
+    write_csv(path, ("id", "x", "y", "least_depth", height, *sizes, "kind", *names), rows)
 
 
 def _places(chart: Chart, xyz: Array) -> tuple[tuple[str, ...], list[list[str]]]:
