@@ -32,7 +32,8 @@ def compare(before, after, cell):
 """
 READING = """
 import sys, polars
-surveys = (polars.read_csv(path, has_header=False, separator=" ") for path in sys.argv[1:3])
+layout = dict(has_header=False, separator=" ", comment_prefix="#")
+surveys = (polars.read_csv(path, **layout) for path in sys.argv[1:3])
 numpy.save("change.npy", compare(*(s.to_numpy(order="c") for s in surveys), float(sys.argv[3])))
 """
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,9 @@ from leadline.core.cloud import Frame, PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.stream import Stream, as_stream
 from leadline.io.drawings import read_lines
-from leadline.surfaces.fit import FittedBed
+
+if TYPE_CHECKING:
+    from leadline.surfaces.fit import FittedBed
 
 _STATIONS = 20, 2_000  # the fewest and the most along a line
 

@@ -10,6 +10,7 @@ from leadline.change.differences.result import BANDS, Change
 from leadline.change.differences.volumes import Region
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
+from leadline.core.stream import extent_of
 from leadline.io.rasters.blocks import MAX_GRID_CELLS, Blocks
 from leadline.io.rasters.geotiff import write_blocks
 from leadline.io.staging import staged_folder
@@ -63,12 +64,12 @@ def verdict(change: Change) -> Verdict:
     ] or [f"a net change of {interval(change.net)} m³"] * (not change.net.holds(0))
     came, went = (sum(each.status == way for each in change.objects) for way in ("came", "went"))
     found += [
-        f"{count:,} object(s) that {way}"
+        f"{count:,} object{'s' * (count > 1)} that {way}"
         for count, way in ((came, "came"), (went, "went"))
         if count
     ]
     finding = "The surveys show " + (" and ".join(found) or "no significant change")
-    actions = ["inspect the new objects"] * (came > 0)
+    actions = ["inspect what came"] * (came > 0)
     if change.regions and found:
         actions.append("check the regions below against structures and design depths")
     if change.has_gaps:
@@ -137,8 +138,8 @@ def _maps(change: Change) -> Iterator[Picture]:
     _annotate(plan, change)
     yield from plan.overview("Change")
     doubt = Plan(change.frame, cells.grid, levels, "Level of detection (m)", index=cells.index)
-    yield doubt.overview("Level of detection")[0]
-    size = np.ptp(cells.xy, axis=0).max()
+    yield doubt.close_up("Level of detection", corners := extent_of(cells.xy), cells.grid.cell)
+    size = np.ptp(corners, axis=0).max()
     for count, region in enumerate(change.regions[:_MOST_CLOSE_UPS], start=1):
         box = np.reshape(region.box, (2, 2))
         if (width := np.ptp(box, axis=0).max()) < size / 5:

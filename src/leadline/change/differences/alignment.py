@@ -1,4 +1,4 @@
-"""Whether two surveys agree in their heights' units and in their horizontal positions."""
+"""The horizontal shift between two surveys, and whether it is an error of position."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,25 +9,14 @@ from leadline.change.differences.epochs import Epoch
 from leadline.change.differences.heaps import REPOSE
 from leadline.change.differences.pairs import Nodes, Pairs, pair
 from leadline.core.arrays import Array
-from leadline.core.errors import LeadlineError
 from leadline.core.stream import extent_of
 from leadline.surfaces.planes import robust_sigma
-
-_FOOT = 0.3048
-_MIX_UPS = {  # the later heights over the earlier
-    -1.0: "one gives depths and the other heights",
-    1 / _FOOT: "the later one is in feet",
-    _FOOT: "the earlier one is in feet",
-    -1 / _FOOT: "the later one is in feet, and one gives depths",
-    -_FOOT: "the earlier one is in feet, and one gives depths",
-}
-_SUSPECT, _ABSURD = 0.5, 10.0  # metres by which most of the bed differs
 
 _FURTHEST = 2.5  # metres: a larger shift is beyond ordinary errors of position
 _STEEP, _USUAL_OFFSET = 0.1, 0.05  # on a steeper plane, a shift is likelier than a larger offset
 _CERTAIN_SIGMAS = 6.0
 _LEAST_RELIEF = 0.04  # of the squared slope across straight crests: no shift shows along them
-_MENDED = 0.08, 0.4  # dunes that are short for the site give less than the first; long ones, both
+_FAINT, _CLEAR = 0.08, 0.4  # of `_mends_slopes`; dunes a quarter as long as the site give less
 _STEPS = 20
 # In standard deviations of the site's positions: its quarters' centres, and a window round each.
 _QUARTERS, _WINDOW = 0.75 * np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)]), 0.45
@@ -82,30 +71,6 @@ class Samples:
         return pair(self._before, after, max(self.spacing, self._cell))
 
 
-def check_heights(pairs: Pairs, sources: str) -> None:
-    """Refuse surveys whose heights are each other's in another unit, sign or datum."""
-    apart = float(np.median(np.abs(pairs.difference)))
-    if apart < _SUSPECT or np.abs(_quadrant_means(pairs, pairs)).mean() < _SUSPECT:
-        return
-    before, after = (pairs.xyz[:, 2] + way * pairs.difference / 2 for way in (-1, 1))
-    relief = after - np.median(after), before - np.median(before)
-
-    def fits(factor: float) -> bool:
-        in_level = np.median(np.abs(after - factor * before)) < 0.12 * apart
-        return bool(
-            in_level or robust_sigma(relief[0] - factor * relief[1]) < 0.3 * robust_sigma(relief[0])
-        )
-
-    causes = [cause for factor, cause in _MIX_UPS.items() if fits(factor)]
-    if causes or apart > _ABSURD:
-        cause = causes[0] if causes else "their vertical datums or units differ"
-        raise LeadlineError(
-            f"{sources}: their beds lie at about {np.median(before):z.1f} and "
-            f"{np.median(after):z.1f} m, so most likely {cause}; convert one to match the other, "
-            "or give `trust_heights=True` if the bed really changed so much."
-        )
-
-
 def find_shift(samples: Samples, first: Pairs, offset_is_datum: bool) -> Shift:
     """Regress the differences on the bed's slope, move the later survey back, and repeat.
 
@@ -115,26 +80,24 @@ def find_shift(samples: Samples, first: Pairs, offset_is_datum: bool) -> Shift:
     significant = bool(shift.any() and _misfit(pairs) < 0.97 * _misfit(first))
     if not significant:
         shift, pairs = _regress(first)[0], first
-    # On a plane, a shift down the slope looks exactly like a vertical offset.
-    offset, slope = _level(pairs), pairs.slope.mean(axis=0)
-    suspect = significant or abs(offset) > _USUAL_OFFSET
-    if suspect and not offset_is_datum and np.hypot(*slope) > _STEEP:
-        way = np.linalg.solve(np.cov(pairs.slope.T) + 1e-6 * np.eye(2), slope)  # of least relief
-        further = significant * shift - offset * way / (way @ slope)
-        others = samples.moved_back(further) if np.hypot(*further) <= _FURTHEST else None
-        if others and _misfit(others) < 1.05 * _misfit(pairs):
-            shift, pairs, significant = further, others, True
+    suspect = significant or abs(_level(pairs)) > _USUAL_OFFSET
+    if (
+        suspect
+        and not offset_is_datum
+        and (down := _down_slope(samples, pairs, significant * shift))
+    ):
+        (shift, pairs), significant = down, True
     moved = -(pairs.slope @ shift)
     size = np.ptp(extent_of(first.xyz)[:, :2], axis=0).max()
     near = bool(np.hypot(*shift) <= min(_FURTHEST, size / 10))
     mended = _mends_slopes(first, pairs) if significant and near else 0.0
-    stable = mended > _MENDED[1] or (significant and near and _moves_rock(first, pairs, moved))
+    stable = mended > _CLEAR or (significant and near and _moves_rock(first, pairs, moved))
     return Shift(
         float(shift[0]),
         float(shift[1]),
         significant,
         stable,
-        not stable and mended > _MENDED[0],
+        not stable and mended > _FAINT,
         min(_level(pairs), float(first.difference.mean()), key=abs),
         float(np.sqrt(max(_misfit(first) ** 2 - _misfit(pairs) ** 2, 0) * np.pi / 2)),
         float((-moved).clip(min=0).mean()),
@@ -152,6 +115,17 @@ def _descend(moved_back: Callable[[Array], Pairs | None], pairs: Pairs) -> tuple
             break
         shift, pairs = shift + step, moved
     return shift, pairs
+
+
+def _down_slope(samples: Samples, pairs: Pairs, shift: Array) -> tuple[Array, Pairs] | None:
+    """A further shift that fits as well and leaves no offset. On a plane the two look the same."""
+    slope = pairs.slope.mean(axis=0)
+    if np.hypot(*slope) <= _STEEP:
+        return None
+    way = np.linalg.solve(np.cov(pairs.slope.T) + 1e-6 * np.eye(2), slope)  # of least relief
+    further = shift - _level(pairs) * way / (way @ slope)
+    others = samples.moved_back(further) if np.hypot(*further) <= _FURTHEST else None
+    return (further, others) if others and _misfit(others) < 1.05 * _misfit(pairs) else None
 
 
 def _regress(pairs: Pairs) -> tuple[Array, float]:
@@ -199,7 +173,7 @@ def _mends_slopes(first: Pairs, moved: Pairs) -> float:
     Migrating bedforms leave those as they were. A bank that retreats does not, but it changes a
     small part of the bed, and in one direction.
     """
-    was, now = _quadrant_means(first, first), _quadrant_means(moved, first)
+    was, now = quadrant_means(first, first), quadrant_means(moved, first)
     gain = max(np.abs(was).mean() - np.abs(now).mean(), was.std() - now.std())
     before, after = np.abs(first.difference), np.abs(moved.difference)
     everywhere = np.median(after) < 0.7 * np.median(before)
@@ -207,7 +181,7 @@ def _mends_slopes(first: Pairs, moved: Pairs) -> float:
     return float(gain / before.mean()) if everywhere or balanced else 0.0
 
 
-def _quadrant_means(pairs: Pairs, site: Pairs) -> Array:
+def quadrant_means(pairs: Pairs, site: Pairs) -> Array:
     """The mean difference in each quarter of a site, which is cut along its principal axes."""
     centre = site.xyz[:, :2].mean(axis=0)
     variances, axes = np.linalg.eigh(np.cov((site.xyz[:, :2] - centre).T))

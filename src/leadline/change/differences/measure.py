@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from leadline.change.differences import remarks
-from leadline.change.differences.alignment import Samples, Shift, check_heights, find_shift
+from leadline.change.differences.alignment import Samples, Shift, find_shift
 from leadline.change.differences.comparison import compare, grid_for
 from leadline.change.differences.cuts import cut, lines_through
 from leadline.change.differences.datum import settle_datum
 from leadline.change.differences.epochs import Epoch, Survey, shared_ground
+from leadline.change.differences.heights import check_heights
 from leadline.change.differences.overlap import overlay
 from leadline.change.differences.result import Change
 from leadline.change.sections import GivenLine, section_lines

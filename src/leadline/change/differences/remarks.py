@@ -16,7 +16,7 @@ def notes(change: Change) -> Iterator[str]:
             yield f"{when}: Left out {aside[0]:,} soundings on solids and {aside[1]:,} of noise."
     if unchecked := len(change.comparison.objects) - len(change.objects):
         yield (
-            f"{unchecked:,} solid(s) stand where the other survey has too few soundings to show "
+            f"For {unchecked:,} of the solids, the other survey has too few soundings to show "
             "whether they came or went."
         )
     if change.overlap.merged > 1:
