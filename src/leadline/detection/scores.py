@@ -96,7 +96,7 @@ def judge(
     if not (likely or proud) or known.shared >= 0.6:
         return None
     unnamed = by_geometry(target, thickness)
-    is_plain = not proposed and is_proud(target, thickness)
+    is_plain = proud or (not proposed and is_proud(target, thickness))
     return replace(unnamed, score=max(present, unnamed.score * is_plain))
 
 
