@@ -2,6 +2,8 @@ import ast
 import re
 import subprocess
 import sys
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
@@ -55,6 +57,24 @@ def own_imports(imports):
 
 def test_imports_never_point_upward(own_imports):
     assert [(by, name) for by, name in own_imports if LEVEL[name[0]] > LEVEL[by[0]]] == []
+
+
+def test_no_packages_import_each_other_in_a_cycle(own_imports):
+    needs = defaultdict(set)
+    for by, name in own_imports:
+        depth = next((n for n in range(len(by)) if by[: n + 1] != tuple(name[: n + 1])), 0) + 1
+        ours, theirs = SOURCE.joinpath(*by[:depth]), SOURCE.joinpath(*name[:depth])
+        if ours != theirs and ours.is_dir() and theirs.is_dir():
+            needs[ours].add(theirs)
+    assert SOURCE / "core" in TopologicalSorter(needs).static_order()  # a cycle raises, named
+
+
+def test_no_two_classes_share_a_name(nodes):
+    homes = defaultdict(list)
+    for module, node in nodes:
+        if isinstance(node, ast.ClassDef):
+            homes[node.name].append(".".join(module))
+    assert {name: modules for name, modules in homes.items() if len(modules) > 1} == {}
 
 
 def test_only_training_imports_pytorch(imports):

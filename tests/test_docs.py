@@ -1,6 +1,8 @@
+import ast
 import re
 import shlex
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -50,3 +52,16 @@ def test_links_lead_somewhere():
         if not ((ROOT / page).parent / target).exists()
     ]
     assert broken == []
+
+
+def test_examples_import_only_from_leadline_or_a_packages_front():
+    imported = [
+        (page, getattr(node, "module", name.name), isinstance(node, ast.ImportFrom) and name.name)
+        for page in PAGES
+        for node in ast.walk(ast.parse("".join(blocks(page))))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for name in node.names
+    ]
+    ours = [each for each in imported if each[1].startswith("leadline")]
+    public = {module: getattr(import_module(module), "__all__", ()) for _, module, _ in ours}
+    assert [(p, m, n) for p, m, n in ours if not public[m] or (n and n not in public[m])] == []

@@ -9,7 +9,7 @@ from scipy import ndimage
 from leadline.clouds.ground import CLEAR_SIGMAS, Cover, Ground, fit_ground
 from leadline.clouds.layers import Columns
 from leadline.clouds.scale import local_scale
-from leadline.clouds.solids import Pieces, Verdict, judge
+from leadline.clouds.solids import PieceKind, Pieces, judge
 from leadline.clouds.structures import find_structure, under
 from leadline.clouds.voxels import Voxels, voxelise
 from leadline.core.arrays import Array, components, groups
@@ -78,11 +78,11 @@ def _segment(xyz: Array, columns: Columns, ground: Ground) -> Segmentation:
     hidden &= bed_above > 0.7 * voxels.density[voxels.column]
     piece = voxels.pieces(voxels.dense & ~structure & ~hidden)
     pieces = Pieces.of(piece[voxels.index], xyz[clear, :2], height[clear])
-    verdict = np.append(judge(pieces, voxels, xyz, ground), Verdict.NOISE)[piece]
-    solid = _assemble(voxels, piece, pieces, verdict, structure)[voxels.index]
+    kind = np.append(judge(pieces, voxels, xyz, ground), PieceKind.NOISE)[piece]
+    solid = _assemble(voxels, piece, pieces, kind, structure)[voxels.index]
 
     sigma = ground.thickness.ravel()[cell[clear]]
-    is_bed = verdict[voxels.index] == Verdict.BED
+    is_bed = kind[voxels.index] == PieceKind.BED
     is_bed |= _is_no_spike(voxels, xyz[clear, 2], height[clear], sigma)
     classes = np.full(len(xyz), PointClass.BED, dtype=np.uint8)
     classes[clear] = np.select(
@@ -91,7 +91,7 @@ def _segment(xyz: Array, columns: Columns, ground: Ground) -> Segmentation:
         PointClass.LOW_NOISE,
     )
     _add_feet(classes, xyz, height, cell, ground)
-    in_doubt = (verdict[voxels.index] == Verdict.DOUBTFUL) & (
+    in_doubt = (kind[voxels.index] == PieceKind.DOUBTFUL) & (
         classes[clear] == PointClass.HIGH_NOISE
     )
     solids = [clear[own] for own in groups(solid)]
@@ -99,12 +99,12 @@ def _segment(xyz: Array, columns: Columns, ground: Ground) -> Segmentation:
     return Segmentation(classes, height, solids, doubtful, ground, columns, voxels)
 
 
-def _assemble(voxels: Voxels, piece: Array, pieces: Pieces, verdict: Array, wall: Array) -> Array:
+def _assemble(voxels: Voxels, piece: Array, pieces: Pieces, kind: Array, wall: Array) -> Array:
     """Each voxel's solid, or -1. Pieces that touch in plan are one, like a hull and its house.
 
     A solid also takes the stray soundings on its sides and, for as far as it is wide, above it.
     """
-    on_solid = verdict == Verdict.SOLID
+    on_solid = kind == PieceKind.SOLID
     plan = np.bincount(voxels.column[on_solid], minlength=voxels.grid.size) > 0
     body, count = ndimage.label(plan.reshape(voxels.grid.shape), np.ones((3, 3)))
     own = body.ravel()[voxels.column[on_solid]]

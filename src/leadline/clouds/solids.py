@@ -26,7 +26,7 @@ COHERENT_POINTS = 50
 MANY_COLUMNS = 40
 
 
-class Verdict(IntEnum):
+class PieceKind(IntEnum):
     NOISE = 0
     DOUBTFUL = 1  # noise, unless a reviewer finds it solid
     BED = 2
@@ -64,7 +64,7 @@ class Pieces:
 
 
 def judge(pieces: Pieces, voxels: Voxels, xyz: Array, ground: Ground) -> Array:
-    """A `Verdict` for each piece."""
+    """A `PieceKind` for each piece."""
     cell, band = voxels.grid.cell, ground.band.ravel()[ground.grid.index(pieces.centre)]
     rests = pieces.nearest < np.maximum(RESTING * min(ground.scale, 1), 1.5 * band)
     many = pieces.count >= FEWEST_POINTS
@@ -97,8 +97,8 @@ def judge(pieces: Pieces, voxels: Voxels, xyz: Array, ground: Ground) -> Array:
             many & plausible & (rests | (hides_bed & ~pieces.above)),
             pieces.above & (hides_bed | coherent | open_frame),
         ],
-        [Verdict.SOLID, Verdict.BED, Verdict.DOUBTFUL],
-        Verdict.NOISE,
+        [PieceKind.SOLID, PieceKind.BED, PieceKind.DOUBTFUL],
+        PieceKind.NOISE,
     )
 
 

@@ -34,7 +34,7 @@ SPARSE_POINTS, SPARSE_DENSITY = 50, 100  # on a target, and in a square metre of
 NOISY_SIGMAS = 4
 
 
-class Evidence(NamedTuple):
+class Features(NamedTuple):
     """Logits, logarithms and shares. The first four are of the proposal, if there is one."""
 
     presence: float = 0.0
@@ -51,15 +51,15 @@ class Evidence(NamedTuple):
 
 
 UNCALIBRATED = {
-    "named": list(Evidence(presence=0.6, label=0.7, shared=-1, contested=-1, constant=-2)),
-    "present": list(Evidence(presence=1, shared=-2, constant=0)),
-    "clump": list(Evidence(on_object=0.3, points=0.5, prominence=1.5, constant=-1)),
+    "named": list(Features(presence=0.6, label=0.7, shared=-1, contested=-1, constant=-2)),
+    "present": list(Features(presence=1, shared=-2, constant=0)),
+    "clump": list(Features(on_object=0.3, points=0.5, prominence=1.5, constant=-1)),
 }
 
 
 def evidence(candidate: Candidate, target: Target, on_object: Array, thickness: float) -> Array:
     height = max(target.height, 0.05)
-    facts = Evidence(
+    facts = Features(
         shared=candidate.shared,
         contested=candidate.contested,
         on_object=_logit(sigmoid(on_object[candidate.rows]).mean(dtype=float)),
@@ -88,7 +88,7 @@ def judge(
     least = NAMED_FROM_BY_LABEL.get(target.label, NAMED_FROM)
     if target.label != "unknown" and named >= least and target.points >= NAMING_POINTS:
         return replace(target, score=named)
-    known = Evidence(*facts)
+    known = Features(*facts)
     thickness = max(target.height, 0.05) / (PROUD_SIGMAS * np.exp(known.prominence))
     proud = target.height >= PROUD_HEIGHT and target.points >= PROUD_POINTS and known.prominence > 0
     likely = present >= (PRESENT_FROM if known.prominence > 0 else FAINT_FROM)

@@ -7,7 +7,7 @@ import numpy as np
 
 from leadline.change.differences.epochs import Epoch
 from leadline.change.differences.heaps import REPOSE
-from leadline.change.differences.pairs import Nodes, Pairs, pair
+from leadline.change.differences.pairs import CellMeans, Pairs, pair
 from leadline.core.arrays import Array
 from leadline.core.stream import extent_of
 from leadline.surfaces.planes import robust_sigma
@@ -64,10 +64,10 @@ class Samples:
         self.spacing = max(before.sample_spacing, after.sample_spacing)
         few = min(len(before.sample), len(after.sample)) / 10_000
         self._cell = 1.6 * pitch * np.sqrt(min(few, 1))
-        self._before, self._after = Nodes.of(before.sample, self._cell), after.sample
+        self._before, self._after = CellMeans.of(before.sample, self._cell), after.sample
 
     def moved_back(self, shift: Array) -> Pairs | None:
-        after = Nodes.of(self._after - (*shift, 0), self._cell)
+        after = CellMeans.of(self._after - (*shift, 0), self._cell)
         return pair(self._before, after, max(self.spacing, self._cell))
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from leadline.change.differences.heaps import without_heaps
-from leadline.change.differences.pairs import Nodes, cell_keys
+from leadline.change.differences.pairs import CellMeans, cell_keys
 from leadline.clouds.classification import Classification, classify
 from leadline.clouds.ground import Cover
 from leadline.core.arrays import Array
@@ -30,8 +30,8 @@ class BareBed:
 
     xyz: Array
     found: Classification
-    nodes: Nodes
-    solids: Nodes
+    nodes: CellMeans
+    solids: CellMeans
     cell: float
     scan: FittedBed | None
 
@@ -43,11 +43,11 @@ class BareBed:
             found = Classification(level + PointClass.BED, level, level - 1)
             cells = Cells.where(grid, scan.measured)
             z, sigma = scan.predict(cells.xy)
-            nodes = Nodes(cell_keys(cells.xy, grid.cell), np.c_[cells.xy, z], sigma**2)
+            nodes = CellMeans(cell_keys(cells.xy, grid.cell), np.c_[cells.xy, z], sigma**2)
         else:
             found = without_heaps(xyz, classify(xyz, covers))
-            nodes = Nodes.of(xyz.compress(found.classes == PointClass.BED, axis=0), grid.cell)
-        solids = Nodes.of(xyz[np.isin(found.classes, _SOLID)], grid.cell)
+            nodes = CellMeans.of(xyz.compress(found.classes == PointClass.BED, axis=0), grid.cell)
+        solids = CellMeans.of(xyz[np.isin(found.classes, _SOLID)], grid.cell)
         return cls(xyz, found, nodes, solids, grid.cell, scan)
 
     @cached_property

@@ -23,7 +23,7 @@ _LEAST_NOISE = 1e-4  # metres
 
 
 @dataclass(frozen=True, eq=False)
-class Nodes:
+class CellMeans:
     """A survey, averaged to one position and height in each cell that has soundings.
 
     Attributes:
@@ -36,7 +36,7 @@ class Nodes:
     variance: Array
 
     @classmethod
-    def of(cls, xyz: Array, cell: float) -> Nodes:
+    def of(cls, xyz: Array, cell: float) -> CellMeans:
         origin = np.floor(extent_of(xyz)[0]) if len(xyz) else np.zeros(3)
         keys, node, count = np.unique(cell_keys(xyz, cell), False, True, True)
         exact = np.rint((xyz - origin).T * _EXACT) / _EXACT
@@ -46,8 +46,10 @@ class Nodes:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def select(self, kept: Array) -> Nodes:
-        return self if kept.all() else Nodes(self.keys[kept], self.xyz[kept], self.variance[kept])
+    def select(self, kept: Array) -> CellMeans:
+        return (
+            self if kept.all() else CellMeans(self.keys[kept], self.xyz[kept], self.variance[kept])
+        )
 
     @cached_property
     def tree(self) -> cKDTree:
@@ -79,7 +81,7 @@ class Pairs:
     spacing: float
 
 
-def pair(before: Nodes, after: Nodes, spacing: float) -> Pairs | None:
+def pair(before: CellMeans, after: CellMeans, spacing: float) -> Pairs | None:
     """None if too few nodes have a partner. `spacing` is that of the sparser survey."""
     ours, theirs = _partners(before, after, 1.5 * spacing)
     if len(ours) < NEIGHBOURS:
@@ -116,7 +118,7 @@ def cell_keys(xy: Array, cell: float) -> Array:
     return (cells_of(xy[:, 1], cell) << 32) + cells_of(xy[:, 0], cell)
 
 
-def _partners(before: Nodes, after: Nodes, reach: float) -> tuple[Array, Array]:
+def _partners(before: CellMeans, after: CellMeans, reach: float) -> tuple[Array, Array]:
     """The rows of nodes that share a cell, or else are about each other's nearest."""
     _, ours, theirs = np.intersect1d(before.keys, after.keys, True, return_indices=True)
     forward, backward = _mutual(before, after, ours, reach), _mutual(after, before, theirs, reach)
@@ -125,7 +127,7 @@ def _partners(before: Nodes, after: Nodes, reach: float) -> tuple[Array, Array]:
     return np.divmod(keys[np.diff(keys, prepend=-1) > 0], max(len(after), 1))
 
 
-def _mutual(own: Nodes, other: Nodes, paired: Array, reach: float) -> Array:
+def _mutual(own: CellMeans, other: CellMeans, paired: Array, reach: float) -> Array:
     rows = np.delete(np.arange(len(own)), paired)
     apart, partner = other.tree.query(own.xyz[rows, :2], distance_upper_bound=reach)
     rows, partner, apart = (each[np.isfinite(apart)] for each in (rows, partner, apart))

@@ -16,7 +16,7 @@ from leadline.core.progress import Progress
 from leadline.core.stream import Stream
 from leadline.io.crs import parse_crs, vertical_axis
 from leadline.io.points.conditions import parse_conditions
-from leadline.io.points.formats.text_fields import SKIPPED, Soundings, find_soundings
+from leadline.io.points.formats.text_fields import SKIPPED, ColumnRoles, find_soundings
 from leadline.io.points.options import ReadOptions
 from leadline.io.points.recorded import Recorded, Wanted, flat_fields
 from leadline.io.points.titles import declared, hint_of_feet
@@ -133,7 +133,7 @@ def _find_layout(path: Path) -> Layout:
 
 
 def _declarations(
-    layout: Layout, axes: list[Column], found: Soundings, options: ReadOptions, path: Path
+    layout: Layout, axes: list[Column], found: ColumnRoles, options: ReadOptions, path: Path
 ) -> Recorded:
     said = declared(np.empty((0, 3)), axes, layout)
     if not (said.unit or said.z_unit or options.get("units")) and (line := hint_of_feet(layout)):

@@ -22,7 +22,7 @@ _TIME = re.compile(r"((gps|gnss|utc|unix|ping|date)_?)*(time(_?stamp)?|utc)(_utc
 
 
 @dataclass
-class Soundings:
+class ColumnRoles:
     """Which columns make each coordinate and each field.
 
     Attributes:
@@ -67,9 +67,9 @@ def find_soundings(
     axes: Sequence[Column],
     wanted: Wanted,
     filtered: Collection[str],
-) -> Soundings:
+) -> ColumnRoles:
     """`filtered` are the fields that `where` names."""
-    found = Soundings([[axis] for axis in axes])
+    found = ColumnRoles([[axis] for axis in axes])
     if axes[0].role == "lon":
         _add_angles(found, layout, names)
     if axes[2].role == "depth":
@@ -90,7 +90,12 @@ def find_soundings(
 
 
 def _add_field(
-    found: Soundings, layout: Layout, at: int, name: str, wanted: Wanted, filtered: Collection[str]
+    found: ColumnRoles,
+    layout: Layout,
+    at: int,
+    name: str,
+    wanted: Wanted,
+    filtered: Collection[str],
 ) -> None:
     reader: CellReader | None = None
     if at not in layout.numeric:
@@ -105,7 +110,7 @@ def _add_field(
             found.filters.add(name)
 
 
-def _add_angles(found: Soundings, layout: Layout, names: Sequence[str]) -> None:
+def _add_angles(found: ColumnRoles, layout: Layout, names: Sequence[str]) -> None:
     for axis, terms in enumerate(found.terms[:2]):
         whole = terms[0]
         if cells.needs_angle(layout.cells(whole.at)):
