@@ -14,6 +14,7 @@ simulate --sensor multibeam -o scans
 convert scans/scene-0000.laz twin.las
 register scans/scene-0000.laz twin.las -o merged.laz
 evaluate scans
+chart scans/scene-0000.laz --z-up --crs EPSG:32631 --design-depth 1 -o chart
 """
 
 for command in COMMANDS.strip().splitlines():
