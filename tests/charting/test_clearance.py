@@ -90,8 +90,9 @@ def test_an_object_on_a_shoal_is_listed_beside_the_shoal():
     assert [(spot.kind, round(spot.x)) for spot in spots] == [("bed", 27), ("object", 11)]
 
 
-@pytest.mark.parametrize("boundary", [BERTH, None])
-@pytest.mark.parametrize("density", [6, 40])
+@pytest.mark.parametrize(
+    ("boundary", "density"), [(BERTH, 6), (BERTH, 40), (None, 6), (shapely.box(0, 0, 30, 20), 40)]
+)
 def test_a_berth_is_clear_only_if_all_of_it_was_sounded(boundary, density):
     bed = survey(flat, density=density)
     assert make_chart(bed, design_depth=10, boundary=boundary).clearance.verdict == "clear"
@@ -110,6 +111,10 @@ def test_a_boundary_beyond_the_survey_is_unsurveyed_there():
 def test_single_beam_lines_never_show_clearance(lines, options):
     xyz = [(x, y, -10.5 + np.sin(x) / 50) for y in lines for x in np.arange(0, 30, 0.1)]
     assert make_chart(xyz, design_depth=10, **options).clearance.verdict == "not shown"
+
+
+def test_soundings_that_cover_no_area_show_nothing():
+    assert make_chart([(0, 0, -11)] * 5, design_depth=10).clearance.verdict == "not shown"
 
 
 def test_noise_above_the_design_leaves_a_trace():

@@ -269,7 +269,7 @@ def _datum(bed: FittedBed, level: float | None) -> str:
     own = vertical_datum(bed.frame)
     if level:
         return f"the level {level:g} m" + (f" on {own}" if own else " of the survey")
-    return own or "the survey's zero"
+    return own or "survey zero"
 
 
 def _files(options: ChartOptions) -> dict[str, tuple[Origin, ...]]:

@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import shapely
 from scipy import ndimage
 
 from leadline.change.estimate import Estimate
 from leadline.charting.design import Design, box_of
-from leadline.charting.seabed import WIDEST_GAP, Seabed
+from leadline.charting.seabed import WIDEST_GAP, Seabed, hull_of
 from leadline.charting.sheet import highest_of
 from leadline.charting.spots import BED, DOUBTFUL, OBJECT, STRUCTURE, TOUCHING, Spot, clumps, named
 from leadline.core.arrays import Array
 from leadline.core.surface import Z95
 from leadline.surfaces.fit import FittedBed
-from leadline.surfaces.polygons import convex_outline
 
 ROUNDING = 1e-6  # metres; a sounding at the design depth is not above it
 _NOISE_SIGMAS = 2  # spots are one if the bed between them is within this of the design
@@ -58,7 +56,7 @@ class Clearance:
         """Water that was not searched, or where noise could be solid, is never clear."""
         if any(spot.kind != DOUBTFUL for spot in self.high_spots):
             return "not clear"
-        return "not shown" if self.high_spots or self.unsurveyed else "clear"
+        return "not shown" if self.high_spots or self.unsurveyed or not self.area else "clear"
 
 
 def check_clearance(
@@ -106,7 +104,7 @@ def check_clearance(
 def _within_survey(seabed: Seabed) -> tuple[Array, Array]:
     """The cells of the soundings' convex hull, and those of them that must have been searched."""
     grid = seabed.grid
-    hull = shapely.MultiPoint(convex_outline(seabed.soundings[:, :2])).convex_hull
+    hull = hull_of(seabed.soundings)
     outer = hull.buffer(WIDEST_GAP + grid.cell) if seabed.on_lines else hull
     inner = outer if seabed.on_lines else hull.buffer(-WIDEST_GAP)  # a ragged edge is no gap
     return seabed.inside(outer).astype(float), seabed.inside(inner)

@@ -13,7 +13,7 @@ from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 
 USUAL_LEVELS, MOST_LEVELS, FINEST_INTERVAL = 16, 200, 0.1
-_SMOOTHINGS = 6
+_SMOOTHINGS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +47,9 @@ def draw_contours(seabed: Seabed, level: float, interval: float | None, finest: 
     blocks = np.fmax.reduce(blocks.reshape(len(blocks) // step, step, -1, step), axis=(1, 3))
     nodes = np.fmax.reduce([blocks[1:, 1:], blocks[1:, :-1], blocks[:-1, 1:], blocks[:-1, :-1]])
     least = nearest_filled(nodes)
-    smooth = ndimage.uniform_filter(ndimage.maximum_filter(least, 3), 3)
+    smooth = most = ndimage.uniform_filter(ndimage.maximum_filter(least, 3), 3)
     for _ in range(_SMOOTHINGS):
-        smooth = np.maximum(least, ndimage.uniform_filter(smooth, 3))
+        smooth = np.maximum(least, np.minimum(ndimage.uniform_filter(smooth, 3), most))
     depth = np.where(np.isnan(nodes), np.nan, level - smooth)
     x = grid.west + grid.cell * step * np.arange(depth.shape[1])
     y = grid.south + grid.cell * step * np.arange(depth.shape[0])
@@ -75,8 +75,8 @@ def _levels(depths: Array, interval: float | None) -> tuple[float, list[float]]:
     """Multiples of a round interval, from just shoaler than the bed to just deeper."""
     low, high = depths.min(), depths.max()
     if interval is None:
-        usual = np.ptp(np.quantile(depths, (0.005, 0.995)))
-        least = max(usual / USUAL_LEVELS, (high - low) / (4 * USUAL_LEVELS), FINEST_INTERVAL)
+        usual = 2 * np.ptp(np.quantile(depths, (0.25, 0.75)))
+        least = max(usual / USUAL_LEVELS, (high - low) / (2 * USUAL_LEVELS), FINEST_INTERVAL)
         sizes = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(least))
         interval = float(sizes[sizes >= least * (1 - 1e-9)][0])
     if not (0 < interval < np.inf and (high - low) / interval <= MOST_LEVELS):

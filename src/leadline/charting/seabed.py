@@ -17,12 +17,13 @@ from leadline.surfaces.coverage import Coverage, check_reach
 from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.gridding import aligned_grid, map_bed, natural_cell, round_cell
 from leadline.surfaces.neighbours import plan_tree
+from leadline.surfaces.polygons import convex_outline
 
 # A gap could hide a cube. These are half the sides of S-44's smallest, and of its largest, which
 # grows with depth.
 NARROWEST_GAP, WIDEST_GAP, GAP_PER_DEPTH = 0.25, 1.0, 0.05
 GAP_SPACINGS = 3  # soundings scattered at random leave no wider space
-USUAL_CELLS, MOST_CELLS, FINE_CELL = 400_000, 16_000_000, 0.5
+USUAL_CELLS, MOST_CELLS, FINE_CELL = 300_000, 16_000_000, 0.5
 _LINE_NEIGHBOURS = 5  # sounded squares round a sounded one: 2 or 3 on a line, and 8 in a swath
 
 
@@ -35,6 +36,7 @@ class Seabed:
         shoalest: the highest accepted sounding in each cell that has one.
         distance: from each cell to the nearest that has a sounding.
         searched: where no gap between soundings could hide a hazard.
+        widest_gap: the width of the greatest that may lie there.
         on_lines: whether the soundings lie so far apart that the chart is mostly interpolated.
         soundings: every accepted one, (n, 3). Those on the tops of objects come twice.
     """
@@ -45,6 +47,7 @@ class Seabed:
     shoalest: Array
     distance: Array
     searched: Array
+    widest_gap: float
     on_lines: bool
     soundings: Array
 
@@ -89,7 +92,8 @@ def grid_seabed(
     np.fmax.at(shoalest.ravel(), grid.index(soundings), soundings[:, 2])
     sounded = np.isfinite(shoalest)
     distance = _distance_to(sounded, grid.cell)
-    searched = _searched(bed, soundings, grid, distance, min(widest, max_gap or widest))
+    widest = min(widest, max_gap or widest)
+    searched = _searched(bed, soundings, grid, distance, widest)
     drawn, reach = sounded | searched, max_gap or 2 * bed.spacing
     if on_lines or max_gap:
         drawn |= _between(distance, grid.cell, reach)
@@ -105,7 +109,13 @@ def grid_seabed(
     else:
         bands = _swath_bands(bed, grid, float(distance[drawn].max()) + grid.cell)
     fitted, sigma = np.where(drawn, bands, np.nan)
-    return Seabed(grid, fitted, sigma, shoalest, distance, searched, on_lines, soundings)
+    return Seabed(
+        grid, fitted, sigma, shoalest, distance, searched, 2 * widest, on_lines, soundings
+    )
+
+
+def hull_of(xyz: Array) -> shapely.Geometry:
+    return shapely.MultiPoint(convex_outline(xyz[:, :2])).convex_hull
 
 
 def nearest_filled(values: Array) -> Array:
@@ -165,7 +175,9 @@ def _searched(
     unsure = gap[rows, columns] & (away[rows, columns] <= widest)
     if unsure.any():
         gap[rows[unsure], columns[unsure]] = ~bed.measured(xy[unsure], usual / 2)
-    return ~gap & ((distance == 0) | (_distance_to(gap, grid.cell) > usual))
+    within = _inside(grid, hull_of(soundings).buffer(usual / GAP_SPACINGS + grid.cell / 2))
+    clear_of_gaps = within & (_distance_to(gap & within, grid.cell) > usual)
+    return ~gap & ((distance == 0) | clear_of_gaps)
 
 
 def _between(distance: Array, cell: float, reach: float) -> Array:

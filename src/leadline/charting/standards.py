@@ -26,7 +26,7 @@ _SIGMAS = ("sigma_z", "z_sigma", "depth_sigma", "sigma", "std_z", "z_std", "dept
 UNCERTAINTY_FIELDS = tuple(
     name + end for name in (*_AT_95, *_SIGMAS) for end in ("", "_m", "_ft", "_95", "_95_m", "95")
 )
-_MOST_CELLS = 3_000_000
+_MOST_CELLS, _CELLS_ON_A_CUBE = 3_000_000, 4
 
 
 class Order(NamedTuple):
@@ -96,7 +96,7 @@ def gather_evidence(
     column, stated = _stated(cloud, grid)
     uncertainty = np.fmax(Z95 * np.sqrt(scatter + datum_sigma**2), stated)
     uncertainty[seabed.distance > 0] = np.nan
-    cube = _smallest_cube(seabed, xyz, squares, bed.spacing)
+    cube = _smallest_cube(seabed, xyz, squares, (order.cube or np.inf) / _CELLS_ON_A_CUBE)
 
     judged, cells = np.isfinite(seabed.fitted), np.isfinite(seabed.fitted).sum()
     if area is not None:
@@ -123,14 +123,11 @@ def _stated(cloud: PointCloud, grid: Grid) -> tuple[str, Array]:
     return name, worst.reshape(grid.shape)
 
 
-def _smallest_cube(seabed: Seabed, on_bed: Array, squares: Array, spacing: float) -> Array:
+def _smallest_cube(seabed: Seabed, on_bed: Array, squares: Array, cell: float) -> Array:
     """As `detect` judges it, on cells fine enough to show the gaps; the worst of each cell's."""
     grid = seabed.grid
-    parts = int(
-        np.clip(
-            np.ceil(grid.cell / max(spacing / 2, 0.1)), 1, max(np.sqrt(_MOST_CELLS / grid.size), 1)
-        )
-    )
+    most = max(np.sqrt(_MOST_CELLS / grid.size), 1)
+    parts = int(np.clip(np.ceil(grid.cell / cell), 1, most))
     fine = Grid(grid.west, grid.south, grid.cell / parts, grid.rows * parts, grid.columns * parts)
     cube = judge_cells(fine, _sums(fine, seabed.soundings), _sums(fine, on_bed, squares)).cube
     cube = np.where(cube > 0, cube, np.nan).reshape(grid.rows, parts, grid.columns, parts)

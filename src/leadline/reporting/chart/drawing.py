@@ -6,7 +6,6 @@ import contourpy
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
@@ -19,6 +18,7 @@ from leadline.reporting.chart import styles
 from leadline.reporting.chart.lettering import letter
 
 _MOST_PIXELS = 700
+_RINGS = "ChunkCombinedCode"
 
 
 def draw_map(axes: Axes, chart: Chart) -> None:
@@ -26,8 +26,8 @@ def draw_map(axes: Axes, chart: Chart) -> None:
     view, seabed = chart.sheet.view, chart.seabed
     axes.set(xlim=view[:, 0], ylim=view[:, 1], autoscale_on=False)
     _shade_depths(axes, chart)
-    contours = [line for lines in chart.contours.lines.values() for line in lines]
-    axes.add_collection(LineCollection(contours, zorder=2, **styles.CONTOUR))
+    if not seabed.on_lines:  # relief between tracks would be invented
+        _shade_relief(axes, chart)
     charted = _outline(seabed.grid, np.isfinite(seabed.charted))
     sheet = shapely.box(*view.ravel())
     _fill(axes, Path.make_compound_path(_path(sheet), _reversed(charted)), styles.UNSURVEYED)
@@ -61,12 +61,16 @@ def band_colours(chart: Chart) -> tuple[list[float], list[Any]]:
 
 
 def _shade_depths(axes: Axes, chart: Chart) -> None:
-    """Bands of colour, under the shadows of a sun in the north-west."""
-    contours, grid, (levels, colours) = chart.contours, chart.seabed.grid, band_colours(chart)
-    depth = np.ma.masked_invalid(contours.depth.clip(levels[0] + 1e-9, levels[-1] - 1e-9))
-    axes.contourf(contours.x, contours.y, depth, levels, colors=colours, zorder=0)
-    if chart.seabed.on_lines:  # relief between tracks would be invented
-        return
+    """From the deepest up, all that is shoaler than each contour, edged by that contour."""
+    contours, (levels, colours) = chart.contours, band_colours(chart)
+    tracer = contourpy.contour_generator(contours.x, contours.y, contours.depth, fill_type=_RINGS)
+    for level, colour in zip(levels[:0:-1], colours[::-1], strict=True):
+        _fill(axes, _traced(tracer, -np.inf, level), {"facecolor": colour, **styles.CONTOUR}, 0)
+
+
+def _shade_relief(axes: Axes, chart: Chart) -> None:
+    """The shadows of a sun in the north-west."""
+    grid = chart.seabed.grid
     step = max(grid.shape) // _MOST_PIXELS + 1
     z, cell = chart.seabed.continued[::step, ::step], grid.cell * step
     east, north = np.gradient(z, cell)[::-1]
@@ -103,9 +107,12 @@ def _draw_grid(axes: Axes, chart: Chart) -> None:
 def _outline(grid: Grid, cells: Array) -> Path:
     """Of the chosen cells: anticlockwise round them, and clockwise round their holes."""
     x, y = (np.r_[axis[0] - grid.cell, axis, axis[-1] + grid.cell] for axis in (grid.x, grid.y))
-    tracer = contourpy.contour_generator(x, y, np.pad(cells, 1), fill_type="ChunkCombinedCode")
-    traced: Any = tracer.filled(0.5, 2)
-    (corners,), (codes,) = traced
+    tracer = contourpy.contour_generator(x, y, np.pad(cells, 1), fill_type=_RINGS)
+    return _traced(tracer, 0.5, 2)
+
+
+def _traced(tracer: Any, low: float, high: float) -> Path:
+    (corners,), (codes,) = tracer.filled(low, high)
     return Path(np.empty((0, 2))) if corners is None else Path(corners, codes)
 
 
@@ -121,6 +128,6 @@ def _path(area: shapely.Geometry) -> Path:
     return Path.make_compound_path(*(Path(ring.coords, closed=True) for ring in rings))
 
 
-def _fill(axes: Axes, path: Path, style: Any) -> None:
+def _fill(axes: Axes, path: Path, style: Any, layer: int = 3) -> None:
     if len(path):
-        axes.add_artist(PathPatch(path, zorder=3, **style))
+        axes.add_artist(PathPatch(path, zorder=layer, **style))

@@ -12,9 +12,9 @@ from leadline.core.arrays import Array
 from leadline.reporting.chart import styles
 from leadline.reporting.chart.wording import contour_text, depth_text
 
-_LABEL_SPACING, _SHORTEST_LABELLED = 70.0, 25.0
+_LABEL_SPACING, _SHORTEST_LABELLED = 100.0, 25.0
 _BOX = np.array([7.5, 3.2])  # the centres of two labels are at least this far apart, in x or in y
-_MOST_NAMES = 60
+_MOST_NAMES, _MOST_LABELLED = 60, 70
 _AROUND = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 
 
@@ -48,14 +48,15 @@ def letter(axes: Axes, chart: Chart, colours: Sequence[Any]) -> None:
         box = ring | hazards[xyz][1] if xyz in hazards else None
         pen.write(np.array(xyz[:2]) / pen.millimetre, text, size=6.5, color=styles.INK, bbox=box)
     for number, (spot, ring) in enumerate(hazards.values()):
-        if spot.xyz in printed or number < _MOST_NAMES:
+        if number < _MOST_NAMES or spot.kind == DOUBTFUL:
             _name(pen, spot, ring["edgecolor"], is_printed=spot.xyz in printed)
     for ring in styles.OBSTRUCTION, styles.HIGH_SPOT:
         rest = [xyz[:2] for xyz, (_, own) in hazards.items() if own is ring and xyz not in printed]
         axes.plot(*np.reshape(rest, (-1, 2)).T, color=ring["edgecolor"], zorder=5, **styles.CROWDED)
-    for (depth, lines), colour in zip(chart.contours.lines.items(), colours, strict=False):
-        for line in lines:
-            _label_contour(pen, chart, line, contour_text(chart, depth), colour)
+    levels = zip(chart.contours.lines.items(), colours, strict=False)
+    contours = [(line, depth, colour) for (depth, lines), colour in levels for line in lines]
+    for line, depth, colour in sorted(contours, key=lambda each: -len(each[0]))[:_MOST_LABELLED]:
+        _label_contour(pen, line, contour_text(chart, depth), colour)
 
 
 def _name(pen: _Pen, spot: Spot, colour: str, is_printed: bool) -> None:
@@ -70,12 +71,11 @@ def _name(pen: _Pen, spot: Spot, colour: str, is_printed: bool) -> None:
             pen.axes.plot(*(ends * pen.millimetre).T, color=colour, linewidth=0.4, zorder=5)
 
 
-def _label_contour(pen: _Pen, chart: Chart, line: Array, text: str, colour: Any) -> None:
+def _label_contour(pen: _Pen, line: Array, text: str, colour: Any) -> None:
     box = {"boxstyle": "round,pad=0.1", "linewidth": 0, "facecolor": colour}
     style = {"size": 5.5, "style": "italic", "color": "#17506f", "bbox": box}
     for places, angles in _runs(line / pen.millimetre):
-        is_charted = np.isfinite(chart.seabed.at(chart.seabed.charted, places * pen.millimetre))
-        room = pen.room(places) * is_charted
+        room = pen.room(places)
         if room[best := room.argmax()] >= 1.25:  # as it is turned, it needs more than a figure
             pen.write(places[best], text, rotation=angles[best], rotation_mode="anchor", **style)
 
@@ -83,7 +83,9 @@ def _label_contour(pen: _Pen, chart: Chart, line: Array, text: str, colour: Any)
 def _runs(line: Array) -> Iterator[tuple[Array, Array]]:
     """For each stretch that wants a label: places a millimetre apart, and the line's angles."""
     along = np.r_[0, np.hypot(*np.diff(line, axis=0).T).cumsum()]
-    if along[-1] < _SHORTEST_LABELLED * (1 if (line[0] == line[-1]).all() else 0.2):
+    if along[-1] < _SHORTEST_LABELLED:
+        if (across := np.hypot(*(line[-1] - line[0]))) > _BOX[1]:  # as across a track: at its ends
+            yield line[[0, -1]] + np.outer((-2.5, 2.5), line[-1] - line[0]) / across, np.zeros(2)
         return
     places = np.column_stack([np.interp(np.arange(along[-1]), along, axis) for axis in line.T])
     angles = (np.angle((places[4:] - places[:-4]) @ (1, 1j), deg=True) + 90) % 180 - 90

@@ -18,7 +18,6 @@ from leadline.core.shifts import horizontal_part
 from leadline.io.units import unit_name
 from leadline.reporting.chart import styles, wording
 from leadline.reporting.chart.drawing import band_colours, draw_map
-from leadline.reporting.digits import number
 from leadline.reporting.page import today
 
 _INCH, _POINT = 25.4, 25.4 / 72
@@ -149,7 +148,7 @@ def _findings(panel: _TitlePanel, chart: Chart) -> None:
             spot.name, f"{wording.level_text(chart, spot.z)}, {spot.kind}, at {x}, {y}", 8, 6.2
         )
     if len(spots) > room:
-        panel.write(f"The report lists all {number(len(spots))}.", 6.5)
+        panel.write(f"The report lists all {len(spots):,}.", 6.5)
 
 
 def _key(panel: _TitlePanel, chart: Chart) -> None:

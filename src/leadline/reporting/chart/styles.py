@@ -14,7 +14,7 @@ UNSURVEYED: Any = {"facecolor": "#efeeec", "edgecolor": "#c4c2bd", "hatch": "xx"
 GAP: Any = {"facecolor": "none", "edgecolor": "#d98b00", "hatch": "///", "linewidth": 0.4}
 ABOVE: Any = {"facecolor": "#ff9c85c0", "edgecolor": DANGER, "linewidth": 0.6}
 STRUCTURE: Any = {"facecolor": "#8d8a80", "edgecolor": INK, "linewidth": 0.3}
-CONTOUR: Any = {"color": "#2b6688", "linewidth": 0.4}
+CONTOUR: Any = {"edgecolor": "#2b6688", "linewidth": 0.4}
 BOUNDARY: Any = {"color": LIMIT, "linewidth": 1.1, "linestyle": (0, (6, 2))}
 TRACK: Any = {
     "color": "#7a4a12",

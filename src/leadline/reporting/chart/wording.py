@@ -81,9 +81,12 @@ def summary(chart: Chart) -> list[str]:
 def _clearance_verdict(chart: Chart, clearance: Clearance) -> Verdict:
     solid = [spot for spot in clearance.high_spots if spot.kind != DOUBTFUL]
     doubts, actions = [], []
-    if clearance.unsurveyed:
-        share = percent(clearance.unsurveyed / max(clearance.area, clearance.unsurveyed))
-        doubts.append(f"{number(clearance.unsurveyed)} m² ({share}) is not fully surveyed.")
+    if clearance.unsurveyed or not clearance.area:
+        share = percent(clearance.unsurveyed / clearance.area if clearance.area else 1)
+        lack = "is not fully surveyed"
+        if isinstance(clearance.design.floor, DesignGrid) and "Boundary" in chart.inputs:
+            lack += ", or lies outside the design"
+        doubts.append(f"{number(clearance.unsurveyed)} m² ({share}) {lack}.")
         actions.append("survey the gaps with full coverage")
         actions += ["give the berth's boundary"] * (chart.boundary is None)
     if unsure := len(clearance.high_spots) - len(solid):
@@ -104,11 +107,12 @@ def _clearance_verdict(chart: Chart, clearance: Clearance) -> Verdict:
         finding = "Clearance is not shown, although no accepted sounding is above the design."
         return Verdict("caution", " ".join([finding, *doubts]), f"{'; '.join(actions)}.")
     finding = (
-        f"Clear: all {number(clearance.area)} m² was surveyed, and every accepted sounding is at "
-        f"least {depth_text(clearance.margin)} m below the design."
+        f"Clear: all {number(clearance.area)} m² was surveyed, with no gap wider than "
+        f"{chart.seabed.widest_gap:.2g} m. Every accepted sounding is at least "
+        f"{depth_text(clearance.margin)} m below the design."
     )
     steps = "; ".join([*actions, "check the datum, tide and draft before signing"])
-    return Verdict("clear", " ".join([finding, *doubts]), f"{steps}.")
+    return Verdict("caution" if doubts else "clear", " ".join([finding, *doubts]), f"{steps}.")
 
 
 def _count(count: int, thing: str) -> str:
