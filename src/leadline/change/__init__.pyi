@@ -5,7 +5,7 @@ from .differences.result import Change as Change
 from .differences.volumes import Region as Region
 from .estimate import Estimate as Estimate
 from .piles import Pile as Pile
-from .piles import read_piles as read_piles
+from .piletable import read_piles as read_piles
 from .scour.checks import PileCheck as PileCheck
 from .scour.hole import Hole as Hole
 from .scour.measure import measure_scour as measure_scour

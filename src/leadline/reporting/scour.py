@@ -56,7 +56,8 @@ def files_of(scour: Scour) -> tuple[str, ...]:
 def write_scour(scour: Scour, folder: Path | str) -> None:
     """Write the tables, the report and any sections into a folder: all or, on failure, none."""
     folder, bed = Path(folder), scour.bed
-    stale = [folder / name for name in SECTION_FILES if name not in files_of(scour)]
+    earlier = [folder / name for name in SECTION_FILES]  # one alone may be a user's own drawing
+    stale = earlier if not scour.sections and all(map(Path.is_file, earlier)) else []
     inputs = {"Survey": bed.origins}
     if tables := dict.fromkeys(check.pile.origin for check in scour.piles if check.pile.origin):
         inputs["Piles"] = tuple(tables)

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from leadline.change.piles import Pile, read_piles
+from leadline.change.piles import Pile
+from leadline.change.piletable import read_piles
 from leadline.change.scour.measure import measure_scour
 from leadline.change.scour.result import Scour
 from leadline.change.sections import GivenLine

@@ -51,8 +51,8 @@ def test_a_gap_taken_for_a_pile_is_never_above():
 
 def test_bed_seen_under_a_footing_counts():
     xyz = survey(Pile.round(0, 0, 0.01), half=5)
-    [check] = measure_scour(xyz, piles=[Pile.round(0, 0, 3)], footing=-9.1).piles
-    assert check.footing_status == "below"
+    scour = measure_scour(xyz, piles=[Pile.round(0, 0, 3)], footing=-9.1)
+    assert scour.piles[0].footing_status == "below" and "sounded inside P1" in scour.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -166,6 +166,8 @@ def test_one_line_of_soundings_and_a_misplaced_pile_are_refused():
         measure_scour(xyz[:, [0, 0, 2]])
     with pytest.raises(LeadlineError, match="lies outside"):
         measure_scour(xyz, piles=[Pile.round(500, 0, 1)])
+    with pytest.raises(LeadlineError, match="covers all"):
+        measure_scour(xyz, piles=[Pile.round(0, 0, 1500)])
 
 
 def test_the_holes_in_a_real_river_bed_are_in_its_soundings(shared_data):

@@ -28,6 +28,7 @@ class PileCheck:
         hole: the one that the pile stands in, if any.
         depth: of that hole at this pile's face, below the ambient bed.
         total_scour: the lowest bed's depth below the reference bed, if one was given.
+        bed_inside: whether bed was sounded within the outline. It then counts too.
     """
 
     pile: Pile
@@ -38,6 +39,7 @@ class PileCheck:
     hole: Hole | None = None
     depth: Estimate | None = None
     total_scour: Estimate | None = None
+    bed_inside: bool = False
 
     def status(self, level: float | None) -> Status:
         """Whether the bed is "above" a level, "below" it, or too near to say: "uncertain".
@@ -78,7 +80,9 @@ def check_face(face: Face, holes: list[Hole], as_built: AsBuilt) -> PileCheck:
     xy = face.xy[face.lowest_row()]
     x, y = xy.tolist()
     total = as_built.total_scour(xy, face.lowest, [face.pile])
-    return PileCheck(face.pile, x, y, face.lowest, _unseen_part(face), hole, depth, total)
+    return PileCheck(
+        face.pile, x, y, face.lowest, _unseen_part(face), hole, depth, total, face.has_bed_inside
+    )
 
 
 def check_open_bed(

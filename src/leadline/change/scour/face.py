@@ -53,6 +53,10 @@ class Face:
         return Estimate(float(self.z[row]), float(self.low.min()), float(self.high[row]))
 
     @property
+    def has_bed_inside(self) -> bool:
+        return bool((self.pile.distance(self.xy) < -self.pile.diameter / 4).any())
+
+    @property
     def blind_sides(self) -> tuple[str, ...]:
         """Points of the compass, with +y as north, on which some of the face was not sounded."""
         bearing = np.angle(self.pile.outwards(self.xy[~self.sounded]) @ [1, 1j])
@@ -84,9 +88,8 @@ def sound_face(bed: FittedBed, raw: Array, pile: Pile, piles: list[Pile]) -> Fac
     for stray in _strays(raw, around, pile, band, reach):  # each may lie in a narrow trench
         away = np.hypot(*(places[:, :2] - stray[:2]).T)
         low[away.argmin()] = min(low[away.argmin()], stray[2] - _STEEPEST * away.min())
-    return Face(
-        pile, places[:, :2], z, low - REPOSE * bed.beam_radius, high, gap <= reach, gap, band
-    )
+    low -= REPOSE * bed.beam_radius
+    return Face(pile, places[:, :2], z, low, high, gap <= reach, gap, band)
 
 
 def _levels(soundings: Array, xy: Array, clear: Array, count: int, reach: float) -> Array:
@@ -143,7 +146,9 @@ def _soundings_near(bed: FittedBed, pile: Pile, band: float) -> tuple[Array, Arr
     if np.count_nonzero(pile.distance(near) > band) < _MOST:
         near = bed.soundings
     distance = pile.distance(near)
-    return near[distance > band], near[distance < -max(band, pile.diameter / 4)]
+    return near[distance > min(band, distance.max() / 2)], near[
+        distance < -max(band, pile.diameter / 4)
+    ]
 
 
 def _within(points: Array, pile: Pile, margin: float) -> Array:

@@ -87,43 +87,39 @@ def measure_hole(bed: FittedBed, trace: Trace, faces: list[Face], as_built: AsBu
     grid, share = _cells_of(trace, piles, bed.spacing)
     inside = share > 0
     xy, areas = grid.centres()[inside.ravel()], share[inside] * grid.cell**2
-    seen = bed.measured(xy)
-    trusted = seen & _clear_of_faces(xy, faces, min(bed.spacing, trace.radius / 5))
+    seen, level = bed.measured(xy), ambient.height(xy)
 
     z, below = np.zeros((2, *grid.shape))
-    level = ambient.height(xy)
     kriged = level - bed.predict(xy)[0]
+    known = seen & _clear_of_faces(xy, faces, min(bed.spacing, trace.radius / 5))
     around = distance_to_piles(piles, xy) if piles else np.hypot(*(xy - trace.bottom).T)
-    below[inside] = kriged if bed.scanned else _filled(kriged, xy, around, trusted)
+    below[inside] = kriged if bed.scanned else _filled(kriged, xy, around, known)
     z[inside] = level - below[inside]
     slopes = _slopes(z, below / trace.depth, share == 1, grid)
-    wall = np.tan(np.radians(min(slopes.median, 45)))
+
     places = xy[seen & _clear_of_faces(xy, faces, 0)]
     if not piles and bed.measured(trace.bottom[None])[0]:
         places = np.r_[places, trace.bottom[None]]
+    wall = np.tan(np.radians(min(slopes.median, 45)))
     bottom, lowest, depth = deepest_point(bed, ambient, places, faces, wall)
-    within_rim = _within_rim(
-        below, inside, np.clip(1.5 * trace.trend.scatter / depth.value, 0.06, 0.25) * depth.value
-    )
+    within_rim = _within_rim(below, inside, depth.value, trace.trend.scatter)
 
-    # Depths are summed with their signs, so that noise and ripples cancel.
     doubts = (
         ambient.volume_sigma(xy, areas),
         (bed.sample(xy[::2], _DRAWS) @ areas[::2]).std() * 2,
-        (below[inside] - kriged) @ areas / 2,
+        (below[inside] - kriged) @ areas / 2,  # either way of filling gaps may be the nearer
         _rim_sigma(below, share) * grid.cell**2,
         sum(np.pi * pile.diameter * pile.sigma for pile in piles) * depth.value,
     )
-    volume = Estimate.of(float(below[inside] @ areas), np.hypot.reduce(doubts), least=0)
-    x, y = bottom.tolist()
     return Hole(
-        x,
-        y,
-        lowest,
-        depth,
-        volume,
-        float(share[within_rim].sum() * grid.cell**2),
-        slopes,
+        x=float(bottom[0]),
+        y=float(bottom[1]),
+        lowest=lowest,
+        depth=depth,
+        # Depths are summed with their signs, so that noise and ripples cancel.
+        volume=Estimate.of(float(below[inside] @ areas), np.hypot.reduce(doubts), least=0),
+        area=float(share[within_rim].sum() * grid.cell**2),
+        slopes_deg=slopes,
         unseen=float(np.average(~seen, weights=areas * within_rim[inside] + 1e-30)),
         truncated=trace.truncated,
         piles=tuple(piles),
@@ -173,8 +169,9 @@ def _rim_sigma(below: Array, share: Array) -> float:
     return float(np.hypot(0.15 * below[edge].mean() * share.sum(), 0.005 * (below * share).sum()))
 
 
-def _within_rim(below: Array, inside: Array, level: float) -> Array:
+def _within_rim(below: Array, inside: Array, depth: float, scatter: float) -> Array:
     """Ripples hide the rim itself, so it is extrapolated from two contours below it."""
+    level = np.clip(1.5 * scatter, 0.06 * depth, 0.25 * depth)
     smooth = np.where(inside, blur(below, inside, 1.0), -np.inf)
     upper, lower = (np.sqrt((smooth > at).sum()) for at in (level, 2 * level))
     outwards = blur(cells_from(smooth > level), inside, 1.5)

@@ -118,6 +118,11 @@ def _check_survey(bed: FittedBed, piles: Sequence[Pile]) -> None:
             f"{bed.source}: its {bed.count:,} soundings do not cover an area; "
             f"survey the bed on all sides of the hole, with {_FEWEST_SOUNDINGS} or more."
         )
+    for pile in piles:
+        if pile.distance(bed.outline).max() < bed.spacing:
+            raise LeadlineError(
+                f"pile {pile.diameter:g} m wide: covers all of {bed.source}; give it in metres."
+            )
     # A pile near the survey is only not surveyed. If all are far off, their coordinates are wrong.
     middle, size = bed.bounds.mean(axis=0, keepdims=True), np.ptp(bed.bounds, axis=0).max()
     if piles and all(pile.distance(middle)[0] > 2 * size for pile in piles):

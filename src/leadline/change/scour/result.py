@@ -109,6 +109,8 @@ class Scour:
                     f"Took a gap {pile.diameter:.3g} m wide for a pile ({pile.name}); "
                     "if it is only unseen bed, the hole there is deeper and larger."
                 )
+            if check.bed_inside:
+                yield f"Bed was sounded inside {pile.name}: it is undermined, or misplaced."
             if pile.found == "none":
                 yield "With no pile, the lowest bed was checked; give the outline of any pile."
             if self.reference is not None and check.total_scour is None:

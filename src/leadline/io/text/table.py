@@ -91,7 +91,8 @@ def read_table(
         if not is_remark(lines[line - 1]):
             return bool(re.search(r"\w", "".join(cells)))
         numbers = (to_number(cell, layout.decimal) for cell in cells if cell)
-        return marked_rows and sum(number is not None for number in numbers) >= 2
+        is_total = bool(cells) and cells[0][:1].isalpha()
+        return marked_rows and not is_total and sum(each is not None for each in numbers) >= 2
 
     rows = {line: cells for line, cells in rows.items() if is_row(line, cells)}
     return Table(str(path), layout, list(rows.values()), list(rows))
