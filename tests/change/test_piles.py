@@ -44,7 +44,9 @@ def table(tmp_path, text, unit=1.0):
     return read_piles(tmp_path / "piles.csv", Frame(metres_per_unit=unit))
 
 
-@pytest.mark.parametrize("rows", ["#1,1,2,1\n#2,5,2,1\nTotal,6,4,2\n", "#1,1,2,1\n# as built\nB,5,2,1\n"])
+@pytest.mark.parametrize(
+    "rows", ["#1,1,2,1\n#2,5,2,1\nTotal,6,4,2\n", "#1,1,2,1\n# as built\nB,5,2,1\n"]
+)
 def test_a_name_may_start_like_a_comment(rows, tmp_path):
     first, _ = table(tmp_path, "name,x,y,diameter\n" + rows)
     assert (first.name, first.centre.tolist()) == ("#1", [1, 2])

@@ -14,7 +14,7 @@ from leadline.surfaces.neighbours import nearest, plan_tree
 from leadline.surfaces.planes import robust_planes
 
 REPOSE = 0.84  # tan 40°: how steeply sediment may fall away where no sounding shows it
-_STEEPEST = 2 * REPOSE  # where the soundings themselves show it to be steeper
+_STEEPEST = 2 * REPOSE  # about 60°, for the sides of a trench
 _STAND_OFF = 0.7  # of the widest gap that chance leaves: round most of a face, it is no chance
 _FEWEST, _MOST = 12, 1500  # soundings behind the level at one place
 _COMPASS = ["east", "north-east", "north", "north-west"]
@@ -77,12 +77,12 @@ def sound_face(bed: FittedBed, raw: Array, pile: Pile, piles: list[Pile]) -> Fac
     clear = xy + band * pile.outwards(xy)
     exposed = distance_to_piles([other for other in piles if other is not pile], clear) > band
     exposed |= not exposed.any()
-    places = _levels(around, xy[exposed], clear[exposed], count, reach)
+    places = _levels(around, xy[exposed], clear[exposed], count, reach, width)
     if np.median(places[:, -1]) > _STAND_OFF * reach:
         reach *= _STAND_OFF
     if len(beneath) >= 3 * count:
         xy = beneath[:: len(beneath) // 200 + 1, :2]
-        under = _levels(beneath, xy, xy, count, bed.spacing)
+        under = _levels(beneath, xy, xy, count, bed.spacing, width)
         places = np.r_[places, under[under[:, -1] <= bed.spacing]]
     z, low, high, gap = places[:, 2:].T
     for stray in _strays(raw, around, pile, band, reach):  # each may lie in a narrow trench
@@ -92,7 +92,9 @@ def sound_face(bed: FittedBed, raw: Array, pile: Pile, piles: list[Pile]) -> Fac
     return Face(pile, places[:, :2], z, low, high, gap <= reach, gap, band)
 
 
-def _levels(soundings: Array, xy: Array, clear: Array, count: int, reach: float) -> Array:
+def _levels(
+    soundings: Array, xy: Array, clear: Array, count: int, reach: float, width: float
+) -> Array:
     """Rows of x, y, z, low, high and gap, from the soundings nearest to the `clear` places."""
     distance, rows = nearest(plan_tree(soundings), clear, count)
     near = soundings[rows] - np.c_[xy, np.zeros(len(xy))][:, None]
@@ -111,10 +113,13 @@ def _levels(soundings: Array, xy: Array, clear: Array, count: int, reach: float)
 
     # The passes of a thick bed are offset as wholes, so averaging leaves some of its thickness.
     doubt = thickness * (0.25 + Z95 * 1.5 / np.sqrt(rows.shape[1]))
-    steepest = (np.hypot(planes[:, 0], planes[:, 1]) * (gap <= reach)).clip(REPOSE, _STEEPEST)
-    fall = steepest * (gap + np.hypot(*(clear - xy).T))
-    low = np.minimum(z, np.minimum(edge, closest[:, :3].min(axis=1) + thickness) - fall) - doubt
-    high = np.where(gap <= reach, z, np.maximum(z, edge + fall)) + doubt
+    # A gap that is wide for the pile can hide a whole vortex trench, whose sides are steeper.
+    trench = np.interp(gap / width, (0.15, 0.4), (REPOSE, _STEEPEST))
+    steepest = np.hypot(planes[:, 0], planes[:, 1]).clip(trench, _STEEPEST)
+    unsounded = gap + np.hypot(*(clear - xy).T)
+    edge_low = np.minimum(edge, closest[:, :3].min(axis=1) + thickness)
+    low = np.minimum(z, edge_low - steepest * unsounded) - doubt
+    high = np.where(gap <= reach, z, np.maximum(z, edge + REPOSE * unsounded)) + doubt
     return np.c_[xy, z, low, high, gap]
 
 
