@@ -23,7 +23,7 @@ from leadline.simulation.tank import TANK_DEPTH, TANK_RADIUS, KnownBed
 from leadline.workflows._surveys import scanned_bed
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-FIRST_SEED = 5000  # lower ones were seen in tuning
+FIRST_SEED = 6000  # lower ones were seen in tuning
 
 
 @cache

@@ -31,11 +31,11 @@ class _WithTrend:
     kernel: Covariance
     trend: Trend
     scatter: float
+    wander: float
 
     def embed(self, xy: Array) -> Array:
-        return np.c_[
-            self.kernel.embed(xy - self.trend.origin), self.scatter * self.trend.freedoms(xy)
-        ]
+        freedoms = self.trend.freedoms(xy, self.scatter, self.wander)
+        return np.c_[self.kernel.embed(xy - self.trend.origin), freedoms]
 
     def between(self, a: Array, b: Array) -> Array:
         return self.kernel.between(a[:, :2], b[:, :2]) + a[:, 2:] @ b[:, 2:].T
@@ -53,9 +53,11 @@ class AmbientBed:
         soundings[:, 2] -= self._trend(soundings)
         side = trace.window.grid.cell * np.sqrt(trace.surroundings.sum() / _BLOCKS)
         blocks = _block_means(soundings, side)
-        relief = blocks[:, 2] - np.median(blocks[:, 2])
-        blocks = blocks[np.abs(relief) <= _OUTLIER_SIGMAS * robust_sigma(relief) + 1e-9]
-        xy, z = blocks[:, :2], blocks[:, 2]
+        relief, steep = blocks[:, 2] - np.median(blocks[:, 2]), self._trend.steepness(blocks)
+        # A bank wanders from side to side, so its steep parts stray furthest from the trend.
+        wander = np.sqrt(np.sum((relief * steep) ** 2) / (np.sum(steep**4) + 1e-12))
+        calm = np.abs(relief) <= _OUTLIER_SIGMAS * robust_sigma(relief) + 1e-9
+        xy, z = blocks[calm, :2], blocks[calm, 2]
         spread = z.std() + 1e-6
         bed_forms: Covariance
         if trace.confined:  # this bed may be the hole's own wall, which must not be carried inwards
@@ -63,7 +65,10 @@ class AmbientBed:
         else:
             fit = fit_gp(xy - self._trend.origin, z, "matern32", anisotropic=len(xy) > 60)
             bed_forms, noise = fit.kernel, fit.noise
-        process = GaussianProcess(xy, z, _WithTrend(bed_forms, self._trend, spread), noise)
+        kept = calm | (np.abs(relief) <= _OUTLIER_SIGMAS * wander * np.abs(steep))
+        kernel = _WithTrend(bed_forms, self._trend, spread, wander)
+        noises = np.hypot(noise, wander * steep[kept] / 2)
+        process = GaussianProcess(blocks[kept, :2], blocks[kept, 2], kernel, noises)
         self._inflation = _STUDENT * max(_cross_validated_error(process, trace.radius), 1.0)
         self._process = process.widened(self._inflation)
         around = trace.window.points(trace.surroundings)[::5]

@@ -84,8 +84,9 @@ class Trace:
         return bool(pile.distance(self.window.xy[self.core]).min() < 3 * self.window.grid.cell)
 
     def at_pile(self) -> bool:
+        """Whether it is deep at a pile, or near enough to be at the edge of its armour."""
         deep = self.core & (self.below > self.depth / 2)
-        return bool((self.window.clearance[deep] < 3 * self.window.grid.cell).any())
+        return bool((self.window.clearance[deep] < 1.5 * self.radius).any())
 
 
 def trace_hole(bed: FittedBed, seed: Seed, piles: list[Pile]) -> Trace | None:

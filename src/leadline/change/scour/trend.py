@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from leadline.core.arrays import Array
 from leadline.surfaces.planes import robust_planes
@@ -61,11 +62,19 @@ class Trend:
         knots, heights = np.r_[-far, _KNOTS, far], np.r_[ends[0], self.profile, ends[1]]
         return np.interp(across, knots, heights) + self.fall * along
 
-    def freedoms(self, xy: Array) -> Array:
-        """(n, k) ways in which the trend may be wrong, each in units of the bed's scatter."""
+    def steepness(self, xy: Array) -> Array:
+        """The profile's slope, by which the bed moves if it lies a metre to one side."""
+        slopes = np.gradient(gaussian_filter1d(self.profile, 1.0), _KNOTS * abs(self.axis))
+        return np.interp(self._coordinates(xy)[1], _KNOTS, slopes) * (not self.planar)
+
+    def freedoms(self, xy: Array, scatter: float, wander: float) -> Array:
+        """(n, k) independent errors: of level and tilt, of the profile, and of its course."""
         along, across = self._coordinates(xy)
-        tilts = 10 * np.c_[np.ones(len(xy)), along, across]
-        return tilts if self.planar else np.c_[tilts, _hats(across)]
+        tilts = 10 * scatter * np.c_[np.ones(len(xy)), along, across]
+        if self.planar:
+            return tilts
+        bends = np.exp(-(((along[:, None] - _KNOTS[::5]) / 0.3) ** 2))
+        return np.c_[tilts, scatter * _hats(across), wander * self.steepness(xy)[:, None] * bends]
 
     def _coordinates(self, xy: Array) -> tuple[Array, Array]:
         turned = (xy[..., :2] - self.origin) @ [1, 1j] / self.axis
