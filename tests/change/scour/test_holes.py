@@ -173,10 +173,9 @@ def test_one_line_of_soundings_and_a_misplaced_pile_are_refused():
 def test_the_holes_in_a_real_river_bed_are_in_its_soundings(shared_data):
     xyz = np.loadtxt(shared_data / "river-bed" / "dunes-and-boulders.xyz")
     holes = measure_scour(xyz).holes
-    assert 1 <= len(holes) <= 2
+    assert len(holes) == 2
     for hole in holes:
         distance = np.hypot(*(xyz[:, :2] - (hole.x, hole.y)).T)
         below = np.median(xyz[(distance > 1) & (distance < 1.5), 2]) - xyz[distance < 0.6, 2]
-        assert np.count_nonzero(below > hole.depth.value / 2) >= 10 and hole.depth.holds(
-            below.max()
-        )
+        assert np.count_nonzero(below > hole.depth.value / 2) >= 10
+        assert hole.lowest.holds(xyz[distance < 0.6, 2].min())

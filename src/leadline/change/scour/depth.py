@@ -57,7 +57,9 @@ def _on_open_bed(
     value = max(z[row], bed.soundings[near, 2].min())
     # The walls may run on to a point between the soundings, or where a wide beam cannot reach.
     hidden = slope * (distance[near[:3]].mean() + gap) + REPOSE * bed.beam_radius
-    low = z[row] - np.hypot(Z95 * sigma[row], hidden)
+    # Kriging smooths a narrow pit, whose own soundings lie deeper.
+    floor = min(z[row], bed.soundings[near, 2].min() + Z95 * bed.scatter)
+    low = floor - np.hypot(Z95 * sigma[row], hidden)
     lowest = Estimate(float(value), float(low), float(value + Z95 * sigma[row]))
     (level,), (doubt,) = ambient.predict(xy[[row]])
     return Bottom(xy[row], lowest, lowest.below(level).widened(doubt, least=0))
