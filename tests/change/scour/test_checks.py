@@ -107,7 +107,7 @@ def test_a_reference_that_does_not_reach_the_pile_says_so():
 
 def test_a_beam_too_wide_for_the_hole_gives_an_interval_that_holds_it():
     rig, planner = SimulatedRig(load_bed("hole"), 25, seed=0), Planner(0.4, 25, 0)
-    for _ in range(60):
+    for _ in range(120):
         ping = rig.ping(*planner.ask())
         planner.tell(ping.pan_deg, ping.tilt_deg, ping.range_m)
     scour = measure_scour(scanned_bed(ScannedBed.of(planner, Site()), "scan"), trigger=-0.59)

@@ -11,7 +11,7 @@ from leadline.change.estimate import Estimate
 from leadline.change.piles import Pile, distance_to_piles
 from leadline.change.scour.ambient import AmbientBed
 from leadline.change.scour.depth import deepest_point
-from leadline.change.scour.face import Face
+from leadline.change.scour.face import REPOSE, Face
 from leadline.change.scour.reference import AsBuilt
 from leadline.change.scour.tracing import Trace
 from leadline.change.scour.window import blur, cells_from, grid_across, on_grid
@@ -111,13 +111,15 @@ def measure_hole(bed: FittedBed, trace: Trace, faces: list[Face], as_built: AsBu
         _rim_sigma(below, share) * grid.cell**2,
         sum(np.pi * pile.diameter * pile.sigma for pile in piles) * depth.value,
     )
+    # Depths are summed with their signs, so that noise and ripples cancel.
+    volume = Estimate.of(float(below[inside] @ areas), np.hypot.reduce(doubts), least=0)
+    out_of_reach = np.pi / 3 * REPOSE * bed.beam_radius**3  # a cone as wide as the beam
     return Hole(
         x=float(bottom[0]),
         y=float(bottom[1]),
         lowest=lowest,
         depth=depth,
-        # Depths are summed with their signs, so that noise and ripples cancel.
-        volume=Estimate.of(float(below[inside] @ areas), np.hypot.reduce(doubts), least=0),
+        volume=volume._replace(high=volume.high + out_of_reach),
         area=float(share[within_rim].sum() * grid.cell**2),
         slopes_deg=slopes,
         unseen=float(np.average(~seen, weights=areas * within_rim[inside] + 1e-30)),
