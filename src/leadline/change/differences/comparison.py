@@ -20,7 +20,6 @@ from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 from leadline.core.progress import Progress, part_of
 from leadline.core.stream import Part, Stream
-from leadline.core.threads import in_threads
 from leadline.io.rasters.blocks import Blocks
 from leadline.surfaces.cells import Cells
 from leadline.surfaces.fit import FittedBed
@@ -28,7 +27,7 @@ from leadline.surfaces.gridding import aligned_grid, round_cell
 from leadline.tiles import Job, Shape, Tile
 from leadline.tiles.tile import within
 
-TILE_POINTS = 2_200_000  # of both surveys together
+TILE_POINTS = 1_100_000  # of both surveys together; up to twice as many in all are one tile
 _TILE_SIDE = 4_000  # cells
 _CELL_PITCHES = 1.6  # so that most cells hold soundings of both surveys
 # A smaller survey gets the cells that so many soundings would. Lines are sounded closely.
@@ -81,8 +80,10 @@ def compare(
     epochs = before, after
     margin = max(_MARGIN * max(grid.cell, e.pitch) + 4 * e.sample_spacing for e in epochs)
     side = max(_TILE_SIDE * grid.cell, 4 * margin)
-    shape = Shape(margin, side, margin, TILE_POINTS, reach=margin, compact=False)
-    tiling = job.split(_both(epochs), shape, progress=part_of(progress, 0, 0.1))
+    both = _both(epochs)
+    most = TILE_POINTS * (2 if len(both) <= 2 * TILE_POINTS else 1)
+    shape = Shape(margin, side, margin, most, reach=margin, compact=False)
+    tiling = job.split(both, shape, progress=part_of(progress, 0, 0.1))
     known = [(each.scan, find_covers(each.points, tiling)) for each in epochs]
     work = partial(_compare_tile, grid, len(before.points), known)
     blocks, objects = Blocks(grid, scratch), []
@@ -117,7 +118,7 @@ def _compare_tile(
     parts = tile.rows < earlier, tile.rows >= earlier
     if min(part.sum() for part in parts) < NEIGHBOURS:
         return None
-    before, after = in_threads(lambda n: BareBed.of(tile.xyz[parts[n]], grid, *known[n]), (0, 1))
+    before, after = (BareBed.of(tile.xyz[parts[n]], grid, *known[n]) for n in (0, 1))
     if min(len(before.nodes), len(after.nodes)) < NEIGHBOURS:
         return None
 

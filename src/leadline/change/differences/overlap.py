@@ -50,7 +50,10 @@ def overlay(blocks: Blocks) -> Overlap:
     """Gather the blocks of `Differences` that the tiles gave."""
     merged = max(int(np.ceil(np.sqrt(blocks.count / MOST_CELLS))), 1)
     cells, (count, falls, rises, *sums) = _merged_sums(blocks, merged)
-    mean, areas = Differences(*(total / count for total in sums)), count * blocks.grid.cell**2
+    mean, areas = (
+        Differences(*(np.divide(total, count, out=total) for total in sums)),
+        count * blocks.grid.cell**2,
+    )
     averaged = np.sqrt((mean.spread / (areas * mean.variance)).clip(max=1))
     return Overlap(
         merged,
