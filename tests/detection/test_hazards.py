@@ -34,6 +34,13 @@ def test_each_solid_is_one_row_whose_least_depth_is_a_sounding(spacing):
     assert min(target.score for target in targets) > 0.8
 
 
+def test_a_tire_at_the_foot_of_a_quay_is_not_taken_for_part_of_it():
+    x, y, z = np.random.default_rng(0).uniform(0, (14, 8, 0.02), (50_000, 3)).T
+    tread = (np.hypot(x - 9.45, y - 4) / 1.1 - 0.38) / 0.12
+    z += np.where(x > 10, 3.5, 0.15 * (abs(tread) < 1) * (1 + np.sqrt(abs(1 - tread**2))))
+    assert [t.label for t in leadline.detect(np.c_[x, y, z - 9])] == ["obstruction", "tire"]
+
+
 @pytest.mark.parametrize("spacing", [0.1, 0.3])
 def test_a_grid_never_shows_more_water_than_there_is(spacing):
     xyz, rise = berth(spacing)

@@ -10,6 +10,7 @@ TALL = 2.0  # metres
 CROP_SIDE = 80  # layers; a narrower cloud may have been cut out round a pile
 CUT_HEIGHT = 2  # layers; the least that such a pile shows above the bed's noise
 LID = 1.6  # times as many soundings in a solid's top slice as in those below
+LONG_WALL = 13.0  # metres, which is longer than a container
 _TOP_LAYER = 59  # anything higher is counted in it, so that a column's layers fit in one integer
 
 
@@ -44,13 +45,15 @@ def _levels(voxels: Voxels, layer: Array, chosen: Array) -> Array:
 
 
 def _is_upright(voxels: Voxels, members: Array, z: Array) -> bool:
-    """Whether a piece's higher columns hold wall rather than roof, and it has no lid."""
+    """Whether a piece's higher columns hold wall rather than roof, and it is no stub with a lid."""
     columns, depth = np.unique_counts(voxels.column[members])
     high = np.isin(columns, voxels.column[members[voxels.layer[members] > 3]])
     slices = ((np.quantile(z, 0.99) - z).clip(0) / voxels.thickness).astype(int)
     top, _, *below = np.bincount(slices, minlength=5)[:5]
     has_lid = top > LID * max(below) + 2 * np.sqrt(top)
-    return bool(not has_lid and np.sum(depth[high] >= 3) > 0.35 * np.sum(high))
+    length = np.hypot(*np.ptp(np.divmod(columns, voxels.grid.columns), axis=1)) * voxels.grid.cell
+    is_stub = has_lid and length < LONG_WALL
+    return bool(not is_stub and np.sum(depth[high] >= 3) > 0.35 * np.sum(high))
 
 
 def _cut_off(voxels: Voxels, piece: Array, z: Array) -> list[int]:

@@ -23,7 +23,7 @@ from leadline.detection.candidates import (
 from leadline.detection.layout import NEVER
 from leadline.detection.measure import measure
 from leadline.detection.model import Model
-from leadline.detection.obstructions import join_obstructions
+from leadline.detection.obstructions import LOWEST_DECK, join_obstructions
 from leadline.detection.proposals import Proposal, propose
 from leadline.detection.scores import evidence
 
@@ -72,7 +72,9 @@ def _run_network(
         return [], np.full(len(xyz), NEVER, np.float32)
     height = found.height.copy() if decks else found.height
     for rows in decks:
-        height[rows] = fit_ground(Columns.of(xyz[rows])).height(xyz[rows])
+        above = fit_ground(Columns.of(xyz[rows])).height(xyz[rows])
+        on_deck = (height[rows] - above > LOWEST_DECK) & (above > -LOWEST_DECK)
+        height[rows[on_deck]] = above[on_deck]
     if model.architecture == "default":
         proposals, on_object = propose(model, xyz, height, found.ground)
     else:

@@ -11,12 +11,13 @@ from leadline.detection.candidates import Candidate, held_by
 from leadline.detection.measure import LARGE, TALL
 
 SURE = 0.9
+LOWEST_DECK = 0.45  # metres; lower parts of a solid may be debris that lies against it
 
 
 def join_obstructions(
     candidates: list[Candidate], found: Segmentation, decks: list[Array], xyz: Array
 ) -> list[Candidate]:
-    """Make each such solid one candidate. Whatever surely lies on it stays another."""
+    """Make each such solid one candidate. What lies on it or against it stays another."""
     for rows in found.solids:
         is_deck = any(rows is deck for deck in decks)
         is_tall = np.count_nonzero(found.height[rows] > TALL) > 0.1 * len(rows)
@@ -24,11 +25,16 @@ def join_obstructions(
             continue
         inside = held_by([Candidate(rows)], len(xyz))
         pieces = [c for c in candidates if inside[c.rows].mean() > 0.4]
-        sure = [c for c in pieces if c.sureness > SURE and (not is_deck or _is_cargo(c))]
-        compact = sum(len(c.rows) for c in sure if c.label != "pipe")
-        if not is_deck and compact >= 0.5 * len(rows):
+        sure = [c for c in pieces if c.sureness > SURE and c.label != "pipe"]
+        if not is_deck and sum(len(c.rows) for c in sure) >= 0.5 * len(rows):
             continue
-        kept = [replace(c, on_deck=is_deck) for c in sure if c.label != "pipe"]
+        top, kept = np.quantile(found.height[rows], 0.9), []
+        for piece in pieces:
+            low, high = np.quantile(found.height[piece.rows], (0.1, 0.9))
+            if is_deck and low > LOWEST_DECK:
+                kept += [replace(piece, on_deck=True)] * (piece in sure and _is_cargo(piece))
+            elif piece in sure or (high < 0.6 * top and (_is_cargo(piece) or piece.sureness > 0.7)):
+                kept.append(piece)
         candidates = [c for c in candidates if c not in pieces] + kept
         for piece in pieces:
             inside[piece.rows] = True
@@ -47,4 +53,4 @@ def _is_large_block(xyz: Array) -> bool:
     if np.hypot(*np.ptp(xyz[:, :2], axis=0)) < LARGE[0]:
         return False
     box = Footprint.around(xyz, trim=0.002)
-    return box.length >= LARGE[0] and box.width >= LARGE[1] and box.filled_by(xyz) >= 0.8
+    return box.length >= LARGE[0] and box.width >= LARGE[1] and box.filled_by(xyz) >= 0.85

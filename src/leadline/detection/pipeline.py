@@ -26,6 +26,7 @@ from leadline.detection.tile_detector import TileDetector, find_origins
 from leadline.tiles import Job
 
 PLANE_SAMPLE = 2_000_000  # points of a larger survey that the plane is fitted to
+_NOISE = PointClass.LOW_NOISE, PointClass.HIGH_NOISE
 _SORTING_SHARE = 0.1  # of the progress bar
 
 
@@ -135,7 +136,7 @@ def search(
     found.sort(key=lambda pair: (label_rank(pair[0].label), -pair[0].y, pair[0].x))
     rows = tuple(replace(target, id=f"T{n:03}") for n, (target, _) in enumerate(found, 1))
     members = [members for _, members in found]
-    method = (*_method(on_plane, detector, second), *_cautions(points, unjudged))
+    method = (*_method(on_plane, detector, second), *_cautions(points, classes, unjudged))
     targets = Targets(rows, points.frame)
     return Findings(points, tiling, targets, members, classes, height, panels, method)
 
@@ -185,8 +186,9 @@ def _method(on_plane: bool, model: Model, classifier: Model | None) -> list[str]
     ]
 
 
-def _cautions(points: Stream, unjudged: int) -> list[str]:
-    lines = []
+def _cautions(points: Stream, classes: Array, unjudged: int) -> list[str]:
+    low, high = (np.count_nonzero(classes == np.uint8(kind)) for kind in _NOISE)
+    lines = [f"Set aside as noise {high:,} soundings above the bed and {low:,} below it."]
     if unjudged:
         lines.append(
             f"{unjudged:,} points lie too far from others to show a bed, and were not searched."
