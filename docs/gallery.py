@@ -1,6 +1,6 @@
-"""Remake the gallery's images: `python docs/gallery.py RIVER.xyz`, with the tutorial's survey.
+"""Remake the gallery's images: `python docs/gallery.py RIVER.xyz BAY.laz DEEPER.csv`.
 
-Needs the `test` extra, and Chromium on the PATH.
+The surveys are those that docs/gallery.md names. Needs the `test` extra, and Chromium on the PATH.
 """
 
 import shutil
@@ -21,6 +21,12 @@ REPORTS = {
     "change": ("change before.xyz after.xyz --z-up", 1250),
     "scan": ("scan --simulate hole --tolerance 0.002", 1150),
 }
+BERTH = "x,y\n-25,-25\n-5,-25\n-9,2\n-23,2\n"
+CHARTS = {
+    "river": "--z-up --water-level 380 --title River",
+    "bay": "--design-depth 10.1 --boundary berth.csv --overdepth 0.3 --order special",
+    "track": "--columns lat,lon,depth,temperature,time",
+}
 
 
 def write_surveys(river, folder):
@@ -33,7 +39,18 @@ def write_surveys(river, folder):
     np.savetxt(folder / "after.xyz", after[away > 0.5], "%.3f")
 
 
-def main(river):
+def draw_charts(surveys, folder, page):
+    (folder / "berth.csv").write_text(BERTH)
+    page.set_viewport_size({"width": 1400, "height": 2200})
+    for survey, (name, options) in zip(surveys, CHARTS.items(), strict=True):
+        run = [sys.executable, "-m", "leadline", "chart", Path(survey).resolve(), "-o", name]
+        subprocess.run([*run, *options.split()], cwd=folder, check=True)
+        page.goto((folder / name / "report.html").as_uri())
+        page.add_style_tag(content="body { max-width: none } #sheet { width: 1300px; margin: 0 }")
+        page.locator("#sheet").screenshot(path=IMAGES / f"gallery-chart-{name}.jpg", quality=60)
+
+
+def main(river, *others):
     with TemporaryDirectory() as name, sync_playwright() as playwright:
         folder = Path(name)
         write_surveys(river, folder)
@@ -46,7 +63,8 @@ def main(river):
             page.set_viewport_size({"width": 1100, "height": height})
             page.goto((folder / image / "report.html").as_uri(), wait_until="networkidle")
             page.screenshot(path=IMAGES / f"gallery-{image}.jpg", quality=70)
+        draw_charts((river, *others), folder, page)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

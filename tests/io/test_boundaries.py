@@ -53,6 +53,10 @@ def test_drawn_lines_join_and_an_inner_ring_is_a_hole_only_in_a_shoreline(tmp_pa
     berth, lake = (read_area(tmp_path / "a.dxf", FRAME, BOUNDS, islands=i) for i in (False, True))
     assert berth.area / FOOT**2 == pytest.approx(30_000, rel=1e-3)
     assert lake.area / FOOT**2 == pytest.approx(30_000 - np.pi * 400, rel=1e-3)
+    drawing.modelspace().add_lwpolyline((CORNERS + 500).tolist())
+    drawing.saveas(tmp_path / "a.dxf")
+    with pytest.raises(LeadlineError, match="is open"):
+        read_area(tmp_path / "a.dxf", FRAME, BOUNDS)
 
 
 @pytest.mark.parametrize(

@@ -134,6 +134,10 @@ def _enclosed(
         areas += [shapely.set_precision(face, 0) for face in shapely.get_parts(faces)]
     if (area := shapely.union_all(areas)).area == 0:
         raise LeadlineError(f"{name}: encloses no area; give a polygon or a closed line.")
+    loose = shapely.difference(lines, area.buffer(2 * _SNAP)) if lines and not islands else []
+    if len(ends := shapely.get_coordinates(loose)):
+        x, y = ends[0]
+        raise LeadlineError(f"{name}: the line at {x:.10g}, {y:.10g} is open; close or delete it.")
     return area
 
 

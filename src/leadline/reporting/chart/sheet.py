@@ -104,7 +104,7 @@ def _title(panel: _TitlePanel, chart: Chart) -> None:
         "Scale": f"1:{sheet.scale:,.0f} on {sheet.paper}",
         "Grid": f"{system}, in {unit_name(frame.metres_per_unit)}",
         "Surveyed": " to ".join(days) or "date not stated",
-        "Tide": "applied" if "Tide" in chart.inputs else "none applied by Leadline",
+        "Tide": "removed by table" if "Tide" in chart.inputs else "as in the soundings given",
         "Contours": f"every {chart.contours.interval:g} m",
         "Drawn": f"{today()}, Leadline {leadline.__version__}",
     }
