@@ -80,12 +80,14 @@ def check_clearance(
 
     excess = _excess(seabed.soundings, design, seabed, level)
     gaps = judged & ~(seabed.searched & np.isfinite(level) & np.isfinite(excess).any())
-    cut = rise.clip(0) * area * is_drawn
+    is_known = is_drawn | (seabed.distance <= seabed.widest_gap)
+    cut = rise.clip(0) * area * is_known
     near = is_drawn & (rise > -_NOISE_SIGMAS * bed.scatter)
     high = np.c_[seabed.soundings, excess][excess > ROUNDING]
 
     def volume(depth: float, thickness: float) -> Estimate:
-        return _volume(rise + depth, thickness, area, beyond, seabed, bed.spacing, datum_sigma)
+        error = np.hypot(datum_sigma, _fit_error(bed, seabed, rise + depth, area))
+        return _layer(rise + depth, thickness, Z95 * error, area, is_known, beyond)
 
     return Clearance(
         design,
@@ -95,7 +97,7 @@ def check_clearance(
         float(area.sum()) + beyond,
         float(area[gaps].sum()) + beyond,
         gaps,
-        (cut > ROUNDING * grid.cell**2) | seabed.holding(high),
+        (is_drawn & (cut > ROUNDING * grid.cell**2)) | seabed.holding(high),
         -float(np.fmax.reduce(excess)),
         rejected[design.excess(rejected) > ROUNDING],
     )
@@ -154,27 +156,29 @@ def _doubtful(bed: FittedBed, seabed: Seabed, design: Design) -> Iterator[Spot]:
         yield Spot(DOUBTFUL, x, y, z, above, area, 0.0)
 
 
-def _volume(
-    rise: Array,
-    thickness: float,
-    area: Array,
-    beyond: float,
-    seabed: Seabed,
-    spacing: float,
-    datum_sigma: float,
-) -> Estimate:
-    """Of a layer, with the bed as fitted, and then lowered and raised by its 95% error.
+def _fit_error(bed: FittedBed, seabed: Seabed, rise: Array, area: Array) -> float:
+    """One sigma of the bed's mean height where it may be cut.
 
-    The upper end also carries the bed on into the water that is not charted.
+    The fit's own errors are alike over patches. Its soundings show any bias from smoothing.
     """
-    cells = area > 0
-    rise, area, sigma = rise[cells], area[cells], seabed.sigma[cells]
-    is_drawn = np.isfinite(sigma)
-    matters = is_drawn & (rise > -Z95 * sigma)
-    patch = (_PATCH * np.maximum(spacing, seabed.distance[cells])) ** 2
-    total = max(area[matters].sum(), 1e-12)
-    variance = (sigma**2 * area * patch.clip(seabed.grid.cell**2, total))[matters].sum()
-    shift = Z95 * np.hypot(datum_sigma, np.sqrt(variance) / total)
-    value, low = ((rise - by).clip(0, thickness) @ (area * is_drawn) for by in (0, shift))
-    high = (rise + shift).clip(0, thickness) @ area * (1 + beyond / max(area.sum(), 1e-12))
+    cells = (area > 0) & (rise > -Z95 * seabed.sigma)
+    if not cells.any():
+        return 0.0
+    total = area[cells].sum()
+    patch = ((_PATCH * np.maximum(bed.spacing, seabed.distance[cells])) ** 2).clip(max=total)
+    variance = (seabed.sigma[cells] ** 2 * area[cells]) @ np.maximum(patch, area[cells]) / total**2
+    if len(misfit := seabed.misfit(bed.soundings[seabed.at(cells, bed.soundings)])):
+        variance += misfit.mean() ** 2 + misfit.var() / len(misfit)
+    return float(np.sqrt(variance))
+
+
+def _layer(
+    rise: Array, thickness: float, shift: float, area: Array, is_known: Array, beyond: float
+) -> Estimate:
+    """Its volume with the bed as fitted, and then lowered and raised by a `shift`.
+
+    The upper end also carries the bed on into the water that is not known, and `beyond` the grid.
+    """
+    value, low = (((rise - by).clip(0, thickness) * area)[is_known].sum() for by in (0, shift))
+    high = ((rise + shift).clip(0, thickness) * area).sum() * (1 + beyond / (area.sum() or 1))
     return Estimate(float(value), float(low), float(high))

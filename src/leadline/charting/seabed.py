@@ -65,6 +65,10 @@ class Seabed:
         """The value in each position's cell."""
         return values.ravel()[self.grid.index(xy)]
 
+    def misfit(self, xyz: Array) -> Array:
+        """Each point's height above the fitted bed."""
+        return xyz[:, 2] - self.grid.sample(self.continued, xyz)
+
     def holding(self, xy: Array) -> Array:
         """Whether each cell holds any of the positions."""
         cells = np.zeros(self.grid.shape, bool)

@@ -90,7 +90,7 @@ def gather_evidence(
     grid, depth = seabed.grid, level - seabed.continued
     solid = seabed.holding(np.vstack([bed.structure, *bed.objects]))
     xyz = bed.soundings[~seabed.at(solid, bed.soundings)]
-    squares = (xyz[:, 2] - grid.sample(seabed.continued, xyz)) ** 2
+    squares = seabed.misfit(xyz) ** 2
     count, total = (ndimage.uniform_filter(_sums(grid, xyz, w), 5) for w in (None, squares))
     scatter = np.maximum(total / count.clip(1e-3), bed.scatter**2)
     column, stated = _stated(cloud, grid)
