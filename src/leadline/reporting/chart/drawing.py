@@ -46,7 +46,7 @@ def draw_map(axes: Axes, chart: Chart) -> None:
         for ring in shapely.get_rings(shapely.get_parts(chart.boundary)):
             axes.plot(*ring.xy, zorder=4, **styles.BOUNDARY)
     _draw_grid(axes, chart)
-    letter(axes, chart, band_colours(chart)[1])
+    letter(axes, chart)
 
 
 def band_colours(chart: Chart) -> tuple[list[float], list[Any]]:

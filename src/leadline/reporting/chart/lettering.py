@@ -1,6 +1,6 @@
 """The writing on a chart's map, none of which overlaps. Positions are millimetres of paper."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ class _Pen:
         self.axes.text(x, y, text, ha="center", va="center_baseline", zorder=6, **style)
 
 
-def letter(axes: Axes, chart: Chart, colours: Sequence[Any]) -> None:
+def letter(axes: Axes, chart: Chart) -> None:
     """Soundings first, then the names of hazards, then contours' labels where there is room."""
     pen = _Pen(axes, chart.sheet.millimetre)
     hazards = {spot.xyz: (spot, styles.HIGH_SPOT) for spot in chart.high_spots}
@@ -53,10 +53,9 @@ def letter(axes: Axes, chart: Chart, colours: Sequence[Any]) -> None:
     for ring in styles.OBSTRUCTION, styles.HIGH_SPOT:
         rest = [xyz[:2] for xyz, (_, own) in hazards.items() if own is ring and xyz not in printed]
         axes.plot(*np.reshape(rest, (-1, 2)).T, color=ring["edgecolor"], zorder=5, **styles.CROWDED)
-    levels = zip(chart.contours.lines.items(), colours, strict=False)
-    contours = [(line, depth, colour) for (depth, lines), colour in levels for line in lines]
-    for line, depth, colour in sorted(contours, key=lambda each: -len(each[0]))[:_MOST_LABELLED]:
-        _label_contour(pen, line, contour_text(chart, depth), colour)
+    contours = [(line, depth) for depth, lines in chart.contours.lines.items() for line in lines]
+    for line, depth in sorted(contours, key=lambda each: -len(each[0]))[:_MOST_LABELLED]:
+        _label_contour(pen, line, contour_text(chart, depth))
 
 
 def _name(pen: _Pen, spot: Spot, colour: str, is_printed: bool) -> None:
@@ -65,15 +64,14 @@ def _name(pen: _Pen, spot: Spot, colour: str, is_printed: bool) -> None:
     places = at + 1.01 * _BOX * np.vstack([_AROUND, _AROUND * (1, 2)])
     if len(free := np.flatnonzero(pen.room(places) >= 1)):
         name = spot.name + "?" * (spot.kind == DOUBTFUL)
-        pen.write(places[free[0]], name, size=6, weight="bold", color=colour)
+        pen.write(places[free[0]], name, size=6, weight="bold", color=colour, bbox=styles.HALO)
         if not is_printed or free[0] > 3:
             ends = at + np.outer((0.4 * is_printed, 0.65), places[free[0]] - at)
             pen.axes.plot(*(ends * pen.millimetre).T, color=colour, linewidth=0.4, zorder=5)
 
 
-def _label_contour(pen: _Pen, line: Array, text: str, colour: Any) -> None:
-    box = {"boxstyle": "round,pad=0.1", "linewidth": 0, "facecolor": colour}
-    style = {"size": 5.5, "style": "italic", "color": "#17506f", "bbox": box}
+def _label_contour(pen: _Pen, line: Array, text: str) -> None:
+    style = {"size": 5.5, "style": "italic", "color": "#17506f", "bbox": styles.HALO}
     for places, angles in _runs(line / pen.millimetre):
         room = pen.room(places)
         if room[best := room.argmax()] >= 1.25:  # as it is turned, it needs more than a figure

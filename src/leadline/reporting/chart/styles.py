@@ -25,4 +25,5 @@ TRACK: Any = {
 }
 HIGH_SPOT: Any = {"edgecolor": DANGER, "facecolor": "#ffffffd0", "linewidth": 0.9}
 OBSTRUCTION: Any = {"edgecolor": INK, "facecolor": "#ffffffb0", "linewidth": 0.7, "linestyle": ":"}
+HALO = {"boxstyle": "round,pad=0.1", "linewidth": 0, "facecolor": "#ffffffc8"}
 CROWDED: Any = {"marker": "+", "markersize": 3.5, "markeredgewidth": 0.6, "linestyle": ""}
