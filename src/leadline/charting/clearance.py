@@ -9,7 +9,8 @@ from scipy import ndimage
 
 from leadline.change.estimate import Estimate
 from leadline.charting.design import Design, box_of
-from leadline.charting.seabed import WIDEST_GAP, Seabed, hull_of
+from leadline.charting.gaps import WIDEST_GAP, hull_of
+from leadline.charting.seabed import Seabed
 from leadline.charting.sheet import highest_of
 from leadline.charting.spots import BED, DOUBTFUL, OBJECT, STRUCTURE, TOUCHING, Spot, clumps, named
 from leadline.core.arrays import Array

@@ -9,6 +9,16 @@ from scipy import ndimage
 from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import Delaunay
 
+from leadline.charting.gaps import (
+    GAP_PER_DEPTH,
+    NARROWEST_GAP,
+    WIDEST_GAP,
+    between_soundings,
+    cells_inside,
+    distance_to,
+    find_searched,
+    is_on_lines,
+)
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
@@ -16,15 +26,9 @@ from leadline.core.stream import extent_of
 from leadline.surfaces.coverage import Coverage, check_reach
 from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.gridding import aligned_grid, map_bed, natural_cell, round_cell
-from leadline.surfaces.neighbours import plan_tree
-from leadline.surfaces.polygons import convex_outline
 
-# A gap could hide a cube. These are half the sides of S-44's smallest, and of its largest, which
-# grows with depth.
-NARROWEST_GAP, WIDEST_GAP, GAP_PER_DEPTH = 0.25, 1.0, 0.05
-GAP_SPACINGS = 3  # soundings scattered at random leave no wider space
-USUAL_CELLS, MOST_CELLS, FINE_CELL = 300_000, 16_000_000, 0.5
-_LINE_NEIGHBOURS = 5  # sounded squares round a sounded one: 2 or 3 on a line, and 8 in a swath
+USUAL_CELLS, MOST_CELLS = 300_000, 16_000_000
+_BESIDE_A_TRACK = 0.011  # of the survey's length: enough colour to see on the sheet
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +80,7 @@ class Seabed:
         return cells
 
     def inside(self, area: shapely.Geometry) -> Array:
-        return _inside(self.grid, area)
+        return cells_inside(self.grid, area)
 
 
 def grid_seabed(
@@ -90,36 +94,31 @@ def grid_seabed(
     check_reach(max_gap)
     soundings = np.vstack([bed.soundings, bed.structure, *bed.objects])
     widest = max(WIDEST_GAP, GAP_PER_DEPTH * (level - float(np.median(soundings[:, 2]))))
-    on_lines = _is_on_lines(soundings, widest)
+    on_lines = is_on_lines(soundings, widest)
     grid = _choose_grid(bed, shore, cell, on_lines, widest)
     shoalest = np.full(grid.shape, np.nan)
     np.fmax.at(shoalest.ravel(), grid.index(soundings), soundings[:, 2])
     sounded = np.isfinite(shoalest)
-    distance = _distance_to(sounded, grid.cell)
+    distance = distance_to(sounded, grid.cell)
     widest = min(widest, max_gap or widest)
-    searched = _searched(bed, soundings, grid, distance, widest)
-    drawn, reach = sounded | searched, max_gap or 2 * bed.spacing
-    if on_lines or max_gap:
-        drawn |= _between(distance, grid.cell, reach)
-    if on_lines:
-        drawn |= distance <= min(0.01 * np.hypot(*np.ptp(bed.bounds, axis=0)), max_gap or np.inf)
-    if shore is not None:
-        water = _inside(grid, shore)
-        drawn = sounded | (water if on_lines else water & drawn)
-    if on_lines:
-        edge = np.empty((0, 2)) if shore is None else _along(shore, grid.cell)
-        edge = np.c_[edge, np.full(len(edge), level)]
-        bands = _line_bands(bed, grid, drawn, edge, np.inf if len(edge) else 2.5 * reach)
-    else:
+    searched = find_searched(bed, soundings, grid, distance, widest)
+    drawn = searched | between_soundings(distance, grid.cell, max_gap) if max_gap else searched
+    water = True if shore is None else cells_inside(grid, shore)
+    if not on_lines:
+        drawn = sounded | (drawn & water)
         bands = _swath_bands(bed, grid, float(distance[drawn].max()) + grid.cell)
+    elif shore is not None:
+        drawn, edge = sounded | water, shapely.get_coordinates(shore.boundary.segmentize(grid.cell))
+        bands = _line_bands(bed, grid, drawn, np.c_[edge, np.full(len(edge), level)], np.inf)
+    else:
+        reach = max_gap or 2 * bed.spacing
+        beside = min(_BESIDE_A_TRACK * np.ptp(bed.bounds, axis=0).max(), max_gap or np.inf)
+        drawn = between_soundings(distance, grid.cell, reach) | (distance <= beside)
+        bands = _line_bands(bed, grid, drawn, np.empty((0, 3)), 2.5 * reach)
     fitted, sigma = np.where(drawn, bands, np.nan)
     return Seabed(
         grid, fitted, sigma, shoalest, distance, searched, 2 * widest, on_lines, soundings
     )
-
-
-def hull_of(xyz: Array) -> shapely.Geometry:
-    return shapely.MultiPoint(convex_outline(xyz[:, :2])).convex_hull
 
 
 def nearest_filled(values: Array) -> Array:
@@ -130,16 +129,6 @@ def nearest_filled(values: Array) -> Array:
     return values[tuple(nearest)]
 
 
-def _is_on_lines(soundings: Array, side: float) -> bool:
-    squares = np.unique(np.floor(soundings[:, :2] / side) @ (1, 1j))
-    steps = (1, 1j, 1 + 1j, 1 - 1j)
-    neighbours = 2 * sum(np.isin(squares + step, squares).mean() for step in steps)
-    return bool(
-        neighbours < _LINE_NEIGHBOURS
-        and np.ptp(extent_of(soundings)[:, :2], axis=0).max() > 10 * side
-    )
-
-
 def _choose_grid(
     bed: FittedBed, shore: shapely.Geometry | None, cell: float | None, on_lines: bool, gap: float
 ) -> Grid:
@@ -148,11 +137,14 @@ def _choose_grid(
     if shore is not None and on_lines:
         box = extent_of(np.vstack([box, np.reshape(shore.bounds, (2, 2))]))
     sides = np.ptp(box, axis=0)
-    margin = max(0.02 * sides.max() * on_lines, min(2 * gap, max(sides.max(), NARROWEST_GAP) / 2))
+    margin = min(2 * gap, max(sides.max(), NARROWEST_GAP) / 2)
+    if on_lines:
+        margin = max(margin, 2 * _BESIDE_A_TRACK * sides.max())
     area = float((sides + 2 * margin).prod())
     if cell is None:
         usual, least = np.sqrt(area / USUAL_CELLS), np.sqrt(2 * area / MOST_CELLS)
-        fine = max(min(natural_cell(bed), gap), min(usual, FINE_CELL * gap), least, usual / 2)
+        # About as many cells as a sheet can show, but fine enough for a gap to be seen.
+        fine = max(min(natural_cell(bed), gap), min(usual, gap / 2), least, usual / 2)
         cell = round_cell(1.5 * usual if on_lines else fine, bed.frame.metres_per_unit)
     grid = aligned_grid(box + np.array([[-1], [1]]) * (margin + 2 * abs(cell)), cell)
     if grid.size > MOST_CELLS:
@@ -161,37 +153,6 @@ def _choose_grid(
             "give a larger one."
         )
     return grid
-
-
-def _searched(
-    bed: FittedBed, soundings: Array, grid: Grid, distance: Array, widest: float
-) -> Array:
-    """All but the gaps: the places too far from any sounding, and the empty cells round them."""
-    usual = min(max(GAP_SPACINGS * bed.spacing, NARROWEST_GAP), widest)
-    away, slack = distance.copy(), 0.71 * grid.cell
-    rows, columns = np.nonzero(
-        np.abs(distance - (usual + widest) / 2) <= (widest - usual) / 2 + slack
-    )
-    xy = np.c_[grid.x[columns], grid.y[rows]]
-    away[rows, columns] = plan_tree(soundings).query(xy)[0]
-    gap = away > usual
-    # The outer beams of a swath lie further apart than the survey's usual spacing.
-    unsure = gap[rows, columns] & (away[rows, columns] <= widest)
-    if unsure.any():
-        gap[rows[unsure], columns[unsure]] = ~bed.measured(xy[unsure], usual / 2)
-    within = _inside(grid, hull_of(soundings).buffer(usual / GAP_SPACINGS + grid.cell / 2))
-    clear_of_gaps = within & (_distance_to(gap & within, grid.cell) > usual)
-    return ~gap & ((distance == 0) | clear_of_gaps)
-
-
-def _between(distance: Array, cell: float, reach: float) -> Array:
-    """The cells that a disc of this radius cannot get to past the soundings: their closing."""
-    step = max(1, int(reach / cell / 50))
-    pad = int(reach / cell / step) + 2
-    sounded = ndimage.minimum_filter(distance, step)[::step, ::step] == 0
-    free = _distance_to(np.pad(sounded, pad), cell * step) > reach
-    closed = (_distance_to(free, cell * step) > reach)[pad:-pad, pad:-pad]
-    return closed.repeat(step, 0).repeat(step, 1)[: len(distance), : distance.shape[1]]
 
 
 def _swath_bands(bed: FittedBed, grid: Grid, reach: float) -> tuple[Array, Array]:
@@ -215,10 +176,8 @@ def _line_bands(
     nodes = np.vstack([means / np.bincount(which)[:, None], shore])
     # Far corners without a height keep the triangles sound, even along one straight line.
     far = 10 * grid.cell * max(grid.shape) * np.array([(1, 1), (1, -1), (-1, -1), (-1, 1)])
-    mesh, xy = (
-        Delaunay(np.vstack([nodes[:, :2] - nodes[0, :2], far])),
-        grid.centres()[drawn.ravel()],
-    )
+    mesh = Delaunay(np.vstack([nodes[:, :2] - nodes[0, :2], far]))
+    xy = grid.centres()[drawn.ravel()]
     z = LinearNDInterpolator(mesh, np.r_[nodes[:, 2], [np.nan] * 4])(xy - nodes[0, :2])
     sides = np.abs(np.diff((mesh.points @ (1, 1j))[mesh.simplices[:, [0, 1, 2, 0]]])).max(axis=1)
     z[sides[mesh.find_simplex(xy - nodes[0, :2])] > longest] = np.nan
@@ -227,18 +186,3 @@ def _line_bands(
     own = fitted.flat[sounded]
     fitted.flat[sounded] = np.where(np.isnan(own), nodes[: len(sounded), 2], own)
     return nearest_filled(fitted), sigma
-
-
-def _inside(grid: Grid, area: shapely.Geometry) -> Array:
-    """Whether each cell's centre lies in an area."""
-    return shapely.contains_xy(area, grid.x, grid.y[:, None])
-
-
-def _along(area: shapely.Geometry, step: float) -> Array:
-    return shapely.get_coordinates(shapely.segmentize(area.boundary, step))
-
-
-def _distance_to(mask: Array, cell: float) -> Array:
-    if not mask.any():
-        return np.full(mask.shape, np.inf)
-    return ndimage.distance_transform_edt(~mask) * cell
