@@ -8,6 +8,7 @@ import leadline
 from leadline.charting import make_chart
 from leadline.core.grid import Grid
 from leadline.io.rasters.geotiff import write_geotiff
+from leadline.reporting.chart.wording import verdict
 
 BERTH = [(3, 3), (27, 3), (27, 17), (3, 17)]
 
@@ -118,9 +119,11 @@ def test_soundings_that_cover_no_area_show_nothing():
 
 
 def test_noise_above_the_design_leaves_a_trace():
-    bed = survey(flat)
-    found = make_chart(np.vstack([bed, [(9, 9, -6)]]), design_depth=10, boundary=BERTH).clearance
-    assert (found.verdict, found.set_aside.tolist()) == ("clear", [[9, 9, -6]])
+    bed = np.vstack([survey(flat), [(9, 9, -6), (1, 1, -7)]])
+    chart = make_chart(bed, design_depth=10, boundary=BERTH)
+    assert (chart.clearance.verdict, chart.set_aside.tolist()) == ("clear", [[9, 9, -6]])
+    assert verdict(chart).level == "caution" and "Set aside 1 sounding" in verdict(chart).finding
+    assert "Set aside 2 shoaler soundings" in verdict(make_chart(bed)).finding
 
 
 def test_noise_that_could_be_solid_is_not_clear():

@@ -15,7 +15,7 @@ from leadline.charting.clearance import Clearance, check_clearance
 from leadline.charting.contours import Contours, WaterBelow, draw_contours, water_by_level
 from leadline.charting.design import Design, DesignGrid, read_design
 from leadline.charting.gaps import WIDEST_GAP
-from leadline.charting.lines import FEWEST_PLACES, LINE_FIELDS, LineOffset, compare_lines
+from leadline.charting.lines import LINE_FIELDS, LineOffset, compare_lines, judge_offsets
 from leadline.charting.seabed import Seabed, grid_seabed
 from leadline.charting.sheet import Sheet, lay_out, select_soundings
 from leadline.charting.spots import DOUBTFUL, Spot, list_obstructions
@@ -33,8 +33,6 @@ from leadline.io.points.tides import survey_days
 from leadline.surfaces.fit import FittedBed, fit_surface
 
 FIELDS = (*LINE_FIELDS, *UNCERTAINTY_FIELDS)  # of a cloud, those that a chart uses
-DATUM_SIGMA = 0.05  # metres: what a well-run tide gauge and draft leave
-LINES_DISAGREE = 0.1
 FINEST_DETAIL = 0.6  # millimetres of paper
 
 
@@ -87,6 +85,7 @@ class Chart:
         level, datum: the z of chart datum, and its name.
         surveyed: the first and the last day of the survey, as far as they are known.
         soundings: the (n, 3) that are printed, shoalest first.
+        set_aside: (n, 3) noise above the design or, without one, above every accepted sounding.
         water: the area and volume below each contour.
         offsets: between overlapping lines, worst first.
         clearance, evidence: None without a design, and without an order.
@@ -109,6 +108,7 @@ class Chart:
     contours: Contours
     soundings: Array
     obstructions: tuple[Spot, ...]
+    set_aside: Array
     water: list[WaterBelow]
     offsets: list[LineOffset]
     boundary: shapely.Geometry | None
@@ -169,18 +169,10 @@ def make_chart(
     progress(0.4, "gridding")
     seabed = grid_seabed(bed, level, shore, options.get("cell"), options.get("max_gap"))
     offsets = compare_lines(cloud, min(3 * bed.spacing, 2 * WIDEST_GAP))
-    trusted = [each.offset for each in offsets if each.places >= FEWEST_PLACES] or [0.0]
-    if (sigma := options.get("datum_sigma")) is None:
-        sigma = max(DATUM_SIGMA, float(np.sqrt(np.mean(np.square(trusted)) / 2)))
-    if abs(trusted[0]) > LINES_DISAGREE:
-        warnings.append(
-            f"Overlapping lines differ by up to {abs(trusted[0]):.2f} m; check the tide, its time "
-            "zone and the draft."
-        )
+    sigma, disagreement = judge_offsets(offsets, options.get("datum_sigma"))
 
     progress(0.8, "checking")
-    rejected = cloud.xyz[~(cloud.xyz[:, 2] <= seabed.at(seabed.charted, cloud.xyz))]
-    clearance = check_clearance(design, bed, seabed, rejected, sigma) if design else None
+    clearance = check_clearance(design, bed, seabed, sigma) if design else None
     evidence = None
     if order := options.get("order"):
         evidence = gather_evidence(find_order(order), cloud, bed, seabed, boundary, level, sigma)
@@ -202,6 +194,7 @@ def make_chart(
         contours,
         select_soundings(seabed.soundings, tops, sheet),
         obstructions,
+        _set_aside(cloud, seabed, design),
         water_by_level(seabed, level, contours),
         offsets,
         boundary,
@@ -209,7 +202,7 @@ def make_chart(
         clearance,
         evidence,
         {"Survey": bed.origins, **_files(options)},
-        tuple(warnings),
+        (*warnings, *disagreement),
     )
 
 
@@ -264,6 +257,13 @@ def _design(
         floor = level - depth
     slope, overdepth = options.get("side_slope") or 0, options.get("overdepth") or 0
     return Design(floor, area, slope, overdepth), warnings
+
+
+def _set_aside(cloud: PointCloud, seabed: Seabed, design: Design | None) -> Array:
+    """Whatever lies above the chart was not accepted."""
+    noise = cloud.xyz[~(cloud.xyz[:, 2] <= seabed.at(seabed.charted, cloud.xyz))]
+    excess = design.excess(noise) if design else noise[:, 2] - seabed.soundings[:, 2].max()
+    return noise[excess > 0]
 
 
 def _datum(bed: FittedBed, level: float | None) -> str:

@@ -32,7 +32,6 @@ class Clearance:
         area, unsurveyed: the square metres that were judged, and those of them not searched.
         gaps, above: the cells of the chart's grid that are unsearched, and above the design.
         margin: the least room between the design and an accepted sounding; negative above it.
-        set_aside: (n, 3) soundings above the design that were classed as noise.
 
     Examples:
         >>> from leadline.charting import make_chart
@@ -50,7 +49,6 @@ class Clearance:
     gaps: Array
     above: Array
     margin: float
-    set_aside: Array
 
     @property
     def verdict(self) -> Literal["clear", "not clear", "not shown"]:
@@ -61,12 +59,9 @@ class Clearance:
 
 
 def check_clearance(
-    design: Design, bed: FittedBed, seabed: Seabed, rejected: Array, datum_sigma: float
+    design: Design, bed: FittedBed, seabed: Seabed, datum_sigma: float
 ) -> Clearance:
-    """Judge soundings at their own positions, and measure volumes on the fitted bed.
-
-    `rejected` are the (n, 3) soundings that were set aside above the chart.
-    """
+    """Judge soundings at their own positions, and measure volumes on the fitted bed."""
     grid, is_drawn = seabed.grid, np.isfinite(seabed.fitted)
     share, xy = design.shares(grid)
     level = design.level(xy, float(seabed.soundings[:, 2].max())).reshape(grid.shape)
@@ -100,7 +95,6 @@ def check_clearance(
         gaps,
         (is_drawn & (cut > ROUNDING * grid.cell**2)) | seabed.holding(high),
         -float(np.fmax.reduce(excess)),
-        rejected[design.excess(rejected) > ROUNDING],
     )
 
 

@@ -13,6 +13,8 @@ LINE_NAMES = ("line", "line_id", "line_no", "line_number", "survey_line", "track
 LINE_FIELDS = (*LINE_NAMES, "point_source_id", *CLOCKS)
 PAUSE = 20  # steps of the clock; a longer pause ends a line
 FEWEST_PLACES = 10  # for an offset to be trusted
+DATUM_SIGMA = 0.05  # metres: what a well-run tide gauge and draft leave
+LINES_DISAGREE = 0.1
 _MOST_LINES, _MOST_OVERLAPS = 2000, 6
 
 
@@ -45,6 +47,17 @@ def compare_lines(cloud: PointCloud, cell: float) -> list[LineOffset]:
         pair = (names[line[each[rows[0]]]] for each in (second, first))
         offsets.append(LineOffset(next(pair), next(pair), offset, sigma, len(rows)))
     return sorted(offsets, key=lambda each: (each.places < FEWEST_PLACES, -abs(each.offset)))
+
+
+def judge_offsets(offsets: list[LineOffset], stated: float | None) -> tuple[float, list[str]]:
+    """One sigma of the datum, unless it is `stated`, and a warning if the lines disagree."""
+    sizes = np.abs([each.offset for each in offsets if each.places >= FEWEST_PLACES] or [0.0])
+    sigma = max(DATUM_SIGMA, float(np.sqrt(np.mean(sizes**2) / 2))) if stated is None else stated
+    warning = (
+        f"Overlapping lines differ by up to {sizes.max():.2f} m; check the tide, its time zone "
+        "and the draft."
+    )
+    return sigma, [warning] if sizes.max() > LINES_DISAGREE else []
 
 
 def _lines(cloud: PointCloud) -> tuple[Array, list[str]]:

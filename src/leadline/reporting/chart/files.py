@@ -47,6 +47,8 @@ def write_tables(folder: Path, chart: Chart) -> None:
     _write_soundings(folder / "soundings.csv", chart, chart.soundings)
     _write_spots(folder / "obstructions.csv", chart, chart.obstructions, "height", ("area",))
     write_csv(folder / "levels.csv", ("depth", "area", "volume"), chart.water)
+    if len(aside := chart.set_aside):
+        _write_soundings(folder / "set-aside.csv", chart, aside[np.lexsort(-aside.T)])
     if chart.offsets:
         write_csv(folder / "line-offsets.csv", chart.offsets[0]._fields, chart.offsets)
     if chart.clearance:
@@ -102,8 +104,6 @@ def _write_clearance(folder: Path, chart: Chart, clearance: Clearance) -> None:
     write_csv(folder / "clearance.csv", ("quantity", "volume", "low", "high"), volumes)
     spots = clearance.high_spots
     _write_spots(folder / "high-spots.csv", chart, spots, "above_design", ("area", "volume"))
-    if len(aside := clearance.set_aside):
-        _write_soundings(folder / "set-aside.csv", chart, aside[np.lexsort(-aside.T)])
     waypoints = Targets(tuple(map(_as_target, spots)), chart.bed.frame)
     reference = Reference(chart.level or None)
     if spots:

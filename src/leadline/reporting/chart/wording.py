@@ -49,6 +49,8 @@ def verdict(chart: Chart) -> Verdict:
         f"The shoalest sounding is {level_text(chart, z)}, at {position(chart.bed.frame, x, y)}. "
         f"The chart lists {_count(len(chart.obstructions), 'obstruction')}."
     )
+    if count := len(chart.set_aside):
+        finding += f" Set aside {_count(count, 'shoaler sounding')} as noise, in set-aside.csv."
     if chart.seabed.on_lines:
         finding += " Depths between the tracks are interpolated, and hazards may lie there."
     return Verdict("caution", finding, "no clearance was judged; for that, give a design depth.")
@@ -92,7 +94,7 @@ def _clearance_verdict(chart: Chart, clearance: Clearance) -> Verdict:
     if unsure := len(clearance.high_spots) - len(solid):
         doubts.append(f"Noise above the design could be solid at {_count(unsure, 'place')}.")
         actions.append("sound the doubtful places again")
-    if count := len(clearance.set_aside):
+    if count := len(chart.set_aside):
         doubts.append(f"Set aside {_count(count, 'sounding')} above the design as noise.")
         actions.append("look through set-aside.csv")
     if solid:
