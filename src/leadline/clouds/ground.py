@@ -1,5 +1,6 @@
 """The bed under a sonar cloud: a robust curved surface, or one plane."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -241,7 +242,7 @@ def fit_plane(xyz: Array, seed: int = 0) -> Array | None:
     The best plane has a near-vertical normal and the most points within `PLANE_BAND` of it.
     """
     rng = np.random.default_rng(seed)
-    canonical = np.argsort(xyz @ np.array([1, np.e, np.pi]))
+    canonical = np.argsort(xyz @ np.array([1, math.e, math.pi]))
     sample = xyz[canonical[rng.integers(len(xyz), size=5000)]]
     first, second, third = sample[rng.integers(len(sample), size=(3, 2000))]
     normals = np.cross(second - first, third - first)

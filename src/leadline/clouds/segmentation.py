@@ -102,7 +102,7 @@ def _segment(xyz: Array, columns: Columns, ground: Ground) -> Segmentation:
 def _assemble(voxels: Voxels, piece: Array, pieces: Pieces, kind: Array, wall: Array) -> Array:
     """Each voxel's solid, or -1. Pieces that touch in plan are one, like a hull and its house.
 
-    A solid also takes the stray soundings on its sides and, for as far as it is wide, above it.
+    A solid also takes the stray soundings on its sides, and any mast or rigging over it.
     """
     on_solid = kind == PieceKind.SOLID
     plan = np.bincount(voxels.column[on_solid], minlength=voxels.grid.size) > 0
@@ -115,11 +115,13 @@ def _assemble(voxels: Voxels, piece: Array, pieces: Pieces, kind: Array, wall: A
     np.maximum.at(width, solid[own], pieces.width[piece[on_solid]])
 
     near = np.where(body, body, ndimage.maximum_filter(body, 3)).ravel()[voxels.column]
-    over = body.ravel()[voxels.column] > 0
-    hides_bed = voxels.on_bed[voxels.column] == 0
-    reach = top[solid[near]] + np.where(over & hides_bed, width[solid[near]] / voxels.thickness, 0)
-    taken = (near > 0) & ~wall & (voxels.layer >= 0) & (voxels.layer <= reach)
-    return np.where(taken, solid[near], -1)
+    beside = (near > 0) & ~wall & (voxels.layer >= 0)
+    rise = voxels.layer - top[solid[near]]
+    over = beside & (body.ravel()[voxels.column] > 0) & (voxels.on_bed[voxels.column] == 0)
+    over &= (rise > 0) & (rise <= width[solid[near]] / voxels.thickness)
+    strays = np.bincount(voxels.column[over], voxels.count[over], voxels.grid.size)
+    is_mast = strays[voxels.beside(voxels.column)].sum(axis=1) >= 3
+    return np.where((beside & (rise <= 0)) | (over & (is_mast | (rise == 1))), solid[near], -1)
 
 
 def _is_no_spike(voxels: Voxels, z: Array, height: Array, sigma: Array) -> Array:
