@@ -110,3 +110,13 @@ def test_a_dense_clump_below_a_tripod_is_fitted():
 def test_too_few_soundings_are_refused():
     with pytest.raises(LeadlineError, match="has 2 soundings"):
         fit_surface(survey(2))
+
+
+def test_no_relief_is_invented_between_survey_lines():
+    rng = np.random.default_rng(0)
+    x, y = np.reshape(np.meshgrid(np.arange(0, 120, 0.4), np.arange(0, 121, 10.0)), (2, -1))
+    y += 1.5 * np.sin(x / 11 + y)
+    places = rng.uniform(20, 100, (1000, 2))
+    truth = [-8 + 2 * np.sin(u / 20) * np.cos(v / 25) for u, v in ((x, y), places.T)]
+    z, _ = fit_surface(np.c_[x, y, truth[0] + rng.normal(0, 0.04, len(x))]).predict(places)
+    assert np.sqrt(np.mean((z - truth[1]) ** 2)) < 0.04

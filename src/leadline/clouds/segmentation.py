@@ -10,7 +10,7 @@ from leadline.clouds.ground import CLEAR_SIGMAS, Cover, Ground, fit_ground
 from leadline.clouds.layers import Columns
 from leadline.clouds.scale import local_scale
 from leadline.clouds.solids import PieceKind, Pieces, judge
-from leadline.clouds.structures import find_structure, under
+from leadline.clouds.structures import SPUR, find_structure, under
 from leadline.clouds.voxels import Voxels, voxelise
 from leadline.core.arrays import Array, components, groups
 from leadline.core.targets import PointClass
@@ -120,8 +120,9 @@ def _assemble(voxels: Voxels, piece: Array, pieces: Pieces, kind: Array, wall: A
     over = beside & (body.ravel()[voxels.column] > 0) & (voxels.on_bed[voxels.column] == 0)
     over &= (rise > 0) & (rise <= width[solid[near]] / voxels.thickness)
     strays = np.bincount(voxels.column[over], voxels.count[over], voxels.grid.size)
+    is_near = rise <= max(1, SPUR / voxels.thickness)
     is_mast = strays[voxels.beside(voxels.column)].sum(axis=1) >= 3
-    return np.where((beside & (rise <= 0)) | (over & (is_mast | (rise == 1))), solid[near], -1)
+    return np.where((beside & (rise <= 0)) | (over & (is_mast | is_near)), solid[near], -1)
 
 
 def _is_no_spike(voxels: Voxels, z: Array, height: Array, sigma: Array) -> Array:

@@ -11,6 +11,7 @@ CROP_SIDE = 80  # layers; a narrower cloud may have been cut out round a pile
 CUT_HEIGHT = 2  # layers; the least that such a pile shows above the bed's noise
 LID = 1.6  # times as many soundings in a solid's top slice as in those below
 LONG_WALL = 13.0  # metres, which is longer than a container
+SPUR = 1.0  # metres over a large solid, up to which even a lone sounding is part of it
 _TOP_LAYER = 59  # anything higher is counted in it, so that a column's layers fit in one integer
 
 
@@ -34,7 +35,11 @@ def find_structure(voxels: Voxels, xyz: Array) -> Array:
             least[members] = 0.599 * tall
     structure = np.bitwise_count(_levels(voxels, layer, least < np.inf)) > least
     touching = _levels(voxels, layer, structure) & (7 << layer >> 1) > 0
-    return structure | (touching & ~voxels.dense & (voxels.layer >= 0))
+    top = np.full(voxels.grid.size, -1)
+    np.maximum.at(top, voxels.column[structure], layer[structure])
+    crowning = (top[voxels.column] >= 0) & (layer > top[voxels.column]) & (voxels.count < 3)
+    crowning &= voxels.layer <= top.max() + SPUR / voxels.thickness
+    return structure | crowning | (touching & ~voxels.dense & (voxels.layer >= 0))
 
 
 def _levels(voxels: Voxels, layer: Array, chosen: Array) -> Array:

@@ -27,6 +27,8 @@ _THOROUGH = 60_000  # soundings; smaller surveys can afford the last few percent
 _FADE = 0.02
 _ALIKE = 0.7  # of a neighbourhood's radius: how far errors are correlated
 _ONE_SIDED = 0.45, 0.7  # nearest over furthest neighbour: a coarser layer starts, and takes over
+_OFF_THE_LINE = 2.5, 4.5  # the same, in leverage
+_LINE_WIDTH = 0.03  # of a neighbourhood's radius
 
 
 class _Layer:
@@ -55,8 +57,23 @@ class _Layer:
         diagonal = own + np.array([column[0] for column in covariance])
         fading = (np.square(outward * outward * outward) / (1 - outward)) ** 2
         fit = solve(covariance, own + _FADE * diagonal * fading, z)
+        across = _leverage(x, y, weight, radius / self.texture.unit)
+        one_sided = np.maximum(outward[0], np.interp(across, _OFF_THE_LINE, _ONE_SIDED, left=0))
         height = fit.height + self.nodes.xyz[rows[0], 2]
-        return np.c_[height, fit.variance * roughness, sounding, radius, outward[0]]
+        return np.c_[height, fit.variance * roughness, sounding, radius, one_sided]
+
+
+def _leverage(x: Array, y: Array, weight: Array, radius: Array) -> Array:
+    """Each place's Mahalanobis distance from its neighbours, which lie at (k, m) offsets.
+
+    It is large beside a single survey line, which says nothing of the slope across it.
+    """
+    east, north = (np.einsum("km,km->m", weight, v) for v in (x, y))
+    xx, xy, yy = (np.einsum("km,km,km->m", weight, a, b) for a, b in ((x, x), (x, y), (y, y)))
+    ridge = (_LINE_WIDTH * radius) ** 2
+    xx, xy, yy = xx - east**2 + ridge, xy - east * north, yy - north**2 + ridge
+    squared = (yy * east**2 - 2 * xy * east * north + xx * north**2) / (xx * yy - xy**2)
+    return np.sqrt(squared.clip(0))
 
 
 class LocalSurface:
