@@ -4,6 +4,10 @@ from .differences.objects import ChangedObject as ChangedObject
 from .differences.result import Change as Change
 from .differences.volumes import Region as Region
 from .estimate import Estimate as Estimate
+from .monitoring.history import PileHistory as PileHistory
+from .monitoring.history import Visit as Visit
+from .monitoring.records import PileRecord as PileRecord
+from .monitoring.result import Monitoring as Monitoring
 from .piles import Pile as Pile
 from .piletable import read_piles as read_piles
 from .scour.checks import PileCheck as PileCheck

@@ -23,6 +23,7 @@ COMMANDS = (
     "chart",
     "scour",
     "change",
+    "monitor",
     "register",
     "info",
     "convert",

@@ -12,7 +12,12 @@ from leadline.core.arrays import Array
 from leadline.core.surface import Z95
 from leadline.reporting.figures import Picture, legend_below, new_axes, picture
 
-_BEDS = (("#08415c", 1.9), ("#d08a2e", 1.1), ("#7fb069", 1.1))  # colour and width, latest first
+LEVEL_STYLES: dict[str, Any] = {
+    name: {"color": "#b3261e", "linestyle": style, "linewidth": width, "label": name.capitalize()}
+    for name, style, width in (("footing", "-", 2.5), ("trigger", "--", 1.2))
+}
+# Colour and width, latest first.
+_BEDS = (("#08415c", 1.9), ("#d08a2e", 1.1), ("#7fb069", 1.1), ("#8e6bb8", 1.1), ("#8c8c8c", 1.1))
 _MARKS = (("#08415c", "."), ("#d08a2e", "+"))
 _MOST_DRAWN = 1_500  # soundings of one survey; past it they are drawn as an image
 
@@ -47,7 +52,7 @@ def draw_section(
 
     `soundings` has (n, 2) distances and elevations under each survey's name.
     """
-    axes = new_axes(title, left=0.85, below=1.05 if soundings else 0.85)
+    axes = new_axes(title, left=0.85, below=1.05 if soundings or len(profiles) > 2 else 0.85)
     for (name, placed), (colour, marker) in zip([*(soundings or {}).items()][::-1], cycle(_MARKS)):
         marks = axes.plot(*placed.T, marker, color=colour, ms=4, mew=0.6, alpha=0.6)[0]
         marks.set(label=f"{name} soundings", rasterized=len(placed) > _MOST_DRAWN)
@@ -71,8 +76,8 @@ def _draw_piers(axes: Axes, piers: Sequence[CutPier], reach: float) -> None:
         axes.axvspan(pier.start, pier.end, color="0.75", linewidth=0)
         middle = (pier.start + pier.end) / 2
         axes.text(middle, 0.98, pier.name, transform=axes.get_xaxis_transform(), **name_style)
-    for name, style, width in (("footing", "-", 2.5), ("trigger", "--", 1.2)):
+    for name, style in LEVEL_STYLES.items():
         if given := [pier for pier in piers if getattr(pier, name) is not None]:
             x = np.ravel([(pier.start - reach, pier.end + reach, np.nan) for pier in given])
             z = np.repeat([getattr(pier, name) for pier in given], 3)
-            axes.plot(x, z, style, color="#b3261e", linewidth=width, label=name.capitalize())
+            axes.plot(x, z, **style)

@@ -13,6 +13,7 @@ from ._emulate import emulate as emulate
 from ._evaluate import evaluate as evaluate
 from ._info import FileInfo as FileInfo
 from ._info import info as info
+from ._monitor import monitor as monitor
 from ._register import register as register
 from ._scan import scan as scan
 from ._scour import scour as scour

@@ -18,6 +18,7 @@ from leadline.io.staging import output_folder, staged_file
 
 if TYPE_CHECKING:
     from leadline.change.differences.result import Change
+    from leadline.change.monitoring.result import Monitoring
     from leadline.change.scour.result import Scour
     from leadline.charting.chart import Chart
     from leadline.detection.findings import Findings
@@ -38,7 +39,7 @@ class DeliveryOptions(TypedDict, total=False):
 
 @overload
 def write(
-    result: PointCloud | Stream | Array | Targets | Scour | Change | Chart,
+    result: PointCloud | Stream | Array | Targets | Scour | Change | Monitoring | Chart,
     path: Path | str,
     progress: Progress = ...,
 ) -> list[str]: ...
@@ -65,7 +66,7 @@ def write(
     | `Targets` | `.csv`; or for the standing ones `.geojson`, `.kml`, `.gpx` or `.dxf` | |
     | A fitted bed | `.tif` | `cell`, in metres |
     | `Findings` | A folder, as from `leadline detect` | Those of `deliver` |
-    | `Scour`, `Change`, `Chart` | A folder, as from the command of that name | |
+    | `Scour`, `Change`, `Monitoring`, `Chart` | A folder, as from its command | |
 
     Args:
         result: what to write.
@@ -116,6 +117,7 @@ def _write_list(targets: Targets, path: Path) -> list[str]:
 
 def _write_job(result: object, path: Path, progress: Progress, options: Any) -> list[str]:
     from leadline.change.differences.result import Change
+    from leadline.change.monitoring.result import Monitoring
     from leadline.change.scour.result import Scour
     from leadline.charting.chart import Chart
     from leadline.detection.findings import Findings
@@ -142,6 +144,12 @@ def _write_job(result: object, path: Path, progress: Progress, options: Any) -> 
         with output_folder(path, "change"):
             write_change(result, path, **options)
         return list(result.warnings)
+    if isinstance(result, Monitoring):
+        from leadline.reporting.monitor import write_monitoring
+
+        with output_folder(path, "monitor"):
+            write_monitoring(result, path, **options)
+        return [*result.alarms, *result.warnings]
     if isinstance(result, Chart):
         from leadline.reporting.chart.report import write_chart
 
@@ -149,5 +157,5 @@ def _write_job(result: object, path: Path, progress: Progress, options: Any) -> 
             return [*result.warnings, *write_chart(result, path, **options)]
     raise LeadlineError(
         f"result: {type(result).__name__} cannot be written; give a cloud, targets, a fitted bed, "
-        "findings, scour, change or a chart."
+        "findings, scour, change, monitoring or a chart."
     )

@@ -1,0 +1,1 @@
+"""Following the bed at each pile through dated surveys of one site."""
