@@ -60,7 +60,8 @@ def test_only_what_changed_is_refitted(tmp_path):
 
     assert run().fitted == 2
     first = (out / "series.csv").read_bytes()
-    assert (again := run()).fitted == 0
+    again = run()
+    assert again.fitted == 0
     leadline.write(again, tmp_path / "copy")
     assert (tmp_path / "copy" / "series.csv").read_bytes() == first
     np.savetxt(files[1], cone(1.5))
