@@ -11,8 +11,10 @@ from leadline.core.arrays import Rng
 from leadline.core.progress import Progress
 from leadline.io.staging import staged_file
 from leadline.training.base import TrainableNetwork
+from leadline.training.workers import CORES, in_workers
 
 CHECKPOINT_STEPS = 200
+REPORT_STEPS = 20  # on a GPU, where reading the loss stalls the queue
 EAGERNESS = 16  # times the rate, for a network's `eager` weights
 LARGEST_MATRIX = 2**18  # of a linear layer for Muon, whose step would outlast the batch
 
@@ -39,11 +41,17 @@ def fit(
         first, weights, moments = torch.load(checkpoint, device, weights_only=True)
         network.load_state_dict(weights)
         optimiser.load(moments)
-    for step in range(first, steps):
+
+    def batch(step: int) -> list[Tensor]:
         rng = np.random.default_rng([seed, step])
+        samples = [draw(rng) for _ in range(network.batch)]
+        return [torch.from_numpy(arrays) for arrays in network.collate(samples)]
+
+    on_gpu = device.type == "cuda"  # a CPU's cores are all busy with the network
+    batches = in_workers(batch, range(first, steps), (CORES - 1) * on_gpu, pinned=on_gpu)
+    for step, tensors in enumerate(batches, first):
         torch.manual_seed(seed * steps + step)
-        batch = network.collate([draw(rng) for _ in range(network.batch)])
-        inputs, *truth = (torch.from_numpy(arrays).to(device) for arrays in batch)
+        inputs, *truth = (each.to(device, non_blocking=True) for each in tensors)
         if inputs.ndim == 4:
             inputs = inputs.contiguous(memory_format=torch.channels_last)
         with torch.autocast(device.type, torch.bfloat16, enabled=quick_bfloat16):
@@ -51,8 +59,9 @@ def fit(
         loss = network.loss(features, truth)
         loss.backward()
         optimiser.step(rate * min((step + 1) / 50, 1, (steps - step) / (0.7 * steps)))
-        recent = loss.item() if recent is None else 0.98 * recent + 0.02 * loss.item()
-        progress((step + 1) / steps, f"training, loss {recent:.3f}")
+        recent = loss.detach() if recent is None else recent.lerp(loss.detach(), 0.02)
+        if not on_gpu or (step + 1) % REPORT_STEPS == 0:
+            progress((step + 1) / steps, f"training, loss {recent.item():.3f}")
         if (step + 1) % CHECKPOINT_STEPS == 0:
             with staged_file(checkpoint) as scratch:
                 torch.save((step + 1, network.state_dict(), optimiser.moments()), scratch)

@@ -1,8 +1,9 @@
 """From labelled data, or the simulator, to a model file."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from leadline.training.loop import fit
 from leadline.training.quantise import quantise
 from leadline.training.recipe import Recipe
 from leadline.training.sources import Labelled
+from leadline.training.workers import CORES, Result, in_workers
 
 RANGE_CROPS = 128  # from which eight-bit arithmetic takes each layer's range
 CALIBRATION_SEED = 1_000_000
@@ -67,8 +69,8 @@ def _train(
     def simulate(count: int) -> Iterator[Example]:
         first = recipe.seed * count + (0 if data is None else REHEARSAL_SEED)
         laid = [] if background is None else background_examples(background, count)
-        for seed in _counted(range(first, first + count), "simulating", progress):
-            yield simulated_example(seed, work, recipe.seabed)
+        make = partial(simulated_example, cache=work, seabed=recipe.seabed)
+        yield from _each(make, range(first, first + count), "simulating", progress)
         yield from laid
 
     torch.manual_seed(recipe.seed)
@@ -83,7 +85,7 @@ def _train(
         write_model(config, recipe, config.calibration, scratch)
         if config.calibration_scenes:
             seeds = range(CALIBRATION_SEED, CALIBRATION_SEED + config.calibration_scenes)
-            scans = map(simulate_varied, _counted(seeds, "calibrating scores", progress))
+            scans = _each(simulate_varied, seeds, "calibrating scores", progress)
             write_model(config, recipe, calibrate(load_model(scratch), scans), scratch)
     shutil.rmtree(work)
 
@@ -121,7 +123,9 @@ def write_model(
         quantise(path, (config.draw(rng)[0] for _ in range(RANGE_CROPS)))
 
 
-def _counted(items: range, step: str, progress: Progress) -> Iterator[int]:
-    for number, item in enumerate(items):
-        progress(number / len(items), step)
-        yield item
+def _each(
+    function: Callable[[int], Result], seeds: range, step: str, progress: Progress
+) -> Iterator[Result]:
+    for number, result in enumerate(in_workers(function, seeds, CORES)):
+        progress(number / len(seeds), step)
+        yield result
