@@ -20,6 +20,7 @@ RISE = 0.11  # what stands this share of the scale above the surface is not take
 RISE_ON_SLOPES = 0.3  # and this much more for each unit of slope, so that banks are climbed
 THICK_FROM, THICKEST = 0.16, 1.2  # the spread of a column's soundings, where passes disagree
 CLEAR_SIGMAS, CLEAR_HEIGHT = 3.5, 0.12  # a point both this far from the bed is not on it
+FAR = 1000.0  # metres; anything further from the bed counts as this far
 BROAD = 3.0  # metres
 PLANE_BAND = 0.2
 PLANE_TILT_DEG = 10.0
@@ -117,12 +118,13 @@ def _interpolate(layers: Layers, grid: Grid, thickest: float) -> tuple[Array, Ar
     surface for that scale and for the bed's local thickness. Where soundings are sparse, hidden
     or all ignored, a pass adds nothing, so the coarser surface carries the bed across.
     """
-    support, centres = layers.support, grid.index(layers.xy)
+    support, centres = layers.support.astype(np.float32), grid.index(layers.xy)
     blocks = {scale: _Blocks(grid, layers.xy, scale) for scale in {FIRST_SCALE, *SCALES}}
-    wide = blocks[SCALES[0]]
-    z = _low_start(blocks[FIRST_SCALE], layers, support)
-    residual = layers.z - z.ravel()[centres]
-    weight = support / np.square(1 + np.square(np.square(residual / THICKEST)))
+    wide, level = blocks[SCALES[0]], float(np.floor(np.median(layers.z)))
+    own = (layers.z - level).astype(np.float32)  # single precision halves the time
+    z = _low_start(blocks[FIRST_SCALE], own, support)
+    residual = own - z.ravel().take(centres)
+    weight = support / np.square(1 + np.square(np.square(residual.clip(-FAR, FAR) / THICKEST)))
     band = _band(layers, residual, blocks[0.2], wide, thickest)
     spread = wide.at_layers(band)
     stiffness = {
@@ -130,19 +132,19 @@ def _interpolate(layers: Layers, grid: Grid, thickest: float) -> tuple[Array, Ar
         for scale in set(SCALES)
     }
     for scale in SCALES:
-        residual = layers.z - z.ravel()[centres]
-        scatter = wide.at_layers(wide.mean(np.abs(residual), weight))
-        rise = RISE + RISE_ON_SLOPES * wide.at_layers(wide.slope(z))
-        tolerance = (rise * scale + 1.3 * scatter + 0.01) * np.where(residual > 0, 1, 2)
-        tolerance = np.maximum(tolerance, 1.3 * spread)
-        weight = support / (1 + np.square(np.square(residual / tolerance)))
+        residual = (own - z.ravel().take(centres)).clip(-FAR, FAR)
+        rise = RISE + RISE_ON_SLOPES * wide.slope(z)
+        above = rise * scale + 1.3 * wide.mean(np.abs(residual), weight) + 0.01
+        tolerances = np.maximum([above, 2 * above], 1.3 * band).astype(np.float32)
+        misfit = residual / tolerances.ravel().take(wide.index + wide.grid.size * (residual <= 0))
+        weight = support / (1 + np.square(np.square(misfit)))
         total = blocks[scale].total
         z += blocks[scale].on_grid(total(weight * residual) / (total(weight) + stiffness[scale]))
-    residual, near = layers.z - z.ravel()[centres], blocks[0.8]
+    residual, near = own - z.ravel().take(centres), blocks[0.8]
     thickness = np.abs(near.on_grid(np.sqrt(near.mean(residual**2 + layers.sigma**2, weight))))
     thickness = np.maximum(thickness, 0.4 * wide.on_grid(band))
     tops = group_quantiles(wide.index, wide.grid.size, residual + layers.sigma, weight, (0.93,))[0]
-    return z, thickness, wide.on_grid(wide.mean(tops[wide.index], weight))
+    return z + np.float64(level), thickness, wide.on_grid(wide.mean(tops[wide.index], weight))
 
 
 class _Blocks:
@@ -162,7 +164,7 @@ class _Blocks:
         return self.total(values * weight) / (self.total(weight) + 1e-12)
 
     def at_layers(self, values: Array) -> Array:
-        return values.ravel()[self.index]
+        return values.astype(np.float32).ravel().take(self.index)
 
     def slope(self, z: Array) -> Array:
         """Of a surface on the fine grid, across each block."""
@@ -177,13 +179,14 @@ class _Blocks:
 
     def on_grid(self, values: Array) -> Array:
         """Interpolate linearly to the fine grid, one axis at a time."""
+        values = values.astype(np.float32)
         for axis, count in reversed(list(enumerate(self.fine.shape))):
             last = values.shape[axis] - 1
             at = (np.arange(count) + self.lead[axis] + 0.5) * self.fine.cell / self.grid.cell - 0.5
             below = at.astype(np.intp).clip(0, max(last - 1, 0))
             low, high = values.take(below, axis), values.take(np.minimum(below + 1, last), axis)
             high -= low
-            high *= np.expand_dims(at - below, 1 - axis)
+            high *= np.expand_dims(at - below, 1 - axis).astype(np.float32)
             values = np.add(low, high, out=low)
         return values
 
@@ -208,21 +211,24 @@ def _band(
     if thickest <= THICK_FROM * 2:  # soundings so sparse cannot show two layers
         return np.zeros(wide.grid.shape)
     size, count = columns.grid.size, layers.count * (np.abs(residual) < THICKEST)
-    index, weight = np.tile(columns.index, 2), np.tile(np.sqrt(count), 2)
-    halves = np.concatenate([residual - layers.sigma, residual + layers.sigma])
-    low, high = group_quantiles(index, size, halves, weight, (0.15, 0.85))
-    spread = (high - low)[columns.index]
     points = np.bincount(columns.index, count, size)[columns.index]
-    votes = (points >= 4) * count / np.maximum(points, 1)
+    if not len(voting := np.flatnonzero(points >= 4)):
+        return np.zeros(wide.grid.shape)
+    column, middle, sigma = columns.index[voting], residual[voting], layers.sigma[voting]
+    halves, weight = np.r_[middle - sigma, middle + sigma], np.tile(np.sqrt(count[voting]), 2)
+    used, column = np.unique(column, return_inverse=True)
+    low, high = group_quantiles(np.tile(column, 2), len(used), halves, weight, (0.15, 0.85))
+    spread, votes = np.zeros((2, len(count)))
+    spread[voting], votes[voting] = (high - low)[column], count[voting] / points[voting]
     doubled = votes * (spread > THICK_FROM) * (spread < thickest)
     share = wide.total(doubled) / (wide.total(votes) + 1)
     return wide.mean(spread, doubled) * np.clip((share - 0.3) / 0.2, 0, 1)
 
 
-def _low_start(blocks: _Blocks, layers: Layers, support: Array) -> Array:
+def _low_start(blocks: _Blocks, z: Array, support: Array) -> Array:
     """A low quantile of each block, so that the water surface and decks are passed over."""
     size, shape = blocks.grid.size, blocks.grid.shape
-    lowest, lower, low = group_quantiles(blocks.index, size, layers.z, support, (0.04, 0.12, 0.3))
+    lowest, lower, low = group_quantiles(blocks.index, size, z, support, (0.04, 0.12, 0.3))
     outnumbered = (low - lower > THICKEST) & (lower - lowest < 0.4)
     low = np.where(outnumbered, lower, low).reshape(shape)
     weight = np.bincount(blocks.index, support, size).reshape(shape) ** 2

@@ -34,7 +34,13 @@ def group_quantiles(
     group: Array, size: int, values: Array, weight: Array, shares: tuple[float, ...]
 ) -> Array:
     """Weighted quantiles, to a thousandth, in each of `size` groups that is not empty."""
-    order = np.argsort(group * 2**26 + np.rint(values * 1000).clip(-(2**25), 2**25 - 1))
+    order = np.argsort(
+        group * 2**26 + np.rint(values * 1000, dtype=float).clip(-(2**25), 2**25 - 1)
+    )
     totals = np.bincount(group, weight, size)
     wanted = np.cumsum(totals) - np.outer(1 - np.array(shares) - 1e-7, totals)
-    return values[order[np.searchsorted(np.cumsum(weight[order]), wanted).clip(max=len(order) - 1)]]
+    return values[
+        order[
+            np.searchsorted(np.cumsum(weight[order], dtype=float), wanted).clip(max=len(order) - 1)
+        ]
+    ]

@@ -27,7 +27,7 @@ class Piece:
     """An object as one tile saw it.
 
     Attributes:
-        rows: its points' rows in the survey, of which `own` lie in the tile's core.
+        rows: its points' rows in the survey, ascending, of which `own` lie in the tile's core.
         kind: the class of those points.
         view: the low and high corner of the tile with its margin.
         points: x, y, z and the bed's z for some of the rows, if it is long.
@@ -56,7 +56,7 @@ def piece_of(listed: Listed, corner: Array, tile: Tile, height: Array, margin: f
         points = points[np.argsort(points @ (1, np.e, np.pi, 0))[:: len(points) // KEPT + 1]]
     (target,) = Targets((listed.target,)).moved(lambda xy: xy + corner)
     view, own = np.array([tile.low - margin, tile.high + margin]), int(tile.core[members].sum())
-    return Piece(target, tile.rows[members], own, int(listed.kind), view, points)
+    return Piece(target, np.sort(tile.rows[members]), own, int(listed.kind), view, points)
 
 
 def settle(pieces: Sequence[Piece], classes: Array) -> list[tuple[Target, Array]]:
@@ -83,11 +83,16 @@ def _links(long: list[Piece]) -> Array:
 
     def is_same(one: Piece, other: Piece) -> bool:
         seen = one.count_within(other.view), other.count_within(one.view)
-        return (one.is_cut or other.is_cut) and 2 * np.isin(one.rows, other.rows).sum() > min(seen)
+        return (one.is_cut or other.is_cut) and 2 * _shared(one.rows, other.rows) > min(seen)
 
     boxes = np.reshape([extent_of(piece.points[:, :2]) for piece in long], (-1, 2, 2))
     links = [(i, j) for i, j in close_boxes(boxes, 0).tolist() if is_same(long[i], long[j])]
     return np.array(links, int).reshape(-1, 2)
+
+
+def _shared(one: Array, other: Array) -> int:
+    """How many rows two ascending lists have in common."""
+    return int(np.count_nonzero(other[np.searchsorted(other, one).clip(max=len(other) - 1)] == one))
 
 
 def _joined(pieces: list[Piece]) -> Piece:
@@ -95,7 +100,8 @@ def _joined(pieces: list[Piece]) -> Piece:
     best = max(pieces, key=lambda piece: len(piece.rows))
     if len(pieces) == 1:
         return best
-    rows = np.unique(np.concatenate([piece.rows for piece in pieces]))
+    rows = np.sort(np.concatenate([piece.rows for piece in pieces]), kind="stable")
+    rows = rows[np.diff(rows, prepend=-1) > 0]
     own = sum(piece.own for piece in pieces)
     top = max((piece.target for piece in pieces), key=lambda target: target.z_top)
     target = replace(best.target, top_x=top.top_x, top_y=top.top_y, z_top=top.z_top)

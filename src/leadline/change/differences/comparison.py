@@ -84,7 +84,7 @@ def compare(
     most = TILE_POINTS * (2 if len(both) <= 2 * TILE_POINTS else 1)
     shape = Shape(margin, side, margin, most, reach=margin, compact=False)
     tiling = job.split(both, shape, progress=part_of(progress, 0, 0.1))
-    known = [(each.scan, find_covers(each.points, tiling)) for each in epochs]
+    known = [(each.scan, find_covers(each.points, tiling, margin)) for each in epochs]
     work = partial(_compare_tile, grid, len(before.points), known)
     blocks, objects = Blocks(grid, scratch), []
     areas, counts = np.zeros(2), np.zeros((2, 3), int)
