@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from leadline.detection.samples import farthest_first
 from leadline.training import yolo
+from leadline.training.muon import Muon
 from leadline.training.pointconv import Convolution, PointConv
 from leadline.training.pointnet import PointNet, TNet, skewness
 from leadline.training.yolo import Yolo
@@ -133,3 +134,23 @@ def test_centres_are_each_the_farthest_from_those_before():
         assert sorted(map(tuple, before)) == sorted(map(tuple, after))
         for count in range(1, 16):
             assert KDTree(after[:count]).query(after)[0].argmax() == count
+
+
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
+def test_muon_steps_as_pytorchs_does(precision):
+    torch.manual_seed(0)
+    first = [torch.randn(shape) for shape in ((8, 24), (24, 8), (8, 24))]
+    ours, theirs = ([torch.nn.Parameter(each.clone()) for each in first] for _ in range(2))
+    optimisers = (
+        Muon(ours, 0.08, precision),
+        torch.optim.Muon(theirs, 0.1, weight_decay=0.08, adjust_lr_fn="match_rms_adamw"),
+    )
+    for group in optimisers[0].param_groups:
+        group["lr"] = 0.1
+    for _ in range(4):
+        for a, b in zip(ours, theirs, strict=True):
+            a.grad = b.grad = torch.randn_like(a)
+        for optimiser in optimisers:
+            optimiser.step()
+    for start, a, b in zip(first, ours, theirs, strict=True):
+        assert (a - b).norm() < 0.04 * (b - start).norm()

@@ -11,6 +11,7 @@ from leadline.core.arrays import Rng
 from leadline.core.progress import Progress
 from leadline.io.staging import staged_file
 from leadline.training.base import TrainableNetwork
+from leadline.training.muon import Muon
 from leadline.training.workers import CORES, in_workers
 
 CHECKPOINT_STEPS = 200
@@ -36,7 +37,7 @@ def fit(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     quick_bfloat16 = _has_bfloat16(device)
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimiser, first, recent = _Optimiser(network), 0, None
+    optimiser, first, recent = _Optimiser(network, quick_bfloat16), 0, None
     if checkpoint.exists():
         first, weights, moments = torch.load(checkpoint, device, weights_only=True)
         network.load_state_dict(weights)
@@ -77,14 +78,14 @@ def _has_bfloat16(device: torch.device) -> bool:
 class _Optimiser:
     """Muon for the inner layers, which learn faster by it, and AdamW for the rest."""
 
-    def __init__(self, network: TrainableNetwork) -> None:
+    def __init__(self, network: TrainableNetwork, quick_bfloat16: bool) -> None:
         self.weights = list(network.parameters())
         self.inner = [p for p in self.weights if self._is_inner(p)]
         self.matrices = [nn.Parameter(self._as_matrix(p.data)) for p in self.inner]
         eager = [p for name, p in network.named_parameters() if name in network.eager]
         rest = [p for p in self.weights if not self._is_inner(p) and id(p) not in map(id, eager)]
         self.parts = [
-            torch.optim.Muon(self.matrices, weight_decay=0.08, adjust_lr_fn="match_rms_adamw"),
+            Muon(self.matrices, 0.08, torch.bfloat16 if quick_bfloat16 else torch.float32),
             torch.optim.AdamW(rest, weight_decay=0, fused=True),
         ]
         if eager:
@@ -107,7 +108,8 @@ class _Optimiser:
             assert kernels.grad is not None
             matrix.grad = self._as_matrix(kernels.grad)
         for part, factor in zip(self.parts, (1, 1, EAGERNESS), strict=False):
-            part.param_groups[0]["lr"] = rate * factor
+            for group in part.param_groups:
+                group["lr"] = rate * factor
             part.step()
         for weights in self.weights:
             weights.grad = None
