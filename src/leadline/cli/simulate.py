@@ -15,9 +15,10 @@ def simulate(
     sensor: Annotated[
         str,
         typer.Option(
-            metavar="tripod|multibeam|varied|pile",
+            metavar="tripod|multibeam|varied|pile|harbour",
             help="varied draws the sensor, its faults, the bed and the objects from wide ranges; "
-            "pile is a small crop round bridge piles, on a thick bed.",
+            "pile is a small crop round bridge piles, on a thick bed; "
+            "harbour is a tripod's scan of large tires on a level floor.",
         ),
     ] = "tripod",
     bed: Annotated[

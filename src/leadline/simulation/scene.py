@@ -49,16 +49,20 @@ class Stock:
     Attributes:
         heaped: the chance that another tire leans on a flat one.
         mix: each label's share of the objects.
+        pose: how a tire comes to rest.
+        deepest: the greatest share of a thing's height that may be buried.
     """
 
     tire: tires.TireMaker = tires.mixed
     scrap: Callable[[Rng], Solid] = debris.odd_shape
     heaped: float = 0.12
     mix: Mapping[str, float] = field(default_factory=MIX.copy)
+    pose: Callable[[Rng, Ring], Solid] = tires.at_rest
+    deepest: float = 0.5
 
     def make(self, rng: Rng, label: str) -> Solid:
         if label == "tire":
-            return tires.at_rest(rng, self.tire(rng))
+            return self.pose(rng, self.tire(rng))
         return self.scrap(rng) if label == "unknown" else debris.MAKERS[label](rng)
 
 
@@ -76,7 +80,7 @@ def make_scene(
     """Scatter about `objects` things on a bed, with structures and clutter at random."""
     terrain = make_terrain(rng, bed, side + 1)
     terrain = scarred(rng, terrain) if scars else terrain
-    items = [Item(solid, PointClass.STRUCTURE) for solid in _structures(rng, terrain, side)]
+    items = [Item(solid, PointClass.STRUCTURE) for solid in make_structures(rng, terrain, side)]
     if bed == "bank" and rng.random() < 0.7:
         items += _riprap(rng, terrain, side)
     scene = strew(rng, Scene(terrain, tuple(items), side), objects, stock)
@@ -97,7 +101,7 @@ def strew(
         if xy is None:
             continue
         thin = label in ("anchor", "bicycle")
-        burial = rng.uniform(0, 0.12 if thin or rng.random() < 0.6 else 0.5)
+        burial = rng.uniform(0, 0.12 if thin or rng.random() < 0.6 else stock.deepest)
         laid = [lay(rng, scene.terrain, solid, xy, burial + 0.15 * (label == "boulder"))]
         if isinstance(solid, Ring) and label == "tire" and rng.random() < stock.heaped:
             laid.append(_leaning_on(rng, stock.tire(rng), laid[0], solid))
@@ -155,7 +159,7 @@ def _leaning_on(rng: Rng, upper: Ring, lower: Placed, ring: Ring) -> Placed:
     return Placed(upper, at, rotation(yaw, lean))
 
 
-def _structures(rng: Rng, terrain: Terrain, side: float) -> list[Placed]:
+def make_structures(rng: Rng, terrain: Terrain, side: float) -> list[Placed]:
     """Perhaps a quay wall, plain or with fenders, and a few piles, some of them leaning."""
     found, turn = [], rotation(rng.uniform(0, 2 * np.pi))
     top = float(terrain.z.max()) + rng.uniform(2.5, 6)

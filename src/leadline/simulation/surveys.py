@@ -9,6 +9,7 @@ from leadline.core.labelled import LabelledScan
 from leadline.simulation import sensors
 from leadline.simulation.beds import BED_KINDS
 from leadline.simulation.echoes import Acoustics
+from leadline.simulation.harbour import simulate_harbour
 from leadline.simulation.piles import simulate_pile
 from leadline.simulation.scene import make_scene
 from leadline.simulation.sounding import head_above, scan
@@ -17,6 +18,7 @@ from leadline.simulation.varied import simulate_varied
 WHOLE_SCENES: dict[str, Callable[[int], LabelledScan]] = {
     "varied": simulate_varied,
     "pile": simulate_pile,
+    "harbour": simulate_harbour,
 }
 SENSORS = ("tripod", "multibeam", *WHOLE_SCENES)
 MULTIBEAM = Acoustics(arcs=None, noise=0.01, noise_per_m=0.001, wobble=0.004)
@@ -29,7 +31,8 @@ def simulate(
 
     Args:
         seed: the scene's number, which always gives the same scene.
-        sensor: "tripod", "multibeam", or "varied" and "pile", which draw their own bed and objects.
+        sensor: "tripod", "multibeam", or "varied", "pile" and "harbour", which draw their own bed
+            and objects.
         bed: "flat", "rippled", "dunes", "rugged", "bank", "rocky", "stony", "reef" or "ledges".
         objects: how many to scatter.
 
