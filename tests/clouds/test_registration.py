@@ -94,7 +94,9 @@ def test_the_merged_scan_finds_a_tire_that_one_station_could_not_see():
     assert labels_there(registered().cloud) == ["tire"]
 
 
-def test_the_order_of_points_changes_nothing():
+def test_the_order_of_points_and_their_chunks_change_nothing(monkeypatch):
+    registered()
+    monkeypatch.setattr("leadline.core.stream.CHUNK_POINTS", 9_000)
     rng = np.random.default_rng(0)
     shuffled = [cloud.select(rng.permutation(len(cloud))) for cloud in roughly_placed()[0]]
     for one, other in zip(

@@ -21,16 +21,18 @@ from leadline.charting.sheet import Sheet, lay_out, select_soundings
 from leadline.charting.spots import DOUBTFUL, Spot, list_obstructions
 from leadline.charting.standards import UNCERTAINTY_FIELDS, Evidence, find_order, gather_evidence
 from leadline.core.arrays import Array
-from leadline.core.cloud import PointCloud, as_cloud
+from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.origin import Origin
-from leadline.core.progress import Progress, silent
-from leadline.core.stream import extent_of
+from leadline.core.progress import Progress, part_of, silent
+from leadline.core.stream import Stream, as_stream, extent_of
 from leadline.core.threads import one_blas_thread
 from leadline.io.boundaries import GivenArea, read_area
 from leadline.io.datums import vertical_datum
 from leadline.io.points.tides import survey_days
-from leadline.surfaces.fit import FittedBed, fit_surface
+from leadline.surfaces.fit import FittedBed
+from leadline.surfaces.overview import fit_whole, held_share
+from leadline.tiles import Job
 
 FIELDS = (*LINE_FIELDS, *UNCERTAINTY_FIELDS)  # of a cloud, those that a chart uses
 FINEST_DETAIL = 0.6  # millimetres of paper
@@ -135,15 +137,18 @@ class Chart:
 
 @one_blas_thread
 def make_chart(
-    points: PointCloud | FittedBed | ArrayLike,
+    points: PointCloud | Stream | FittedBed | ArrayLike,
     progress: Progress = silent,
+    *,
+    job: Job | None = None,
     **options: Unpack[ChartOptions],
 ) -> Chart:
     """Chart a survey and, given a design, judge whether it is clear.
 
     Args:
-        points: a cloud, an (n, 3) array in metres with z up, or a fitted bed.
+        points: a cloud, a stream, an (n, 3) array in metres with z up, or a fitted bed.
         progress: is told the share that is done, and the step.
+        job: where the tiles of a large survey are kept and run; by default, in memory.
         options: those of `ChartOptions`.
 
     Returns:
@@ -157,7 +162,7 @@ def make_chart(
     check_options(options)
     level = options.get("water_level") or 0.0
     progress(0, "classifying")
-    cloud, bed = _fitted(points)
+    survey, bed = _fitted(points, job or Job(), part_of(progress, 0, 0.4))
     boundary, shore = (
         None if given is None else read_area(given, bed.frame, bed.bounds, islands=islands)
         for given, islands in ((options.get("boundary"), False), (options.get("shoreline"), True))
@@ -168,14 +173,15 @@ def make_chart(
 
     progress(0.4, "gridding")
     seabed = grid_seabed(bed, level, shore, options.get("cell"), options.get("max_gap"))
-    offsets = compare_lines(cloud, min(3 * bed.spacing, 2 * WIDEST_GAP))
+    sample = held_share(survey)
+    offsets = compare_lines(sample, min(3 * bed.spacing, 2 * WIDEST_GAP))
     sigma, disagreement = judge_offsets(offsets, options.get("datum_sigma"))
 
     progress(0.8, "checking")
     clearance = check_clearance(design, bed, seabed, sigma) if design else None
     evidence = None
     if order := options.get("order"):
-        evidence = gather_evidence(find_order(order), cloud, bed, seabed, boundary, level, sigma)
+        evidence = gather_evidence(find_order(order), survey, bed, seabed, boundary, level, sigma)
     obstructions = list_obstructions(bed, seabed)
     hazards = (*(clearance.high_spots if clearance else ()), *obstructions)
     tops = np.reshape([spot.xyz for spot in hazards if spot.kind != DOUBTFUL], (-1, 3))
@@ -187,14 +193,14 @@ def make_chart(
         level,
         options.get("datum") or _datum(bed, options.get("water_level")),
         sigma,
-        survey_days(cloud),
+        survey_days(sample),
         bed,
         seabed,
         sheet,
         contours,
         select_soundings(seabed.soundings, tops, sheet),
         obstructions,
-        _set_aside(cloud, seabed, design),
+        np.vstack([_set_aside(chunk, seabed, design) for chunk in survey]),
         water_by_level(seabed, level, contours),
         offsets,
         boundary,
@@ -227,13 +233,14 @@ def check_options(options: ChartOptions) -> None:
     lay_out(np.eye(2), options.get("paper") or "A3")
 
 
-def _fitted(points: PointCloud | FittedBed | ArrayLike) -> tuple[PointCloud, FittedBed]:
+def _fitted(
+    points: PointCloud | Stream | FittedBed | ArrayLike, job: Job, progress: Progress
+) -> tuple[Stream, FittedBed]:
     if isinstance(points, FittedBed):
-        return PointCloud(
-            np.vstack([points.soundings, points.doubtful]), origins=points.origins
-        ), points
-    cloud = as_cloud(points)
-    return cloud, fit_surface(cloud)
+        xyz = np.vstack([points.soundings, points.doubtful])
+        return as_stream(PointCloud(xyz, origins=points.origins)), points
+    survey = as_stream(points)
+    return survey, fit_whole(survey, job, progress=progress)
 
 
 def _design(

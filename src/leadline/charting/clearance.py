@@ -10,7 +10,7 @@ from scipy import ndimage
 from leadline.change.estimate import Estimate
 from leadline.charting.design import Design, box_of
 from leadline.charting.gaps import WIDEST_GAP, hull_of
-from leadline.charting.seabed import Seabed
+from leadline.charting.seabed import Seabed, shoalest_in_cells
 from leadline.charting.sheet import highest_of
 from leadline.charting.spots import BED, DOUBTFUL, OBJECT, STRUCTURE, TOUCHING, Spot, clumps, named
 from leadline.core.arrays import Array
@@ -74,12 +74,11 @@ def check_clearance(
     area = share * grid.cell**2
     beyond = 0.0 if design.area is None else float(design.area.difference(box_of(grid)).area)
 
-    excess = _excess(seabed.soundings, design, seabed, level)
-    gaps = judged & ~(seabed.searched & np.isfinite(level) & np.isfinite(excess).any())
+    high, greatest = _above(design, bed, seabed, level)
+    gaps = judged & ~(seabed.searched & np.isfinite(level) & np.isfinite(greatest))
     is_known = is_drawn | (seabed.distance <= seabed.widest_gap)
     cut = rise.clip(0) * area * is_known
     near = is_drawn & (rise > -_NOISE_SIGMAS * bed.scatter)
-    high = np.c_[seabed.soundings, excess][excess > ROUNDING]
 
     def volume(depth: float, thickness: float) -> Estimate:
         error = np.hypot(datum_sigma, _fit_error(bed, seabed, rise + depth, area))
@@ -94,7 +93,7 @@ def check_clearance(
         float(area[gaps].sum()) + beyond,
         gaps,
         (is_drawn & (cut > ROUNDING * grid.cell**2)) | seabed.holding(high),
-        -float(np.fmax.reduce(excess)),
+        -greatest,
     )
 
 
@@ -105,6 +104,16 @@ def _within_survey(seabed: Seabed) -> tuple[Array, Array]:
     outer = hull.buffer(WIDEST_GAP + grid.cell) if seabed.on_lines else hull
     inner = outer if seabed.on_lines else hull.buffer(-WIDEST_GAP)  # a ragged edge is no gap
     return seabed.inside(outer).astype(float), seabed.inside(inner)
+
+
+def _above(design: Design, bed: FittedBed, seabed: Seabed, level: Array) -> tuple[Array, float]:
+    """Each cell's shoalest sounding above the design, with its excess; and the greatest excess."""
+    high, greatest = np.empty((0, 4)), np.nan
+    for xyz in bed.accepted():
+        excess = _excess(xyz, design, seabed, level)
+        high = shoalest_in_cells(seabed.grid, [high, np.c_[xyz, excess][excess > ROUNDING]])
+        greatest = np.fmax.reduce(excess, initial=greatest)
+    return high, float(greatest)
 
 
 def _excess(xyz: Array, design: Design, seabed: Seabed, level: Array) -> Array:

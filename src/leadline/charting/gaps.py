@@ -1,14 +1,19 @@
 """Which cells of a grid were searched, and which lie between soundings that are far apart."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import shapely
 from scipy import ndimage
 
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
+from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.neighbours import plan_tree
+from leadline.surfaces.overview import Overview
 from leadline.surfaces.polygons import convex_outline
+from leadline.surfaces.tiled import Core
 
 # A gap could hide a cube. These are half the sides of S-44's smallest, and of its largest, which
 # grows with depth.
@@ -31,22 +36,32 @@ def find_searched(
     bed: FittedBed, soundings: Array, grid: Grid, distance: Array, widest: float
 ) -> Array:
     """All but the gaps: the places too far from any sounding, and the empty cells round them."""
-    usual = min(max(GAP_SPACINGS * bed.spacing, NARROWEST_GAP), widest)
+    spacing = bed.tiled.spacing if isinstance(bed, Overview) else bed.spacing
+    usual = min(max(GAP_SPACINGS * spacing, NARROWEST_GAP), widest)
     # Distances between cells will do, but for those within half a diagonal of either limit.
-    away, slack = distance.copy(), 0.71 * grid.cell
+    slack = 0.71 * grid.cell
     close = np.abs(distance - (usual + widest) / 2) <= (widest - usual) / 2 + slack
-    near = (distance_to(close, grid.cell) <= widest + 3 * slack).ravel()[grid.index(soundings)]
+    gap, near = close | (distance > usual), distance_to(close, grid.cell) <= widest + 3 * slack
     rows, columns = np.nonzero(close)
-    xy = np.c_[grid.x[columns], grid.y[rows]]
-    away[rows, columns] = plan_tree(soundings[near]).query(xy)[0]
-    gap = away > usual
-    # The outer beams of a swath lie further apart than the survey's usual spacing.
-    unsure = gap[rows, columns] & (away[rows, columns] <= widest)
-    if unsure.any():
-        gap[rows[unsure], columns[unsure]] = ~bed.measured(xy[unsure], usual / 2)
+    places = np.c_[grid.x[columns], grid.y[rows]]
+    for xyz, measured, core in _in_full(bed, soundings):
+        xy = places[own := core.holds(places)]
+        away = plan_tree(xyz[near.ravel()[grid.index(xyz)]]).query(xy)[0]
+        is_gap = away > usual
+        # The outer beams of a swath lie further apart than the survey's usual spacing.
+        if (unsure := is_gap & (away <= widest)).any():
+            is_gap[unsure] = ~measured(xy[unsure], usual / 2)
+        gap[rows[own], columns[own]] = is_gap
     within = cells_inside(grid, hull_of(soundings).buffer(usual / GAP_SPACINGS + grid.cell / 2))
     clear_of_gaps = within & (distance_to(gap & within, grid.cell) > usual)
     return ~gap & ((distance == 0) | clear_of_gaps)
+
+
+def _in_full(bed: FittedBed, soundings: Array) -> Iterator[tuple[Array, Coverage, Core]]:
+    """Every accepted sounding and the bed that they measure, a tile at a time."""
+    if isinstance(bed, Overview):
+        return ((xyz, Coverage(xyz, bed.tiled.spacing), core) for xyz, core in bed.tiles())
+    return iter([(soundings, bed.measured, Core())])
 
 
 def between_soundings(distance: Array, cell: float, reach: float) -> Array:

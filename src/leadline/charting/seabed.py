@@ -1,7 +1,8 @@
 """The bed on the chart's grid: what is drawn, how shoal it may be, and where it was searched."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import shapely
@@ -19,6 +20,7 @@ from leadline.charting.gaps import (
     find_searched,
     is_on_lines,
 )
+from leadline.charting.sheet import highest_of
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
@@ -26,6 +28,7 @@ from leadline.core.stream import extent_of
 from leadline.surfaces.coverage import Coverage, check_reach
 from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.gridding import aligned_grid, map_bed, natural_cell, round_cell
+from leadline.surfaces.overview import Overview
 
 USUAL_CELLS, MOST_CELLS = 300_000, 16_000_000
 _BESIDE_A_TRACK = 0.011  # of the survey's length: enough colour to see on the sheet
@@ -42,7 +45,7 @@ class Seabed:
         searched: where no gap between soundings could hide a hazard.
         widest_gap: the width of the greatest that may lie there.
         on_lines: whether the soundings lie so far apart that the chart is mostly interpolated.
-        soundings: every accepted one, (n, 3). Those on the tops of objects come twice.
+        soundings: (n, 3): every accepted one or, of a large survey, the shoalest in each cell.
     """
 
     grid: Grid
@@ -94,8 +97,10 @@ def grid_seabed(
     check_reach(max_gap)
     soundings = np.vstack([bed.soundings, bed.structure, *bed.objects])
     widest = max(WIDEST_GAP, GAP_PER_DEPTH * (level - float(np.median(soundings[:, 2]))))
-    on_lines = is_on_lines(soundings, widest)
+    on_lines = is_on_lines(soundings, max(widest, bed.square if isinstance(bed, Overview) else 0))
     grid = _choose_grid(bed, shore, cell, on_lines, widest)
+    if isinstance(bed, Overview):
+        soundings = shoalest_in_cells(grid, bed.accepted())
     shoalest = np.full(grid.shape, np.nan)
     np.fmax.at(shoalest.ravel(), grid.index(soundings), soundings[:, 2])
     sounded = np.isfinite(shoalest)
@@ -119,6 +124,16 @@ def grid_seabed(
     return Seabed(
         grid, fitted, sigma, shoalest, distance, searched, 2 * widest, on_lines, soundings
     )
+
+
+def shoalest_in_cells(grid: Grid, parts: Iterable[Array]) -> Array:
+    """Of all the parts' rows, which start with x, y and z, the highest in each cell."""
+
+    def highest(*some: Array) -> Array:
+        rows = np.vstack(some)
+        return rows[highest_of(grid.index(rows), rows)]
+
+    return reduce(highest, map(highest, parts))
 
 
 def nearest_filled(values: Array) -> Array:

@@ -10,9 +10,9 @@ from scipy import ndimage
 
 from leadline.charting.seabed import Seabed
 from leadline.core.arrays import Array
-from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.grid import Grid
+from leadline.core.stream import Stream
 from leadline.core.surface import Z95
 from leadline.detection.coverage import judge_cells
 from leadline.io.units import FOOT, same_unit
@@ -79,7 +79,7 @@ def find_order(name: str) -> Order:
 
 def gather_evidence(
     order: Order,
-    cloud: PointCloud,
+    survey: Stream,
     bed: FittedBed,
     seabed: Seabed,
     area: shapely.Geometry | None,
@@ -88,15 +88,20 @@ def gather_evidence(
 ) -> Evidence:
     """Judge the `area`, or else all that is charted."""
     grid, depth = seabed.grid, level - seabed.continued
+    fine = _finer(grid, (order.cube or np.inf) / _CELLS_ON_A_CUBE)
     solid = seabed.holding(np.vstack([bed.structure, *bed.objects]))
-    xyz = bed.soundings[~seabed.at(solid, bed.soundings)]
-    squares = seabed.misfit(xyz) ** 2
-    count, total = (ndimage.uniform_filter(_sums(grid, xyz, w), 5) for w in (None, squares))
+    on_grid, on_fine = np.zeros((2, *grid.shape)), np.zeros((2, *fine.shape))
+    for accepted in bed.accepted():
+        xyz = accepted[~seabed.at(solid, accepted)]
+        squares = seabed.misfit(xyz) ** 2
+        on_grid += _sums(grid, xyz), _sums(grid, xyz, squares)
+        on_fine += _sums(fine, accepted), _sums(fine, xyz, squares)
+    count, total = (ndimage.uniform_filter(sums, 5) for sums in on_grid)
     scatter = np.maximum(total / count.clip(1e-3), bed.scatter**2)
-    column, stated = _stated(cloud, grid)
+    column, stated = _stated(survey, grid)
     uncertainty = np.fmax(Z95 * np.sqrt(scatter + datum_sigma**2), stated)
     uncertainty[seabed.distance > 0] = np.nan
-    cube = _smallest_cube(seabed, xyz, squares, (order.cube or np.inf) / _CELLS_ON_A_CUBE)
+    cube = _worst_cube(seabed, judge_cells(fine, *on_fine).cube)
 
     judged, cells = np.isfinite(seabed.fitted), np.isfinite(seabed.fitted).sum()
     if area is not None:
@@ -111,25 +116,29 @@ def gather_evidence(
     return Evidence(order, cube, uncertainty, allowed, column, detected, float(within))
 
 
-def _stated(cloud: PointCloud, grid: Grid) -> tuple[str, Array]:
+def _stated(survey: Stream, grid: Grid) -> tuple[str, Array]:
     """The file's column, and its greatest value in each cell as metres at 95%."""
     worst = np.zeros(grid.size)
-    name = next((name for name in UNCERTAINTY_FIELDS if name in cloud.fields), "")
+    name = next((name for name in UNCERTAINTY_FIELDS if name in survey.blank), "")
     if name:
-        in_feet = same_unit(cloud.frame.metres_per_unit, FOOT) and not name.endswith("_m")
+        in_feet = same_unit(survey.frame.metres_per_unit, FOOT) and not name.endswith("_m")
         unit = FOOT if in_feet or name.endswith("_ft") else 1
         factor = Z95 if name.startswith(_SIGMAS) and "95" not in name else 1
-        np.fmax.at(worst, grid.index(cloud.xyz), np.abs(cloud.fields[name]) * unit * factor)
+        for chunk in survey:
+            np.fmax.at(worst, grid.index(chunk.xyz), np.abs(chunk.fields[name]) * unit * factor)
     return name, worst.reshape(grid.shape)
 
 
-def _smallest_cube(seabed: Seabed, on_bed: Array, squares: Array, cell: float) -> Array:
-    """As `detect` judges it, on cells fine enough to show the gaps; the worst of each cell's."""
-    grid = seabed.grid
+def _finer(grid: Grid, cell: float) -> Grid:
+    """With cells of about a size that shows the gaps, which divide the grid's."""
     most = max(np.sqrt(_MOST_CELLS / grid.size), 1)
     parts = int(np.clip(np.ceil(grid.cell / cell), 1, most))
-    fine = Grid(grid.west, grid.south, grid.cell / parts, grid.rows * parts, grid.columns * parts)
-    cube = judge_cells(fine, _sums(fine, seabed.soundings), _sums(fine, on_bed, squares)).cube
+    return Grid(grid.west, grid.south, grid.cell / parts, grid.rows * parts, grid.columns * parts)
+
+
+def _worst_cube(seabed: Seabed, cube: Array) -> Array:
+    """In each of the chart's cells, of the smallest cubes that `detect` judges on finer ones."""
+    grid, parts = seabed.grid, len(cube) // seabed.grid.rows
     cube = np.where(cube > 0, cube, np.nan).reshape(grid.rows, parts, grid.columns, parts)
     return np.where(seabed.searched, cube.max(axis=(1, 3)), np.nan)
 

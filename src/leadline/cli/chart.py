@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from leadline.cli.options import OutputFolder, reads_points
+from leadline.cli.options import OutputFolder, Scheduler, reads_points
 from leadline.cli.surface import Cell
 from leadline.cli.terminal import progress_bar, say
 
@@ -46,6 +46,7 @@ def chart(
     max_gap: Annotated[
         float | None, _option("M", "Interpolate no further than this from soundings.")
     ] = None,
+    scheduler: Scheduler = None,
     **reading: Any,
 ) -> None:
     """Chart a survey, and judge whether it is clear to a design depth."""
@@ -71,6 +72,7 @@ def chart(
             interval=interval,
             cell=cell,
             max_gap=max_gap,
+            scheduler=scheduler,
             progress=progress,
             **reading,
         )

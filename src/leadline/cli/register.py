@@ -54,14 +54,14 @@ def register(
             progress=progress,
             **reading,
         )
-    notes = [as_flags(note) for note in result.cloud.notes]
+    notes = [as_flags(note) for note in result.points.notes]
     say(*notes, *result.warnings)
     if as_json:
         rows = [{**asdict(each), "pose": each.pose.tolist()} for each in result.placements]
         print(json.dumps({"aligned": result.aligned, "stations": rows, "notes": notes}, indent=2))
     else:
         print(_table(result.placements))
-    say(f"Wrote {len(result.cloud):,} points to {output}.")
+    say(f"Wrote {len(result.points):,} points to {output}.")
 
 
 def _table(placements: tuple[Placement, ...]) -> str:

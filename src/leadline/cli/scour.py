@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from leadline import workflows
-from leadline.cli.options import OutputFolder, Sections, reads_points
+from leadline.cli.options import OutputFolder, Scheduler, Sections, reads_points
 from leadline.cli.surface import Rig
 from leadline.cli.terminal import progress_bar, say
 from leadline.core.errors import LeadlineError
@@ -46,6 +46,7 @@ def scour(
     reference: AsBuilt = None,
     section: Sections = None,
     rig: Rig = None,
+    scheduler: Scheduler = None,
     **reading: Any,
 ) -> None:
     """Find and measure scour holes: scour.csv, pile-checks.csv and report.html."""
@@ -65,6 +66,7 @@ def scour(
             reference=level_or_file(reference),
             sections=section or (),
             rig=rig,
+            scheduler=scheduler,
             progress=progress,
             **reading,
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -77,12 +77,16 @@ Placed: TypeAlias = tuple[Outline, Array]
 """An outline and its pose."""
 
 
-def outline(xyz: Array) -> Outline:
-    """Thin a scan that lies near the origin. The result does not depend on the points' order."""
-    middle = np.median(xyz[:, :2], axis=0)
-    near = np.maximum(np.abs(xyz[:, 0] - middle[0]), np.abs(xyz[:, 1] - middle[1])) < RADIUS
-    xyz = xyz if near.all() or not near.any() else xyz[near]
-    points, counts = _voxel_means(xyz, np.ones(len(xyz)), VOXEL / 2)
+def outline(parts: Iterable[Array], middle: Array) -> Outline | None:
+    """Thin a scan that lies near the origin, whatever its order; None if it shows no bed."""
+    voxels = np.empty(0, np.int64), np.empty((4, 0))
+    for xyz in parts:
+        near = np.maximum(np.abs(xyz[:, 0] - middle[0]), np.abs(xyz[:, 1] - middle[1])) < RADIUS
+        more = _voxel_sums(xyz if near.all() else xyz[near], 1.0, VOXEL / 2)
+        voxels = _summed(*map(np.hstack, zip(voxels, more, strict=True)))
+    points, counts = _means(voxels[1])
+    if len(points) < PLANE_NEIGHBOURS:
+        return None
     height = fit_ground(points).height(points)
     low, high = RELIEF_BAND
     on_bed = (height > low) & (height < high)
@@ -91,7 +95,8 @@ def outline(xyz: Array) -> Outline:
     surface, spacing = _smoothed(*_voxel_means(points[solid], counts[solid], VOXEL))
     bed = points[on_bed] - height[on_bed, None] * UP
     bed = _voxel_means(bed, np.ones(len(bed)), VOXEL)[0]
-    return Outline(points[on_bed], surface, bed, spacing)
+    found = Outline(points[on_bed], surface, bed, spacing)
+    return found if len(surface) >= PLANE_NEIGHBOURS else None
 
 
 def overlap(one: Placed, others: Sequence[Placed]) -> float:
@@ -183,12 +188,24 @@ def _match_beds(fixed: Array, moving: Array) -> tuple[Array, float]:
 
 
 def _voxel_means(xyz: Array, weights: Array, size: float) -> tuple[Array, Array]:
-    """Each voxel's mean point and total weight. Whole numbers sum alike in any order."""
+    return _means(_voxel_sums(xyz, weights, size)[1])
+
+
+def _voxel_sums(xyz: Array, weights: Array | float, size: float) -> tuple[Array, Array]:
+    """Each voxel's key, and (4, n) sums of x, y, z and 1. Whole numbers sum alike in any order."""
     x, y, z = (np.floor(axis / size).astype(np.int64) & 0x1FFFFF for axis in xyz.T)
-    _, voxel = np.unique(x << 42 | y << 21 | z, return_inverse=True)
-    totals = np.bincount(voxel, weights)
-    sums = [np.bincount(voxel, np.rint(axis * 1e4) * weights) for axis in xyz.T]
-    return np.column_stack(sums) / (1e4 * totals[:, None]), totals
+    columns = (*(np.rint(axis * 1e4) for axis in xyz.T), np.ones(len(xyz)))
+    return _summed(x << 42 | y << 21 | z, (column * weights for column in columns))
+
+
+def _summed(keys: Array, columns: Iterable[Array]) -> tuple[Array, Array]:
+    keys, voxel = np.unique(keys, return_inverse=True)
+    return keys, np.array([np.bincount(voxel, column) for column in columns], float)
+
+
+def _means(sums: Array) -> tuple[Array, Array]:
+    """Each voxel's mean point and total weight."""
+    return np.ascontiguousarray((sums[:3] / (1e4 * sums[3])).T), sums[3]
 
 
 def _smoothed(points: Array, counts: Array) -> tuple[Array, float]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
@@ -29,7 +29,7 @@ from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.core.station import Station
-from leadline.core.stream import as_stream
+from leadline.core.stream import Stream, as_stream
 from leadline.core.threads import in_threads
 
 MIN_POINTS = 100
@@ -70,8 +70,13 @@ class Placement:
 class Registration:
     """All the points in input order, numbered by `point_source_id`, and a placement a file."""
 
-    cloud: PointCloud
+    points: Stream
     placements: tuple[Placement, ...]
+
+    @cached_property
+    def cloud(self) -> PointCloud:
+        """The points in memory."""
+        return self.points.whole()
 
     @property
     def aligned(self) -> bool:
@@ -108,7 +113,7 @@ class _Scan:
 
 
 def register(
-    clouds: Sequence[PointCloud],
+    clouds: Sequence[PointCloud | Stream],
     stations: Sequence[Station] | None = None,
     *,
     hold_first: bool = False,
@@ -120,34 +125,36 @@ def register(
     """Align overlapping scans with one another.
 
     Args:
+        clouds: the scans. As streams they may be larger than memory.
         stations: where each cloud's head stood. The aligned scans are then set where they fit all
             the stations best. Without it the clouds must share a rough frame, and the first stays.
         hold_first: keep the first scan exactly where its station puts it.
         level_bed: tilt the result so that the bed is level, as in a dredged berth.
         reach, reach_deg: how far from the given placing to search.
     """
-    _check(clouds, stations, reach, reach_deg)
-    frame = stations[0].frame if stations else clouds[0].frame
-    clouds = [replace(c, frame=frame) if stations else to_frame(c, frame) for c in clouds]
-    placings = [_placing(each) for each in stations] if stations else [np.eye(4)] * len(clouds)
+    files = [as_stream(cloud) for cloud in clouds]
+    _check(files, stations, reach, reach_deg)
+    frame = stations[0].frame if stations else files[0].frame
+    files = [replace(each, frame=frame) if stations else to_frame(each, frame) for each in files]
+    placings = [_placing(each) for each in stations] if stations else [np.eye(4)] * len(files)
     to_local = np.eye(4)  # ICP turns about the origin, so that must be near
-    to_local[:3, 3] = -move(placings[0], _middle(clouds[0])).round()
-    scans = _thin(clouds, [to_local @ each for each in placings], stations, progress)
+    to_local[:3, 3] = -move(placings[0], _middle(files[0])).round()
+    scans = _thin(files, [to_local @ each for each in placings], stations, progress)
 
     groups = _chain(scans, reach, reach_deg, progress)
     if len(groups) > 1 and not stations:
-        _refuse_unplaced(clouds)
+        _refuse_unplaced(files)
     _settle(groups, fit_table=bool(stations) and not hold_first, level_bed=level_bed)
 
     progress(0.9, "measuring residuals")
-    placements = _report(groups, clouds, [to_local @ each for each in placings], to_local)
-    pairs = zip(map(as_stream, clouds), placements, strict=True)
+    placements = _report(groups, files, [to_local @ each for each in placings], to_local)
+    pairs = zip(files, placements, strict=True)
     merged = join([points.moved(partial(move, each.pose)) for points, each in pairs])
-    return Registration(merged.whole(), placements)
+    return Registration(merged, placements)
 
 
 def _check(
-    clouds: Sequence[PointCloud], stations: Sequence[Station] | None, reach: float, reach_deg: float
+    clouds: Sequence[Stream], stations: Sequence[Station] | None, reach: float, reach_deg: float
 ) -> None:
     if stations and len(stations) != len(clouds):
         raise LeadlineError(f"stations: {len(stations)} for {len(clouds)} scans; give one a scan.")
@@ -171,8 +178,8 @@ def _check(
         check_upright(cloud)
 
 
-def _middle(cloud: PointCloud) -> Array:
-    return np.median(as_stream(cloud).sample(MIDDLE_POINTS).xyz, axis=0)
+def _middle(cloud: Stream) -> Array:
+    return np.median(cloud.sample(MIDDLE_POINTS).xyz, axis=0)
 
 
 def _placing(station: Station) -> Array:
@@ -182,7 +189,7 @@ def _placing(station: Station) -> Array:
 
 
 def _thin(
-    clouds: Sequence[PointCloud],
+    clouds: Sequence[Stream],
     placings: Sequence[Array],
     stations: Sequence[Station] | None,
     progress: Progress,
@@ -194,9 +201,9 @@ def _thin(
 
     def thinned(files: list[int]) -> _Scan:
         name = clouds[files[0]].source
-        moved = [move(placings[at], clouds[at].xyz) for at in files]
-        given = alignment.outline(np.concatenate(moved) if len(moved) > 1 else moved[0])
-        if len(given.surface) < alignment.PLANE_NEIGHBOURS:
+        moved = (move(placings[at], chunk.xyz) for at in files for chunk in clouds[at])
+        given = alignment.outline(moved, move(placings[files[0]], _middle(clouds[files[0]])))
+        if given is None:
             raise LeadlineError(f"{name}: shows too little bed to align; leave it out.")
         centre = placings[files[0]][:3, 3] if stations else np.median(given.bed, axis=0)
         return _Scan(name, files, given, centre)
@@ -273,7 +280,7 @@ def _fit_to_given(group: list[_Scan], in_plan: bool = False) -> Array:
     return turn_about(given.mean(axis=0)[:2], float(np.angle(vote, deg=True))) @ level
 
 
-def _refuse_unplaced(clouds: Sequence[PointCloud]) -> None:
+def _refuse_unplaced(clouds: Sequence[Stream]) -> None:
     if all(np.hypot(*_middle(cloud)[:2]) < HEAD_CENTRED for cloud in clouds):
         raise LeadlineError(
             f"{clouds[-1].source}: every scan lies about its own head, and the bed cannot fix the "
@@ -301,7 +308,7 @@ def _move_all(scans: list[_Scan], motion: Array) -> None:
 
 def _report(
     groups: list[list[_Scan]],
-    clouds: Sequence[PointCloud],
+    clouds: Sequence[Stream],
     placings: Sequence[Array],
     to_local: Array,
 ) -> tuple[Placement, ...]:

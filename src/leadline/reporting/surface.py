@@ -23,11 +23,12 @@ def write_surface(
     path: Path | str,
     cell: float | None = None,
     progress: Progress = silent,
-) -> str:
-    """Write elevation, sigma and the shoalest sounding, in metres. Returns a sentence on it."""
+) -> list[str]:
+    """Write elevation, sigma and the shoalest sounding, in metres. Returns any notes, and last a
+    sentence on the file."""
     path = Path(path)
     check_name(path)
-    blocks = grid_bed(bed, cell, path.parent, part_of(progress, 0, 0.95))
+    blocks, notes = grid_bed(bed, cell, path.parent, part_of(progress, 0, 0.95))
     grid = blocks.grid
     if not blocks.count:
         raise LeadlineError(f"{bed.source}: no cell is near a sounding; raise `max_gap=`.")
@@ -40,7 +41,7 @@ def write_surface(
     )
     if cell is None and not bed.grid and grid.cell > 2 * natural_cell(bed):
         written += " The survey spreads too widely for a finer cell; map its parts apart for one."
-    return written
+    return [*notes, written]
 
 
 def _median_sigma(blocks: Blocks) -> float:

@@ -1,5 +1,6 @@
 """Fitting the bed to soundings, however many there are."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -56,7 +57,8 @@ class FittedBed:
         measured: tells which (m, 2) positions lie near enough to them to count as measured.
         structure: points that were set aside as piles or walls.
         objects: the points of each solid on the bed, which a `bare` surface passes under.
-        doubtful: shoal points that were set aside as noise, but could be solid.
+        noise: points that were set aside as noise.
+        doubtful: those of them that are shoal, and could be solid.
         scatter: the soundings' spread about small planes.
         scanned: whether it is a scanner's own surface, which allows for the beam's width.
         grid: the one to map it on by default, if it has its own.
@@ -79,6 +81,7 @@ class FittedBed:
     doubtful: Array = field(default_factory=lambda: np.empty((0, 3)))
     bare: bool = False
     beam_radius: float = 0.0
+    noise: Array = field(default_factory=lambda: np.empty((0, 3)))
 
     def of_survey(self, points: PointCloud | Stream) -> "FittedBed":
         """With the frame, name and notes of the survey that it was fitted to."""
@@ -94,6 +97,10 @@ class FittedBed:
     def sample(self, xy: ArrayLike, count: int, seed: int = 0) -> Array:
         """(count, m) joint draws of the bed."""
         return self.surface.sample(xy, count, seed)
+
+    def accepted(self) -> Iterator[Array]:
+        """The soundings that are not noise, in (n, 3) parts. Those on objects' tops come twice."""
+        yield np.vstack([self.soundings, self.structure, *self.objects])
 
     @property
     def count(self) -> int:
@@ -149,18 +156,20 @@ def fit_soundings(xyz: Array, options: FitOptions, whole: Whole | None = None) -
     near = xyz if whole else without_strays(xyz)
     parts = Parted.of(near, options.bare, whole.bounds if whole else None, options.covers)
     points, spacing = parts.fitted, whole.spacing if whole else areal_spacing(parts.fitted)
-    scatter = scatter_of(points)
+    scatter, noise = scatter_of(points), near[parts.is_noise]
+    set_aside = map(len, (parts.structure, noise, parts.doubtful))
     return FittedBed(
         interpolate(points, scatter, whole.count if whole else None),
         points.xyz,
         spacing,
         Coverage(points.xyz, spacing, options.max_gap),
         parts.structure,
-        notes=describe_set_aside(len(xyz), len(xyz) - len(near), *map(len, parts.set_aside)),
+        notes=describe_set_aside(len(xyz), *set_aside, strays=len(xyz) - len(near)),
         scatter=scatter,
         objects=parts.objects,
         doubtful=parts.doubtful,
         bare=options.bare,
+        noise=noise,
     )
 
 

@@ -17,6 +17,7 @@ from leadline.io.rasters.blocks import MAX_GRID_CELLS, Blocks
 from leadline.surfaces.cells import MAX_CELLS, Cells, check_area
 from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.neighbours import plan_tree
+from leadline.surfaces.soundings import describe_set_aside
 from leadline.surfaces.tiled import Core, TiledBed, busiest_area, each_tile
 
 if TYPE_CHECKING:
@@ -76,15 +77,19 @@ def grid_bed(
     cell: float | None = None,
     scratch: Path | None = None,
     progress: Progress = silent,
-) -> Blocks:
-    """As `map_bed`, at any size: the bands of the measured cells alone."""
+) -> tuple[Blocks, tuple[str, ...]]:
+    """As `map_bed`, at any size: the bands of the measured cells alone.
+
+    Also gives notes on what tiles set aside, which is not known until they are fitted.
+    """
     grid = grid_for(bed, cell)
     if isinstance(bed, TiledBed):
-        check_area(bed.busiest, grid.cell)
-    blocks = Blocks(grid, scratch)
-    for index, values in each_tile(bed, grid, partial(_stored_heights, grid), progress):
+        check_area(busiest_area(bed), grid.cell)
+    blocks, set_aside = Blocks(grid, scratch), np.zeros(3, int)
+    for index, values, counts in each_tile(bed, grid, partial(_stored_heights, grid), progress):
         blocks.add(index, values)
-    return blocks
+        set_aside += counts
+    return blocks, describe_set_aside(bed.count, *set_aside) if isinstance(bed, TiledBed) else ()
 
 
 def grid_for(bed: FittedBed | TiledBed, cell: float | None, most: int = MAX_GRID_CELLS) -> Grid:
@@ -173,6 +178,6 @@ def _without_ringing(z: Array, xy: Array, bed: FittedBed, objects: Array) -> Arr
     return z
 
 
-def _stored_heights(grid: Grid, bed: FittedBed, core: Core) -> tuple[Array, Array]:
+def _stored_heights(grid: Grid, bed: FittedBed, core: Core) -> tuple[Array, Array, list[int]]:
     index, values = _heights(grid, bed, core)
-    return index, values.astype(np.float32)
+    return index, values.astype(np.float32), core.count(bed.structure, bed.noise, bed.doubtful)

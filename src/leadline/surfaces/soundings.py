@@ -16,13 +16,13 @@ _RUN = 16  # soundings to a small plane
 
 @dataclass(frozen=True, eq=False)
 class Parted:
-    """Each is (n, 3) soundings. `doubtful` are shoal noise that could yet be solid."""
+    """(n, 3) soundings, and a mask of the noise. `doubtful` is shoal noise that may be solid."""
 
     fitted: ZOrder
     objects: tuple[Array, ...]
     structure: Array
     doubtful: Array
-    noise: Array
+    is_noise: Array
 
     @classmethod
     def of(cls, xyz: Array, bare: bool, bounds: Array | None, covers: Sequence[Cover]) -> "Parted":
@@ -41,16 +41,12 @@ class Parted:
             tuple(xyz[rows] for rows in groups(found.solid)),
             xyz[found.classes == PointClass.STRUCTURE],
             xyz[found.doubtful],
-            xyz[(found.classes == PointClass.LOW_NOISE) | (found.classes == PointClass.HIGH_NOISE)],
+            (found.classes == PointClass.LOW_NOISE) | (found.classes == PointClass.HIGH_NOISE),
         )
-
-    @property
-    def set_aside(self) -> tuple[Array, Array, Array]:
-        return self.structure, self.noise, self.doubtful
 
 
 def describe_set_aside(
-    total: int, strays: int, structure: int, noise: int, doubtful: int
+    total: int, structure: int = 0, noise: int = 0, doubtful: int = 0, *, strays: int = 0
 ) -> tuple[str, ...]:
     counts = {"far outside the survey": strays, "on structures": structure, "as noise": noise}
     notes = [f"Set aside {n:,} of {total:,} soundings {why}." for why, n in counts.items() if n]

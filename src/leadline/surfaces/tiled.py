@@ -6,7 +6,7 @@ The tiles share the survey's squares, spacing and bounds. Each learns its own ro
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -19,7 +19,7 @@ from leadline.core.origin import Origin
 from leadline.core.progress import Progress, part_of, silent
 from leadline.core.stream import Stream, extent_of
 from leadline.surfaces.cells import Reaches, area_where
-from leadline.surfaces.coverage import Coverage, check_reach
+from leadline.surfaces.coverage import check_reach
 from leadline.surfaces.fit import (
     FitOptions,
     FittedBed,
@@ -27,9 +27,9 @@ from leadline.surfaces.fit import (
     check_soundings,
     fit_soundings,
 )
-from leadline.surfaces.soundings import Parted, describe_set_aside
+from leadline.surfaces.soundings import describe_set_aside
 from leadline.surfaces.strays import outermost, without_strays
-from leadline.surfaces.zorder import ZOrder, quantum_of, spacing_of
+from leadline.surfaces.zorder import LEVELS, ZOrder, quantum_of, spacing_of
 from leadline.tiles import Job, Shape, Tile, Tiling
 from leadline.tiles.tile import within
 
@@ -56,33 +56,40 @@ class Core:
         low, high = self.tile.low, self.tile.high
 
         def limited(xy: Array, slack: float) -> Array:
-            inside = within(xy, low - slack, high + slack)
-            inside[inside] = reaches(xy[inside], slack)
-            return inside
+            held = within(xy, low - slack, high + slack)
+            held[held] = reaches(xy[held], slack)
+            return held
 
         return limited
 
     def holds(self, xy: Array) -> Array:
         return np.ones(len(xy), bool) if self.tile is None else self.tile.holds(xy)
 
+    def count(self, *parts: Array) -> list[int]:
+        """How many points of each part it holds."""
+        return [int(self.holds(xyz).sum()) for xyz in parts]
+
 
 @dataclass(frozen=True, eq=False)
 class TiledBed:
     """A survey fitted a tile at a time, while its job is open. Attributes are as a `FittedBed`'s.
 
-    `busiest` is the measured area, in m², of the tile that has most.
+    `occupied` is as `ZOrder.occupied`, for each tile.
     """
 
     tiling: Tiling
     whole: Whole
     options: FitOptions
-    bounds: Array
-    busiest: float
+    occupied: Array
     frame: Frame
     source: str
     notes: tuple[str, ...]
     origins: tuple[Origin, ...]
     grid: None = None
+
+    @property
+    def bounds(self) -> Array:
+        return self.whole.bounds
 
     @property
     def spacing(self) -> float:
@@ -104,7 +111,7 @@ def fit_survey(
     """What `fit_surface` gives or, for a large survey, its tiles, ready for `each_tile`."""
     check_reach(max_gap)
     check_soundings(points.source, len(points))
-    fit = _tiled if len(points) > WHOLE_POINTS else _in_one_tile
+    fit = in_tiles if len(points) > WHOLE_POINTS else _in_one_tile
     return fit(points, job, FitOptions(max_gap, bare), progress)
 
 
@@ -128,7 +135,9 @@ def each_tile(
 def busiest_area(bed: FittedBed | TiledBed) -> float:
     """About how many square metres are measured in the tile that has most."""
     if isinstance(bed, TiledBed):
-        return bed.busiest
+        quantum = quantum_of(bed.bounds)
+        level = min(int(np.ceil(np.log2(2 * bed.spacing / quantum))), LEVELS)
+        return float(bed.occupied[:, level].max() * (quantum * 2**level) ** 2)
     return area_where(Grid.covering(bed.bounds, bed.spacing), bed.measured)
 
 
@@ -138,34 +147,33 @@ def _in_one_tile(points: Stream, job: Job, options: FitOptions, progress: Progre
     return bed.of_survey(points)
 
 
-def _tiled(points: Stream, job: Job, options: FitOptions, progress: Progress) -> TiledBed:
+def in_tiles(points: Stream, job: Job, options: FitOptions, progress: Progress) -> TiledBed:
+    """Cut a survey into tiles, and find what they must share. Nothing is classed or fitted yet."""
     ends = np.empty((0, 3))
     for chunk in points.reporting(part_of(progress, 0, 0.1), "finding the extent"):
         ends = outermost(np.r_[ends, outermost(chunk.xyz)])
     bounds = extent_of(without_strays(ends))[:, :2]
-    keep = partial(_inside, bounds)
+    keep = partial(inside, bounds)
     margin = max(_margin(points, keep, bounds), 2 * (options.max_gap or 0))
     shape = Shape(margin, _ENDLESS, margin, TILE_POINTS, reach=margin, compact=False)
-    tiling = job.split(points, shape, keep=keep, progress=part_of(progress, 0.1, 0.3))
+    tiling = job.split(points, shape, keep=keep, progress=part_of(progress, 0.1, 0.5))
     options = replace(options, covers=find_covers(points, tiling, margin))
-    taking = partial(_take_census, bounds, options)
-    found = tiling.map(taking, progress=part_of(progress, 0.3, 1), step="classifying")
-    fitted, set_aside, occupied, corners, areas = zip(*filter(None, found), strict=True)
-    strays = len(points) - tiling.counts.sum()
+    counting, step = part_of(progress, 0.5, 1), "finding the spacing"
+    occupied = np.array(list(tiling.map(partial(_occupied, bounds), progress=counting, step=step)))
+    strays = len(points) - int(tiling.counts.sum())
     return TiledBed(
         tiling,
-        Whole(bounds, spacing_of(np.sum(occupied, axis=0), quantum_of(bounds)), sum(fitted)),
+        Whole(bounds, spacing_of(occupied.sum(axis=0), quantum_of(bounds)), len(points)),
         options,
-        extent_of(np.concatenate(corners))[:, :2],
-        max(areas),
+        occupied,
         points.frame,
         points.source,
-        points.notes + describe_set_aside(len(points), strays, *np.sum(set_aside, axis=0)),
+        points.notes + describe_set_aside(len(points), strays=strays),
         points.origins,
     )
 
 
-def _inside(bounds: Array, chunk: PointCloud) -> Array:
+def inside(bounds: Array, chunk: PointCloud) -> Array:
     (west, south), (east, north) = bounds
     x, y, _ = chunk.xyz.T
     return (x >= west) & (x <= east) & (y >= south) & (y <= north)
@@ -179,31 +187,11 @@ def _margin(points: Stream, keep: Callable[[PointCloud], Array], bounds: Array) 
     return float(_MARGIN * spacing * np.sqrt(max(len(xyz) / len(points), 1 / _SAMPLED)))
 
 
-class _Census(NamedTuple):
-    """Of a tile's core: its soundings that are fitted and set aside, and how the former lie."""
-
-    fitted: int
-    set_aside: list[int]
-    occupied: Array
-    corners: Array
-    area: float
-
-
-def _take_census(bounds: Array, options: FitOptions, tile: Tile) -> _Census | None:
+def _occupied(bounds: Array, tile: Tile) -> Array:
     if not tile.core.any():
-        return None
-    parts = Parted.of(tile.xyz, options.bare, bounds, options.covers)
-    points, spacing = parts.fitted, parts.fitted.spacing()
-    core = tile.holds(points.xyz)
-    grid = Grid.covering(extent_of(points.xyz), spacing)
-    measured = Core(tile).limit(Coverage(points.xyz, spacing, options.max_gap))
-    return _Census(
-        int(core.sum()),
-        [int(tile.holds(each).sum()) for each in parts.set_aside],
-        points.occupied(core),
-        outermost(np.vstack([points.xyz[core], parts.structure, *parts.objects])),
-        area_where(grid, measured) if len(tile.xyz) >= _FEWEST else 0.0,
-    )
+        return np.zeros(LEVELS + 2, int)
+    points = ZOrder.of(tile.xyz, bounds)
+    return points.occupied(tile.holds(points.xyz))
 
 
 def _fit_all(options: FitOptions, tile: Tile) -> FittedBed:

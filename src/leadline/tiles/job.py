@@ -15,13 +15,13 @@ from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
-from leadline.core.stream import Stream, as_stream, extent_of
+from leadline.core.stream import Part, Stream, as_stream, extent_of
 from leadline.core.threads import THREADS
 from leadline.tiles.cluster import Cluster
 from leadline.tiles.pacing import in_turn, on_threads
 from leadline.tiles.plan import Shape, rectangles
 from leadline.tiles.store import Held, Runs, Spooled, TileLoader, hold, spool
-from leadline.tiles.tile import Tile, cells_of
+from leadline.tiles.tile import Tile, cells_of, within
 from leadline.tiles.workfolder import WorkFolder
 
 HELD_POINTS = 4_000_000  # a job with a folder spools a larger survey
@@ -171,6 +171,19 @@ class Tiling:
         """`function` of some tiles' numbers and points, on this machine, keeping no results."""
         sizes = {number: self.sizes[number] for number in numbers}
         return on_threads(lambda n: function(n, self.loaders[n]()), sizes, self.job.threads)
+
+    def inside(self, low: Array, high: Array, most: int) -> Array:
+        """The points in a box, or an even share of them if there are more than about `most`."""
+        reached = np.flatnonzero(((self.boxes[:, 0] <= high) & (self.boxes[:, 1] > low)).all(1))
+
+        def crop(_: int, tile: Tile) -> Part:
+            return tile.xyz[tile.core & within(tile.xyz, low, high)], {}
+
+        parts: Callable[[], Iterable[Part]] = partial(self.visit, crop, reached.tolist())
+        if self.counts[reached].sum() <= HELD_POINTS:
+            parts = list(parts()).copy
+        count = sum(len(xyz) for xyz, _ in parts())
+        return Stream(parts, count).sample(most).xyz if count else np.empty((0, 3))
 
     def map(
         self,

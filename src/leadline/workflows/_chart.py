@@ -6,16 +6,13 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from leadline.charting.chart import FIELDS, Chart, ChartOptions, check_options, make_chart
-from leadline.core.errors import LeadlineError
 from leadline.core.origin import Origin
 from leadline.core.progress import Progress, part_of, silent
 from leadline.io.points.options import ReadOptions
 from leadline.io.staging import output_folder, refuse_overwriting
 from leadline.reporting.chart.report import OUTPUTS, write_chart
-from leadline.surfaces.fit import FittedBed
+from leadline.tiles import WORK, Job
 from leadline.workflows._surveys import open_survey
-
-MOST_SOUNDINGS = 30_000_000  # a chart is made in memory
 
 
 class ChartAndReadOptions(ChartOptions, ReadOptions):
@@ -26,6 +23,7 @@ def chart(
     files: Path | str | Sequence[Path | str],
     output: Path | str,
     *,
+    scheduler: str | None = None,
     progress: Progress = silent,
     **options: Unpack[ChartAndReadOptions],
 ) -> Chart:
@@ -34,6 +32,7 @@ def chart(
     Args:
         files: the point files of one survey, or one ping log.
         output: the folder to write to.
+        scheduler: the address of a Dask cluster to class a large survey's tiles on.
         progress: is told the share that is done, and the step.
         options: those of `leadline.charting.ChartOptions` and of `leadline.read`.
 
@@ -54,20 +53,14 @@ def chart(
     named = [each for each in options.values() if isinstance(each, Path | str)]
     for name in OUTPUTS:
         refuse_overwriting(Path(output, name), [*paths, *named])
-    with output_folder(output, "chart") as folder:
+    with output_folder(output, "chart") as folder, Job(folder / WORK, scheduler) as job:
         opening = part_of(progress, 0, 0.1)
         survey = open_survey(paths, fields=FIELDS, scratch=folder, progress=opening, **reading)
-        if survey.count > MOST_SOUNDINGS:
-            raise LeadlineError(
-                f"{survey.source}: has {survey.count:,} soundings, past a chart's limit of "
-                f"{MOST_SOUNDINGS:,}; chart it in parts, as with `where=`."
-            )
-        points = survey if isinstance(survey, FittedBed) else survey.whole()
-        made = make_chart(points, part_of(progress, 0.1, 0.8), **own)
+        made = make_chart(survey, part_of(progress, 0.1, 0.8), job=job, **own)
         if reading["tide"] and not made.bed.scanned:
             datum = own.get("datum") or "the tide table's datum"
             inputs = {**made.inputs, "Tide": (Origin.of(reading["tide"]),)}
             made = replace(made, datum=made.datum if made.level else datum, inputs=inputs)
         progress(0.8, "drawing")
         notes = write_chart(made, folder)
-    return replace(made, bed=replace(made.bed, notes=(*made.bed.notes, *notes)))
+    return replace(made, bed=replace(made.bed, notes=(*made.bed.notes, *notes, *job.notes)))

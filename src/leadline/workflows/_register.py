@@ -8,7 +8,7 @@ from typing import Unpack
 from leadline.clouds import registration
 from leadline.clouds.registration import REACH, REACH_DEG, Registration
 from leadline.core.progress import Progress, silent
-from leadline.io.points.files import read, write, writer_for
+from leadline.io.points.files import open_files, write, writer_for
 from leadline.io.points.options import ReadOptions
 from leadline.io.points.stations import read_stations
 from leadline.io.staging import output_file
@@ -36,7 +36,7 @@ def register(
         reading: as for `leadline.read`.
 
     Returns:
-        Each file's placement, and the merged cloud, whose notes say what was assumed.
+        Each file's placement, and the merged points, whose notes say what was assumed.
 
     >>> from leadline import PointCloud, simulation
     >>> xyz = simulation.simulate(1, sensor="multibeam").cloud.xyz
@@ -52,7 +52,7 @@ def register(
             crs, units = reading.pop("crs", None), reading.get("units")
             places, notes = read_stations(stations, files, crs=crs, units=units)
         result = registration.register(
-            [read(file, **reading) for file in files],
+            open_files(files, scratch=Path(output).parent, **reading),
             places,
             hold_first=hold_first,
             level_bed=level_bed,
@@ -60,5 +60,5 @@ def register(
             reach_deg=reach_deg,
             progress=progress,
         )
-        notes += [*result.cloud.notes, *write(result.cloud, output)]
-    return replace(result, cloud=replace(result.cloud, notes=tuple(notes)))
+        notes += [*result.points.notes, *write(result.points, output)]
+    return replace(result, points=replace(result.points, notes=tuple(notes)))

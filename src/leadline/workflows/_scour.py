@@ -17,6 +17,7 @@ from leadline.io.points.options import ReadOptions
 from leadline.io.staging import output_folder, refuse_overwriting
 from leadline.reporting.scour import OUTPUTS, write_scour
 from leadline.reporting.sectionfiles import SECTION_FILES
+from leadline.tiles import WORK, Job
 from leadline.workflows._surveys import open_survey
 
 
@@ -31,6 +32,7 @@ def scour(
     reference: float | Path | str | None = None,
     sections: Iterable[GivenLine] = (),
     rig: Path | str | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
     **reading: Unpack[ReadOptions],
 ) -> Scour:
@@ -47,6 +49,7 @@ def scour(
         reference: the as-built bed: an elevation in metres, or a grid or survey of it.
         sections: lines to cut sections along, each as its corners or as a DXF file.
         rig: a rig file whose calibration replaces the one that a ping log was made with.
+        scheduler: the address of a Dask cluster to class a large survey's tiles on.
         progress: is told the share that is done, and the step.
         **reading: the options of `leadline.read`, for the survey and the reference.
 
@@ -62,7 +65,7 @@ def scour(
     """
     sections = list(sections)
     inputs = [each for each in (file, piles, reference, *sections) if isinstance(each, str | Path)]
-    with output_folder(output, "scour") as folder:
+    with output_folder(output, "scour") as folder, Job(folder / WORK, scheduler) as job:
         for name in (*OUTPUTS, *SECTION_FILES):
             refuse_overwriting(folder / name, inputs)
         survey = open_survey(
@@ -75,6 +78,7 @@ def scour(
             trigger=trigger,
             reference=reference_bed(reference, **reading),
             sections=sections,
+            job=job,
             progress=part_of(progress, 0, 0.9),
         )
         progress(0.9, "writing the report")

@@ -62,7 +62,7 @@ def surface(
     check_name(Path(output))
     work = Path(output).with_name(f".{Path(output).name}{WORK}")
     opening, fitting, writing = (
-        part_of(progress, *ends) for ends in ((0, 0.1), (0.1, 0.3), (0.3, 1))
+        part_of(progress, *ends) for ends in ((0, 0.1), (0.1, 0.2), (0.2, 1))
     )
     with output_file(output, paths) as path, Job(work, scheduler) as job:
         survey = open_survey(
@@ -78,5 +78,5 @@ def surface(
             if isinstance(survey, FittedBed)
             else fit_survey(survey, job, max_gap=max_gap, bare=bare, progress=fitting)
         )
-        summary = write_surface(bed, path, cell, writing)
-    return WrittenGrid(path, summary, (*bed.notes, *job.notes))
+        *notes, summary = write_surface(bed, path, cell, writing)
+    return WrittenGrid(path, summary, (*bed.notes, *notes, *job.notes))

@@ -127,7 +127,7 @@ def _write_job(result: object, path: Path, progress: Progress, options: Any) -> 
     if isinstance(result, FittedBed | TiledBed):
         from leadline.reporting.surface import write_surface
 
-        return [write_surface(result, path, progress=progress, **options)]
+        return write_surface(result, path, progress=progress, **options)
     if isinstance(result, Findings):
         from leadline.workflows._detect import deliver
 

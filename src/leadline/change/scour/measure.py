@@ -2,32 +2,30 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from leadline.change.piles import Pile
 from leadline.change.scour.checks import check_face, check_open_bed
-from leadline.change.scour.face import sound_face
+from leadline.change.scour.closeups import CloseUps
 from leadline.change.scour.hole import Hole, measure_hole
-from leadline.change.scour.piers import piles_from_points
 from leadline.change.scour.reference import AsBuilt
 from leadline.change.scour.result import Scour
 from leadline.change.scour.search import find_holes
 from leadline.change.scour.seeds import find_seeds
 from leadline.change.sections import GivenLine, section_lines
 from leadline.clouds.frames import to_frame
-from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError
-from leadline.core.progress import Progress, silent
+from leadline.core.progress import Progress, part_of, silent
 from leadline.core.stream import Stream, as_stream
 from leadline.core.threads import one_blas_thread
-from leadline.io.points.recorded import check_count
 from leadline.surfaces.cells import Cells
-from leadline.surfaces.fit import FittedBed, fit_surface
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.gridding import aligned_grid, natural_cell
+from leadline.surfaces.overview import fit_whole, held_share
+from leadline.tiles import Job
 
 _FEWEST_SOUNDINGS = 20
 
@@ -41,17 +39,19 @@ def measure_scour(
     trigger: float | None = None,
     reference: float | PointCloud | None = None,
     sections: Iterable[GivenLine] = (),
+    job: Job | None = None,
     progress: Progress = silent,
 ) -> Scour:
     """Measure every hole in a survey, and check the bed at every pile.
 
     Args:
-        survey: a cloud, an (n, 3) array, or a bed fitted with `bare=True`.
+        survey: a cloud, a stream, an (n, 3) array, or a bed fitted with `bare=True`.
         piles: outlines to use instead of looking for piles; an empty list says there are none.
         footing: an elevation in metres, for piles that have none of their own.
         trigger: likewise.
         reference: the as-built bed, as one elevation or as a cloud, for total scour.
         sections: lines to cut sections along, in the survey's own coordinates.
+        job: where the tiles of a large survey are kept and run; by default, in memory.
         progress: called with the share done and the step in hand.
 
     Returns:
@@ -66,7 +66,8 @@ def measure_scour(
     """
     _check_levels(footing=footing, trigger=trigger, reference=reference)
     progress(0.0, "fitting the bed")
-    bed, soundings = _bare_bed(survey)
+    close = _bare_bed(survey, job or Job(), part_of(progress, 0, 0.3))
+    bed, soundings = close.bed, close.soundings
     _check_survey(bed, piles or [])
     lines = tuple(section_lines(sections, bed.frame, bed.bounds))
     as_built = AsBuilt(
@@ -76,16 +77,16 @@ def measure_scour(
     progress(0.3, "looking for holes")
     cells = Cells.where(aligned_grid(bed.bounds, 2 * natural_cell(bed)), bed.measured)
     elevation, sigma = bed.predict(cells.xy)
-    standing = piles_from_points(bed) if piles is None else list(piles)
+    standing = close.piles() if piles is None else list(piles)
     expected_pile = piles is None and not bed.scanned
     traces, standing = find_holes(bed, find_seeds(cells, elevation, sigma), standing, expected_pile)
     standing = [_labelled(pile, n, footing, trigger) for n, pile in enumerate(standing, start=1)]
-    faces = [sound_face(bed, soundings, pile, standing) for pile in standing]
+    faces, traces = close.faces(standing, traces)
 
     holes = []
     for number, trace in enumerate(traces):
         progress(0.6 + 0.4 * number / len(traces), "measuring holes")
-        holes.append(measure_hole(bed, trace, faces, as_built))
+        holes.append(measure_hole(close.under(trace), trace, faces, as_built))
     holes = sorted(filter(_stands, holes), key=lambda hole: -hole.depth.value)
 
     checks = [check_face(face, holes, as_built) for face in faces]
@@ -95,14 +96,14 @@ def measure_scour(
     return Scour(tuple(holes), tuple(checks), bed, cells, elevation, soundings, lines, reference)
 
 
-def _bare_bed(survey: FittedBed | Stream | PointCloud | ArrayLike) -> tuple[FittedBed, Array]:
-    """The bed, and the raw soundings."""
+def _bare_bed(
+    survey: FittedBed | Stream | PointCloud | ArrayLike, job: Job, progress: Progress
+) -> CloseUps:
     if isinstance(survey, FittedBed):
-        return survey, survey.soundings
+        return CloseUps(survey, survey.soundings)
     points = as_stream(survey)
-    check_count(len(points), Path(points.source))
-    cloud = points.whole()
-    return fit_surface(cloud, bare=True), cloud.xyz
+    bed = fit_whole(points, job, bare=True, progress=progress)
+    return CloseUps(bed, held_share(points).xyz)
 
 
 def _check_levels(**levels: float | PointCloud | None) -> None:

@@ -23,9 +23,9 @@ def piles_from_points(bed: FittedBed) -> list[Pile]:
     points = upright_points(bed)
     points = points[np.lexsort(points.T)]
     shafts = []
-    for structure in _clusters(points, bed.spacing):
+    for structure in clusters(points, bed.spacing):
         foot, top = np.quantile(structure[:, 2], [0.01, 0.99])
-        shafts += _clusters(structure[structure[:, 2] <= foot + _SHAFT * (top - foot)], bed.spacing)
+        shafts += clusters(structure[structure[:, 2] <= foot + _SHAFT * (top - foot)], bed.spacing)
     piles: list[Pile] = []
     for shaft in sorted(shafts, key=len, reverse=True):
         pile = _outline_of(shaft[:: len(shaft) // _MOST_FITTED + 1], bed)
@@ -45,7 +45,7 @@ def upright_points(bed: FittedBed) -> Array:
     return np.concatenate([bed.structure, *filter(is_tall, bed.objects)])
 
 
-def _clusters(points: Array, spacing: float) -> list[Array]:
+def clusters(points: Array, spacing: float) -> list[Array]:
     """Groups that touch in plan. Scan lines lie further apart on a tall face than on the bed."""
     if len(points) < _FEWEST_POINTS:
         return []

@@ -29,7 +29,7 @@ class Scour:
         bed: the bare bed.
         cells: where it was measured.
         elevation: its height on those cells.
-        soundings: all that were read, whatever their class.
+        soundings: all that were read, whatever their class; of a large survey, an even share.
         lines: those along which sections were asked for.
         reference: the as-built level or bed, if one was given.
     """

@@ -1,0 +1,60 @@
+"""Going back to all the soundings at each pile and hole of a survey too large to fit whole."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leadline.change.piles import Pile, distance_to_piles
+from leadline.change.scour.face import Face, sound_face
+from leadline.change.scour.piers import clusters, piles_from_points, upright_points
+from leadline.change.scour.search import find_holes
+from leadline.change.scour.tracing import Trace
+from leadline.core.arrays import Array
+from leadline.core.stream import extent_of
+from leadline.surfaces.fit import FittedBed
+from leadline.surfaces.overview import Overview
+
+_DIAMETERS, _SQUARES = 3, 20  # together, how far a close-up reaches beyond a pile
+
+
+@dataclass(frozen=True, eq=False)
+class CloseUps:
+    """A bed and its raw soundings. Unless it is an overview, it is its own close-up."""
+
+    bed: FittedBed
+    soundings: Array
+
+    def piles(self) -> list[Pile]:
+        """An overview shows where something stands, but may run a row of piles together."""
+        if not isinstance(self.bed, Overview):
+            return piles_from_points(self.bed)
+        piles: list[Pile] = []
+        for xyz in clusters(upright_points(self.bed), self.bed.spacing):
+            box = extent_of(xyz)[:, :2]
+            for pile in piles_from_points(self._round(box, np.ptp(box, axis=0).min())[0]):
+                is_here = (
+                    abs(pile.centre - box.mean(axis=0)) < np.ptp(box, axis=0) / 2 + pile.reach
+                ).all()
+                if is_here and distance_to_piles(piles, pile.centre[None])[0] > 0:
+                    piles.append(pile)
+        return sorted(piles, key=lambda pile: tuple(pile.centre))
+
+    def faces(self, piles: list[Pile], traces: list[Trace]) -> tuple[list[Face], list[Trace]]:
+        """Each pile's face, and the traces with any more that only a close-up shows."""
+        faces, traces = [], list(traces)
+        for pile in piles:
+            near, raw = self._round(extent_of(pile.outline()), _DIAMETERS * pile.diameter)
+            faces.append(sound_face(near, raw, pile, piles))
+            if near is not self.bed and not any(trace.touches(pile) for trace in traces):
+                found, _ = find_holes(near, [], piles, look_in_gaps=False)
+                traces += [trace for trace in found if trace.touches(pile)]
+        return faces, traces
+
+    def under(self, trace: Trace) -> FittedBed:
+        return self._round(trace.window.grid.corners, 0)[0]
+
+    def _round(self, box: Array, margin: float) -> tuple[FittedBed, Array]:
+        if not isinstance(self.bed, Overview):
+            return self.bed, self.soundings
+        margin += _SQUARES * self.bed.square
+        return self.bed.close_up(box[0] - margin, box[1] + margin)
