@@ -18,10 +18,11 @@ from leadline.core.stream import Stream
 from leadline.core.threads import one_blas_thread
 from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.fit import FitOptions, FittedBed, fit_soundings, fit_surface, interpolate
+from leadline.surfaces.neighbours import plan_tree
 from leadline.surfaces.soundings import Parted, describe_set_aside, scatter_of
 from leadline.surfaces.spacing import areal_spacing
 from leadline.surfaces.tiled import Core, TiledBed, in_tiles, inside
-from leadline.surfaces.zorder import ZOrder, quantum_of, run_means
+from leadline.surfaces.zorder import ZOrder, quantum_of, run_lengths, run_means
 from leadline.tiles import Job, Tile
 
 WHOLE_POINTS = 4_000_000  # a survey of no more needs no overview
@@ -134,11 +135,7 @@ def _thin(bounds: Array, options: FitOptions, level: int, tile: Tile) -> _Thinne
     tops = partial(_highest_in_cubes, side=parts.fitted.quantum * 2**level / 2)
     means, structure, doubtful = (
         xyz[tile.holds(xyz)]
-        for xyz in (
-            run_means(parts.fitted.xyz, parts.fitted.starts(level)),
-            tops(parts.structure),
-            tops(parts.doubtful),
-        )
+        for xyz in (_means(parts, level, options.bare), tops(parts.structure), tops(parts.doubtful))
     )
     return _Thinned(
         means,
@@ -149,6 +146,20 @@ def _thin(bounds: Array, options: FitOptions, level: int, tile: Tile) -> _Thinne
         Core(tile).count(parts.structure, tile.xyz[parts.is_noise], parts.doubtful),
         scatter_of(parts.fitted),
     )
+
+
+def _means(parts: Parted, level: int, bare: bool) -> Array:
+    """Over the squares of a level, and over smaller ones at objects, whose edges would blur."""
+    points, starts = parts.fitted, parts.fitted.starts(level)
+    means = run_means(points.xyz, starts)
+    if bare or not parts.objects:
+        return means
+    tree, side = plan_tree(np.vstack(parts.objects)), points.quantum * 2**level
+    is_near = np.isfinite(tree.query(means[:, :2], distance_upper_bound=side)[0])
+    levels = np.repeat(
+        np.where(is_near, max(level - 2, 0), level), run_lengths(starts, len(points.xyz))
+    )
+    return run_means(points.xyz, points.starts(levels))
 
 
 def _highest_in_cubes(xyz: Array, side: float) -> Array:

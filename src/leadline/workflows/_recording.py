@@ -23,6 +23,7 @@ from leadline.io.points.opening import sidecars_of
 from leadline.io.points.options import ReadOptions
 from leadline.io.staging import staged_file
 from leadline.surfaces.fit import FittedBed
+from leadline.tiles import WORK, Job
 from leadline.tiles.archive import DamagedError, load, save
 from leadline.tiles.workfolder import build
 from leadline.workflows._dating import DatedSurvey
@@ -113,14 +114,16 @@ class Recorder:
         frame = own.within(self._site)
         if frame != own:
             bed = _placed(bed, frame.restored())
-        scour = measure_scour(
-            bed,
-            piles=given_piles(options.pile, options.piles, bed.frame),
-            footing=options.footing,
-            trigger=options.trigger,
-            reference=options.reference,
-            sections=options.sections,
-        )
+        with Job(self.folder / WORK) as job:
+            scour = measure_scour(
+                bed,
+                piles=given_piles(options.pile, options.piles, bed.frame),
+                footing=options.footing,
+                trigger=options.trigger,
+                reference=options.reference,
+                sections=options.sections,
+                job=job,
+            )
         return SurveyRecord.of(scour, own, frame)
 
 
