@@ -119,6 +119,26 @@ def test_runs_of_blunders_are_noise(off, rows):
     assert len(found.doubtful) == bad.sum() * (off > 0)
 
 
+@pytest.mark.parametrize("side", [96, 19.2], ids=["whole", "tiles"])
+def test_long_ranges_that_land_beyond_the_swath_are_noise(side, monkeypatch):
+    monkeypatch.setattr(classification, "SHAPE", replace(classification.SHAPE, side=side))
+    xyz = pings(np.random.default_rng(0))
+    ping, beam = np.divmod(np.arange(len(xyz)), len(np.arange(0, 60, 0.23)))
+    bad = (ping % 25 < 2) & (beam > 235)
+    xyz[bad] += (xyz[bad] - (30, 0, 0)) * (1, 0, 1) * (0.5 + ping[bad, None] / 80)
+    classes = classify(xyz).classes
+    assert (classes[bad] == PointClass.LOW_NOISE).all()
+    assert np.mean(classes[~bad] == PointClass.BED) > 0.999
+
+
+def test_a_steep_channel_side_that_is_sparsely_sounded_is_bed():
+    rng = np.random.default_rng(0)
+    x, y, z = rng.uniform(0, (60, 40, 0.04), (100_000, 3)).T
+    depth = 3 + (x - 30).clip(0, 20) / 2
+    xyz = np.c_[x, y, z - depth][rng.random(len(x)) < (3 / depth) ** 2]
+    assert np.mean(classify(xyz).classes == PointClass.BED) > 0.998
+
+
 def test_single_beam_lines_lose_double_echoes_and_keep_a_wreck():
     xyz = pings(np.random.default_rng(0), 200, 0.3, 10)
     doubled, wreck = inside(xyz, (50, 50), 6, 3, 0), inside(xyz, (120, 100), 9, 3, 0)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leadline.clouds.ground import Cover
+from leadline.clouds.covers import Cover
 from leadline.clouds.scale import survey_scale
 from leadline.clouds.segmentation import FEWEST_POINTS, segment
 from leadline.core.arrays import Array, components, groups
@@ -75,49 +75,52 @@ def tile_shape(points: Stream, shape: Shape | None = None) -> Shape:
 
 
 def find_covers(points: Stream, tiling: Tiling, margin: float = 0.0) -> tuple[Cover, ...]:
-    """The broad solids that cross tiles' edges, from a thinned copy of the whole survey.
+    """What a tile cannot see by itself, from a thinned copy of the whole survey.
 
-    A tile that lies mostly on a barge could not tell its deck from the bed.
+    One that lies mostly on a barge could not tell its deck from the bed, nor one beyond the swath
+    its blunders.
     """
-    if len(tiling) < 2 or margin >= WIDE_MARGIN:
+    if len(tiling) < 2:
         return ()
     sample = points.sample(max(OVERVIEW_POINTS, int(OVERVIEW_SHARE * len(points))))
     stream = as_stream(replace(sample, fields={}))
-    found = _classify_tiles(
-        Job().split(stream, tile_shape(stream, OVERVIEW_SHAPE)), len(sample), ()
-    )
-    covers = []
-    for rows in groups(found.solid):
-        low, high = extent_of(xyz := sample.xyz[rows])[:, :2]
-        reached = ((tiling.boxes[:, 0] < high) & (tiling.boxes[:, 1] > low)).all(axis=1)
-        if reached.sum() > 1 and (cover := Cover.of(xyz, found.height[rows])):
-            covers.append(cover)
-    return tuple(covers)
+    shape = tile_shape(stream, OVERVIEW_SHAPE)
+    covers = [
+        Cover.of_fringe(sample.xyz[:, :2], sample.xyz[:, 2], shape.side / OVERVIEW_SHAPE.side)
+    ]
+    if margin < WIDE_MARGIN:
+        found = _classify_tiles(Job().split(stream, shape), len(sample), ())
+        for rows in groups(found.solid):
+            low, high = extent_of(xyz := sample.xyz[rows])[:, :2]
+            if ((tiling.boxes[:, 0] < high) & (tiling.boxes[:, 1] > low)).all(axis=1).sum() > 1:
+                covers.append(Cover.of_solid(xyz, found.height[rows]))
+    return tuple(filter(None, covers))
 
 
 def _classify_tiles(tiling: Tiling, count: int, covers: Sequence[Cover]) -> Classification:
     classes, height = np.full(count, PointClass.BED, np.uint8), np.zeros(count)
     solid, doubtful, seen = np.full(count, -1), [np.empty(0, int)], [np.empty((2, 0), int)]
     numbered = 0
-    for rows, core, part in filter(None, tiling.map(partial(_classify_tile, covers))):
+    for rows, core, part in tiling.map(partial(_classify_tile, covers)):
         own, numbers = rows[core], np.where(part.solid < 0, -1, part.solid + numbered)
         classes[own], height[own], solid[own] = part.classes[core], part.height[core], numbers[core]
         doubtful.append(rows[part.doubtful[core[part.doubtful]]])
         in_margin = ~core & (numbers >= 0)
         seen.append(np.stack([numbers[in_margin], rows[in_margin]]))
-        numbered += part.solid.max() + 1
+        numbered += part.solid.max(initial=-1) + 1
     numbers, rows = np.hstack(seen)
     joined = components(numbered, np.stack([numbers, solid[rows]])[:, solid[rows] >= 0])
     solid[solid >= 0] = np.unique(joined[solid[solid >= 0]], return_inverse=True)[1]
     return Classification(classes, height, solid, np.concatenate(doubtful))
 
 
-def _classify_tile(
-    covers: Sequence[Cover], tile: Tile
-) -> tuple[Array, Array, Classification] | None:
+def _classify_tile(covers: Sequence[Cover], tile: Tile) -> tuple[Array, Array, Classification]:
+    solid = np.full(len(tile.xyz), -1)
     if len(tile.xyz) < FEWEST_POINTS:
-        return None
-    found, solid = segment(tile.xyz, covers), np.full(len(tile.xyz), -1)
+        is_low = np.any([solid >= 0, *(cover.is_under(tile.xyz) for cover in covers)], axis=0)
+        classes = np.where(is_low, PointClass.LOW_NOISE, PointClass.BED)
+        return tile.rows, tile.core, Classification(classes, np.zeros(len(solid)), solid)
+    found = segment(tile.xyz, covers)
     for number, rows in enumerate(found.solids):
         solid[rows] = number
     doubtful = np.concatenate([np.empty(0, int), *found.doubtful])

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
 
+from leadline.clouds.covers import Cover
 from leadline.clouds.layers import COLUMN, Columns, Layers, find_layers
-from leadline.clouds.steps import LEAST_STEP, find_steps
+from leadline.clouds.steps import find_steps
 from leadline.core.arrays import Array, group_quantiles
-from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
 
 FIRST_SCALE = 2.4
@@ -21,7 +21,6 @@ RISE_ON_SLOPES = 0.3  # and this much more for each unit of slope, so that banks
 THICK_FROM, THICKEST = 0.16, 1.2  # the spread of a column's soundings, where passes disagree
 CLEAR_SIGMAS, CLEAR_HEIGHT = 3.5, 0.12  # a point both this far from the bed is not on it
 FAR = 1000.0  # metres; anything further from the bed counts as this far
-BROAD = 3.0  # metres
 PLANE_BAND = 0.2
 PLANE_TILT_DEG = 10.0
 
@@ -67,42 +66,11 @@ class Ground:
         return self.z - ndimage.uniform_filter(self.z, 15, mode="nearest")
 
 
-@dataclass(frozen=True, eq=False)
-class Cover:
-    """The level of the bed under a broad solid, on a grid that is infinite where there is none."""
-
-    grid: Grid
-    z: Array
-
-    @classmethod
-    def of(cls, xyz: Array, height: Array) -> "Cover | None":
-        """From a few of its soundings. A narrow solid, which any tile sees round, gives None."""
-        box = Footprint.around(xyz)
-        if box.width < BROAD:
-            return None
-        cell = 1.5 * np.sqrt(box.length * box.width / len(xyz))
-        grid = Grid.covering(xyz, cell, margin=2.5 * cell)
-        z = np.full(grid.size, np.inf)
-        np.minimum.at(z, grid.index(xyz), xyz[:, 2] - height)
-        return cls(grid, ndimage.minimum_filter(z.reshape(grid.shape), 3))
-
-    def moved(self, shift: Array) -> "Cover":
-        west, south = (np.array([self.grid.west, self.grid.south]) + shift).tolist()
-        return Cover(replace(self.grid, west=west, south=south), self.z)
-
-    def removed_from(self, layers: Layers) -> Layers:
-        low, high = self.grid.corners
-        if (low > layers.xy.max(axis=0)).any() or (high < layers.xy.min(axis=0)).any():
-            return layers
-        bed = self.z.ravel()[self.grid.index(layers.xy)]
-        return replace(layers, z=np.where(layers.z > bed + 1.5 * LEAST_STEP, bed, layers.z))
-
-
 def fit_ground(points: Array | Columns, covers: Sequence[Cover] = ()) -> Ground:
     """Leave out what step edges show to be solids or blunders, and fit the rest."""
     columns = points if isinstance(points, Columns) else Columns.of(points)
     grid, scale, layers = columns.grid, columns.scale, find_layers(columns)
-    for cover in covers:
+    for cover in filter(None, (*covers, Cover.of_fringe(layers.xy, layers.z, scale))):
         layers = cover.removed_from(layers)
     if (kept := find_steps(layers, grid, scale).may_be_bed(layers.xy, layers.z)).any():
         layers = layers.only(kept)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from leadline.clouds.ground import CLEAR_SIGMAS, Cover, Ground, fit_ground
+from leadline.clouds.covers import Cover
+from leadline.clouds.ground import CLEAR_SIGMAS, Ground, fit_ground
 from leadline.clouds.layers import Columns
 from leadline.clouds.scale import local_scale
 from leadline.clouds.solids import PieceKind, Pieces, judge
@@ -59,6 +60,8 @@ def segment(xyz: Array, covers: Sequence[Cover] = (), ground: Ground | None = No
     found = _segment(xyz, columns, fit_ground(columns, covers))
     if (beside := _beside_structures(xyz, found)) is not None:
         found = _segment(xyz, columns, fit_ground(columns.only(beside), covers))
+    for cover in covers:
+        found.classes[cover.is_under(xyz)] = PointClass.LOW_NOISE
     return found
 
 

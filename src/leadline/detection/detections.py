@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leadline.clouds.ground import BROAD, PLANE_BAND, Cover, Ground, fit_ground
+from leadline.clouds.covers import BROAD, Cover
+from leadline.clouds.ground import PLANE_BAND, Ground, fit_ground
 from leadline.clouds.layers import Columns
 from leadline.clouds.segmentation import Segmentation
 from leadline.core.arrays import Array

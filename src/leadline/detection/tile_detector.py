@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leadline.clouds.ground import Cover, Ground, plane_bed
+from leadline.clouds.covers import Cover
+from leadline.clouds.ground import Ground, plane_bed
 from leadline.clouds.segmentation import FEWEST_POINTS, segment
 from leadline.core.arrays import Array
 from leadline.core.stream import Stream

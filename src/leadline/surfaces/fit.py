@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leadline.clouds.ground import Cover
+from leadline.clouds.covers import Cover
 from leadline.core.arrays import Array
 from leadline.core.cloud import Frame, PointCloud, as_cloud
 from leadline.core.errors import LeadlineError

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leadline.clouds.classification import classify
-from leadline.clouds.ground import Cover
+from leadline.clouds.covers import Cover
 from leadline.core.arrays import Array, groups
 from leadline.core.targets import PointClass
 from leadline.surfaces.zorder import ZOrder, plane_residuals, run_lengths

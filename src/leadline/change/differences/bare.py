@@ -11,7 +11,7 @@ import numpy as np
 from leadline.change.differences.heaps import without_heaps
 from leadline.change.differences.pairs import CellMeans, cell_keys
 from leadline.clouds.classification import Classification, classify
-from leadline.clouds.ground import Cover
+from leadline.clouds.covers import Cover
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 from leadline.core.targets import PointClass

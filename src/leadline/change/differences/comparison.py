@@ -15,7 +15,7 @@ from leadline.change.differences.objects import ChangedObject, came_or_went
 from leadline.change.differences.pairs import pair
 from leadline.change.differences.planes import NEIGHBOURS
 from leadline.clouds.classification import find_covers
-from leadline.clouds.ground import Cover
+from leadline.clouds.covers import Cover
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 from leadline.core.progress import Progress, part_of
