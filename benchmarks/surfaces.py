@@ -21,7 +21,7 @@ from leadline import fit_surface
 from leadline.core.grid import Grid
 from leadline.core.progress import silent
 from leadline.core.stream import as_stream
-from leadline.surfaces import tiled
+from leadline.surfaces import map_bed, tiled
 from leadline.tiles import Job
 
 HELD_OUT = 5000
@@ -132,11 +132,11 @@ def million(options):
     rng = np.random.default_rng(FIRST_SEED)
     xy = rng.uniform(0, 200, (1_000_000, 2))
     xyz = np.c_[xy, dunes(xy) + rng.normal(0, 0.02, len(xy))]
-    nodes = np.stack(np.meshgrid(*[np.linspace(0.2, 199.8, 999)] * 2), axis=-1).reshape(-1, 2)
+    nodes = Grid(0, 0, 0.2, 1000, 1000).centres()
     for name, predict in {
-        "Leadline": lambda xyz, xy: fit_surface(xyz).predict(xy)[0],
+        "Leadline": lambda xyz, xy: map_bed(fit_surface(xyz), 0.2).elevation.ravel(),
         "SciPy linear": lambda xyz, xy: griddata(xyz[:, :2], xyz[:, 2], xy),
-        "GMT surface": gmt_surface(options.gmt, "-R0/200/0/200 -I0.2"),
+        "GMT surface": gmt_surface(options.gmt, "-R0.1/199.9/0.1/199.9 -I0.2"),
     }.items():
         error = predict(xyz, nodes) - dunes(nodes)
         print(f"{name}: RMSE {1000 * np.sqrt(np.nanmean(error**2)):.1f} mm")

@@ -5,6 +5,7 @@ import pytest
 from scipy.interpolate import griddata
 
 from leadline import LeadlineError, fit_surface
+from leadline.surfaces import map_bed
 
 
 def dunes(xy):
@@ -89,6 +90,22 @@ def test_singular_kriging_cases_give_finite_fits(fault, count):
     z, sigma = fit_surface(xyz).predict(PLACES[:50], noise=True)
     assert np.isfinite(sigma).all()
     assert xyz[:, 2].min() - 1 < z.min() and z.max() < xyz[:, 2].max() + 1
+
+
+@pytest.mark.parametrize("cell", [0.05, 0.12])
+def test_cells_that_share_neighbours_are_as_good_as_single_ones(monkeypatch, cell):
+    monkeypatch.setattr("leadline.surfaces.local._THOROUGH", 0)
+    xyz = survey(6000)
+    xyz = np.r_[xyz[np.hypot(*(xyz[:, :2] - 5).T) > 1], survey(1500, seed=1) * (0.1, 0.1, 0)]
+    xyz[-1500:, 2] = dunes(xyz[-1500:]) + np.random.default_rng(2).normal(0, 0.02, 1500)
+    bed = fit_surface(xyz, max_gap=2)
+    mapped = map_bed(bed, cell)
+    xy, z, sigma = mapped.grid.centres(), mapped.elevation.ravel(), mapped.sigma.ravel()
+    single, single_sigma = bed.predict(xy)
+    assert 0 < np.median(abs(z - single) / sigma) < 0.4
+    assert rms(z - dunes(xy)) < rms(single - dunes(xy))
+    assert np.quantile(sigma / single_sigma, [0.01, 0.99]) == pytest.approx(1, abs=0.35)
+    assert np.mean(abs(z - dunes(xy)) < 1.96 * sigma) > 0.92
 
 
 def test_120_000_soundings_fit_in_bounded_memory():

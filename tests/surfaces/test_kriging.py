@@ -8,19 +8,21 @@ from leadline.surfaces.zorder import ZOrder
 
 
 @pytest.mark.parametrize("variogram", [Variogram(), Variogram(1.0, 0.2, 0.7, 0.3, -0.2)])
-def test_batched_solution_matches_the_textbook_kriging_system(variogram):
+@pytest.mark.parametrize("beside", [0, 3])
+def test_batched_solution_matches_the_textbook_kriging_system(variogram, beside):
     rng = np.random.default_rng(0)
-    x, y, z = rng.normal(size=(3, 12, 5))
+    x, y, z = rng.normal(size=(3, 12 + beside, 5))
     noise = rng.uniform(0.05, 0.3, (12, 5))
-    fit = solve(variogram.covariance(x, y), noise, z)
+    fit = solve(variogram.covariance(x, y, beside), noise, z[:12])
     for case in range(5):
-        xy = np.c_[variogram.warp(x[:, case], y[:, case])]
+        xy, places = np.split(np.c_[variogram.warp(x[:, case], y[:, case])], [12])
         system = np.pad(variogram(cdist(xy, xy, "sqeuclidean")), (0, 1), constant_values=1)
         system -= np.diag([*noise[:, case], 1])
-        target = np.r_[variogram((xy**2).sum(axis=1)), 1]
-        weights = np.linalg.solve(system, target)
-        assert fit.height[case] == pytest.approx(weights[:-1] @ z[:, case], abs=2e-3)
-        assert fit.variance[case] == pytest.approx(weights @ target, rel=2e-3)
+        for number, place in enumerate([(0, 0), *places]):
+            target = np.r_[variogram(((xy - place) ** 2).sum(axis=1)), 1]
+            weights = np.linalg.solve(system, target)
+            assert fit.height[number, case] == pytest.approx(weights[:-1] @ z[:12, case], abs=2e-3)
+            assert fit.variance[number, case] == pytest.approx(weights @ target, rel=2e-3)
 
 
 def test_error_field_has_unit_variance_and_the_length_asked_for():

@@ -16,6 +16,7 @@ from leadline.core.progress import Progress, silent
 from leadline.io.rasters.blocks import MAX_GRID_CELLS, Blocks
 from leadline.surfaces.cells import MAX_CELLS, Cells, check_area
 from leadline.surfaces.fit import FittedBed
+from leadline.surfaces.local import LocalSurface
 from leadline.surfaces.neighbours import plan_tree
 from leadline.surfaces.soundings import describe_set_aside
 from leadline.surfaces.tiled import Core, TiledBed, busiest_area, each_tile
@@ -149,7 +150,10 @@ def _heights(grid: Grid, bed: FittedBed, core: Core) -> tuple[Array, Array]:
         np.union1d(cells.index, walls.index[core.holds(walls.xy)]) if len(walls) else cells.index
     )
     z, sigma, shoalest = bands = np.full((3, len(index)), np.nan)
-    predicted = np.array(bed.predict(cells.xy))
+    surface = bed.surface
+    predicted = np.array(
+        surface.predict_cells(cells) if isinstance(surface, LocalSurface) else bed.predict(cells.xy)
+    )
     if len(objects) and not bed.bare:
         predicted[0] = _without_ringing(predicted[0], cells.xy, bed, objects)
     bands[:2, np.searchsorted(index, cells.index)] = predicted

@@ -3,6 +3,8 @@
 A node's weight fades to nothing before it leaves the neighbourhood, so the surface is continuous.
 In a gap, the nearest nodes would all lie on one side. There the surface passes smoothly to
 coarser layers of nodes, whose neighbourhoods span the gap.
+
+On the grid of a large survey, small squares of cells share one neighbourhood and its factorisation.
 """
 
 from collections.abc import Iterator
@@ -13,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leadline.core.arrays import Array
+from leadline.surfaces.cells import Cells
 from leadline.surfaces.errorfield import correlated_normals
 from leadline.surfaces.gp import as_positions
 from leadline.surfaces.kriging import solve
@@ -29,6 +32,9 @@ _ALIKE = 0.7  # of a neighbourhood's radius: how far errors are correlated
 _ONE_SIDED = 0.45, 0.7  # nearest over furthest neighbour: a coarser layer starts, and takes over
 _OFF_THE_LINE = 2.5, 4.5  # the same, in leverage
 _LINE_WIDTH = 0.03  # of a neighbourhood's radius
+_SHARED = 18  # nodes in a neighbourhood that cells share
+_OFF_CENTRE = 0.5, 0.6  # of its radius: how far from its centre they usually lie, and at most
+_CENTRE = np.empty((0, 2), np.float32)
 
 
 class _Layer:
@@ -39,28 +45,30 @@ class _Layer:
         self.neighbours = 24 if thorough else 14
         self.variances = local_variances(nodes, texture, thorough, share)
 
-    def krige(self, xy: Array) -> Array:
-        """(m, 5): height, its variance, a sounding's noise, and the neighbours' radius and
-        one-sidedness."""
-        distance, rows = self.nodes.nearest(xy, self.neighbours + 1)
-        radius, rows = distance[-1], rows[:-1]
+    def krige(self, xy: Array, beside: Array = _CENTRE) -> Array:
+        """Rows of height, its variance, a sounding's noise, and the neighbours' radius and
+        one-sidedness; then the height and its variance at each of some offsets `beside` it."""
+        distance, rows = self.nodes.nearest(xy, (_SHARED if len(beside) else self.neighbours) + 1)
+        radius, rows, unit = distance[-1], rows[:-1], self.texture.unit
         outward = np.clip(distance[:-1] / radius, 1e-2, 1 - 1e-4)
         weight = (1 - outward) ** 2
         weight /= weight.sum(axis=0)
         variances = self.variances.take(rows, axis=1)
         sounding, roughness, rough, stretch, shear = np.einsum("vkm,km->vm", variances, weight)
 
-        x, y, z = self.nodes.around(xy, rows, self.texture.unit)
+        x, y, z = self.nodes.around(xy, rows, unit)
         variogram = replace(self.texture.variogram, rough=rough, stretch=stretch, shear=shear)
-        covariance = variogram.covariance(x, y)
+        east, north = np.repeat(beside.T[..., None] / unit, len(xy), axis=2)
+        covariance = variogram.covariance(np.r_[x, east], np.r_[y, north], len(beside))
         own = variances[0] / (self.nodes.counts[rows] * roughness)
-        diagonal = own + np.array([column[0] for column in covariance])
+        diagonal = own + np.array([column[0] for column in covariance[: len(z)]])
         fading = (np.square(outward * outward * outward) / (1 - outward)) ** 2
         fit = solve(covariance, own + _FADE * diagonal * fading, z)
-        across = _leverage(x, y, weight, radius / self.texture.unit)
+        across = _leverage(x, y, weight, radius / unit)
         one_sided = np.maximum(outward[0], np.interp(across, _OFF_THE_LINE, _ONE_SIDED, left=0))
-        height = fit.height + self.nodes.xyz[rows[0], 2]
-        return np.c_[height, fit.variance * roughness, sounding, radius, one_sided]
+        height, variance = fit.height + self.nodes.xyz[rows[0], 2], fit.variance * roughness
+        centre = height[0], variance[0], sounding, radius, one_sided
+        return np.vstack([*centre, height[1:], variance[1:]]).T
 
 
 def _leverage(x: Array, y: Array, weight: Array, radius: Array) -> Array:
@@ -93,10 +101,11 @@ class LocalSurface:
         if len(nodes) < FEWEST_NODES:
             self._levels[:] = 0
             nodes = Nodes.of(self._points, self._levels)
+        self._thorough = among <= _THOROUGH
         self._new_layer = partial(
             _Layer,
             texture=learn_texture(nodes),
-            thorough=among <= _THOROUGH,
+            thorough=self._thorough,
             share=len(xyz) / among,
         )
         self._layers = [self._new_layer(nodes)]
@@ -106,6 +115,30 @@ class LocalSurface:
         """Height and sigma of the bed or, with `noise`, of a new sounding of it."""
         height, variance, sounding, _ = self._estimate(xy)
         return height, np.sqrt(variance + sounding if noise else variance)
+
+    def predict_cells(self, cells: Cells) -> tuple[Array, Array]:
+        """As `predict` at their centres, but in squares wherever one neighbourhood will serve."""
+        layer, cell = self._layers[0], cells.grid.cell
+        usual = layer.texture.unit * np.sqrt(_SHARED / 4)
+        size = int(min(1 + np.sqrt(2) * _OFF_CENTRE[0] * usual / cell, 4))
+        if self._thorough or size == 1:
+            return self.predict(cells.xy)
+        squares, square = cells.blocks(size)
+        offsets = cell * (
+            np.indices((size, size), np.float32)[::-1].reshape(2, -1).T - (size - 1) / 2
+        )
+        found = in_batches(partial(layer.krige, beside=offsets), squares.xy - self._origin[:2])
+        row, column = np.divmod(cells.index, cells.grid.columns)
+        place = 5 + row % size * size + column % size
+        height, sigma = found[square, place], np.sqrt(found[square, place + size**2])
+        height += plane_heights(self._plane, cells.xy - self._origin[:2]) + self._origin[2]
+        serves = (found[:, 4] <= _ONE_SIDED[0]) & (
+            _OFF_CENTRE[1] * found[:, 3] >= np.hypot(*offsets[0])
+        )
+        alone = np.flatnonzero(~serves[square])
+        if len(alone):
+            height[alone], sigma[alone] = self.predict(cells.xy[alone])
+        return height, sigma
 
     def sample(self, xy: ArrayLike, count: int, seed: int = 0) -> Array:
         """(count, m) joint draws, correlated over the neighbourhood behind each estimate."""

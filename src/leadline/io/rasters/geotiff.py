@@ -15,6 +15,7 @@ from leadline.core.arrays import Array
 from leadline.core.cloud import Frame
 from leadline.core.grid import Grid
 from leadline.core.shifts import horizontal_part
+from leadline.core.threads import THREADS
 from leadline.io.datums import vertical_datum
 from leadline.io.rasters.blocks import BLOCK, Block, Blocks
 from leadline.io.staging import staged_file
@@ -51,6 +52,7 @@ def write_blocks(
         "transform": rasterio.Affine(cell, 0, grid.west / unit, 0, -cell, north),
         **{"tiled": True, "blockxsize": BLOCK, "blockysize": BLOCK, "sparse_ok": True},
         **{"compress": "deflate", "zlevel": 1, "predictor": 3, "bigtiff": "if_safer"},
+        "num_threads": THREADS,
     }
     with (
         staged_file(path) as scratch,
