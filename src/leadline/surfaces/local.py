@@ -32,7 +32,7 @@ _ALIKE = 0.7  # of a neighbourhood's radius: how far errors are correlated
 _ONE_SIDED = 0.45, 0.7  # nearest over furthest neighbour: a coarser layer starts, and takes over
 _OFF_THE_LINE = 2.5, 4.5  # the same, in leverage
 _LINE_WIDTH = 0.03  # of a neighbourhood's radius
-_SHARED = 18  # nodes in a neighbourhood that cells share
+_SHARED = 20  # nodes in a neighbourhood that cells share
 _OFF_CENTRE = 0.5, 0.6  # of its radius: how far from its centre they usually lie, and at most
 _CENTRE = np.empty((0, 2), np.float32)
 
