@@ -152,3 +152,16 @@ def test_change_on_a_tile_corner_is_counted_once(sound, monkeypatch, scheduler, 
         leadline.write(xyz, path)
     on_cluster = leadline.workflows.change(*files, tmp_path / "out", scheduler=scheduler)
     assert on_cluster.erosion == pytest.approx(tiled.erosion, rel=1e-6)
+
+
+def test_the_inside_of_a_pile_is_no_region():
+    def survey(depth, seed):
+        rng = np.random.default_rng(seed)
+        xy = rng.uniform(-5, 5, (12_000, 2))
+        xy = xy[np.hypot(*xy.T) > 0.6]
+        z = -8 - depth * (1 - np.hypot(*xy.T) / 4).clip(min=0)
+        turn = rng.uniform(0, 2 * np.pi, 6000)
+        face = np.c_[0.6 * np.cos(turn), 0.6 * np.sin(turn), rng.uniform(z.min(), -4, 6000)]
+        return np.r_[np.c_[xy, z], face] + rng.normal(0, 0.01, (len(xy) + 6000, 3))
+
+    assert len(measure_change(survey(1.0, 0), survey(1.5, 1)).regions) == 1

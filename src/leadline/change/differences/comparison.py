@@ -12,7 +12,7 @@ from leadline.change.differences.bare import BareBed
 from leadline.change.differences.epochs import Epoch, too_little
 from leadline.change.differences.interpolation import interpolate
 from leadline.change.differences.objects import ChangedObject, came_or_went
-from leadline.change.differences.pairs import pair
+from leadline.change.differences.pairs import cell_keys, pair
 from leadline.change.differences.planes import NEIGHBOURS
 from leadline.clouds.classification import find_covers
 from leadline.clouds.covers import Cover
@@ -131,6 +131,10 @@ def _compare_tile(
     cells = _enclosed(grid, before, after, tile)
     earlier_saw, later_saw = before.measures(cells), after.measures(cells)
     bare, own = clear(cells.xy, 0.5), tile.holds(cells.xy)
+    if not bare.all():  # what solids wall off from all compared bed is the inside of a pile
+        patch = cells.patches(bare)
+        compared = np.isin(cell_keys(cells.xy, grid.cell), np.r_[first.keys, second.keys])
+        bare &= np.isin(patch, patch[compared])
     seen, kept = earlier_saw & later_saw, (earlier_saw | later_saw) & bare
     alike = max(np.pi * scan.spacing**2 if scan else 0.0 for scan, _ in known)
     found = interpolate(pairs, cells.xy[kept], seen[kept], grid.cell, alike)
