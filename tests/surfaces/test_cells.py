@@ -44,3 +44,10 @@ def test_inside_a_convex_outline_is_where_the_signed_distance_is_negative():
     for corners in (rng.random((3, 2)), rng.random((50, 2)), rng.integers(0, 2, (50, 2)) * 1.0):
         outline = convex_outline(corners)
         assert (inside_convex(outline, places) == (signed_distance(outline, places) < 0)).all()
+
+
+def test_gaps_are_what_a_closing_adds():
+    mask = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(60, 80)), 2) > 0
+    cells = Cells(Grid(west=0, south=0, cell=1, rows=60, columns=80), np.flatnonzero(mask))
+    expected = ndimage.binary_closing(mask, iterations=3) & ~mask
+    assert expected.any() and cells.gaps(3).index.tolist() == np.flatnonzero(expected).tolist()

@@ -14,6 +14,7 @@ from leadline.core.grid import Grid
 
 MAX_CELLS = 50_000_000  # about 4 GB of working arrays
 _QUARTERS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
+_SIDES = np.array([[0, 0, 1, -1], [1, -1, 0, 0]])  # rows and columns to each neighbour
 _MANY_SQUARES = 5_000  # enough to estimate an area from
 
 Reaches = Callable[[Array, float], Array]
@@ -70,6 +71,22 @@ class Cells:
         patch = np.full(len(self), -1)
         patch[chosen] = np.unique(label[chosen], return_inverse=True)[1]
         return patch
+
+    def gaps(self, reach: int) -> "Cells":
+        """The cells that a morphological closing by `reach` cells would add to these."""
+        wide = self
+        for _ in range(reach):
+            side, row = np.nonzero(wide.neighbours == np.arange(len(wide)))
+            north, east = np.divmod(wide.index[row], self.grid.columns) + _SIDES[:, side]
+            inside = (north >= 0) & (north < self.grid.rows)
+            inside &= (east >= 0) & (east < self.grid.columns)
+            wide = Cells(
+                self.grid, np.union1d(wide.index, (north * self.grid.columns + east)[inside])
+            )
+        kept = (wide.neighbours != np.arange(len(wide))).all(axis=0)
+        for _ in range(reach - 1):
+            kept &= kept[wide.neighbours].all(axis=0)
+        return Cells(self.grid, np.setdiff1d(wide.index[kept], self.index, assume_unique=True))
 
     def blocks(self, size: int) -> tuple["Cells", Array]:
         """The squares of `size` × `size` cells that hold any of these, and each cell's square."""

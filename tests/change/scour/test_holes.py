@@ -173,8 +173,9 @@ def test_one_line_of_soundings_and_a_misplaced_pile_are_refused():
 def test_the_holes_in_a_real_river_bed_are_in_its_soundings(shared_data):
     xyz = np.loadtxt(shared_data / "river-bed" / "dunes-and-boulders.xyz")
     holes = measure_scour(xyz).holes
-    assert len(holes) == 2
-    for hole in holes:
+    assert len(holes) <= 3  # a nook between boulders at the bank's toe is as deep as a pit
+    for pit in ((82143.5, 530178.8), (82135.6, 530175.8)):  # the first is half in shadow
+        (hole,) = (hole for hole in holes if np.hypot(hole.x - pit[0], hole.y - pit[1]) < 0.4)
         distance = np.hypot(*(xyz[:, :2] - (hole.x, hole.y)).T)
         below = np.median(xyz[(distance > 1) & (distance < 1.5), 2]) - xyz[distance < 0.6, 2]
         assert np.count_nonzero(below > hole.depth.value / 2) >= 10

@@ -79,7 +79,8 @@ def measure_scour(
     elevation, sigma = bed.predict(cells.xy)
     standing = close.piles() if piles is None else list(piles)
     expected_pile = piles is None and not bed.scanned
-    traces, standing = find_holes(bed, find_seeds(cells, elevation, sigma), standing, expected_pile)
+    seeds = find_seeds(bed, cells, elevation, sigma)
+    traces, standing = find_holes(bed, seeds, standing, expected_pile)
     standing = [_labelled(pile, n, footing, trigger) for n, pile in enumerate(standing, start=1)]
     faces, traces = close.faces(standing, traces)
 

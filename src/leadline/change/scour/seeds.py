@@ -10,12 +10,14 @@ import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.surfaces.cells import Cells
+from leadline.surfaces.fit import FittedBed
 from leadline.surfaces.neighbours import nearest, plan_tree
 from leadline.surfaces.planes import robust_planes
 
 _FEWEST_CELLS = 100
 _PEERS = 300  # the cells whose curvature a seed must stand out from
 _OUTSTANDING = 3.0  # of their median: lenient, since every seed is tested again
+_SHADOW = 4  # cells: half the width of the widest gap that is looked across
 _REACH = 9  # cells: past the rim of a hole that shows best at this scale
 
 
@@ -26,8 +28,14 @@ class Seed(NamedTuple):
     radius: float
 
 
-def find_seeds(cells: Cells, z: Array, sigma: Array) -> list[Seed]:
-    """Hollows in a map of the bed, deepest first."""
+def find_seeds(bed: FittedBed, cells: Cells, z: Array, sigma: Array) -> list[Seed]:
+    """Hollows in a map of the measured bed, deepest first."""
+    # A hole's near wall often lies in shadow, and without it the hole curves up one way only.
+    if len(shadows := cells.gaps(_SHADOW)):
+        index = np.r_[cells.index, shadows.index]
+        order = index.argsort()
+        z, sigma = np.c_[[z, sigma], bed.predict(shadows.xy)][:, order]
+        cells = Cells(cells.grid, index[order])
     points = np.c_[cells.xy - cells.xy[0], z]
     (east, north, _), _ = robust_planes(points[:: len(points) // 2000 + 1])
     relief = points @ [-east, -north, 1]
