@@ -32,6 +32,7 @@ COMMANDS = (
     "train",
     "evaluate",
 )
+_SMALL_MATRICES = {"detect", "surface", "chart", "scour", "monitor", "change", "register"}
 
 
 def _print_version(asked: bool) -> None:
@@ -52,7 +53,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run one command, turning a failure that the user can mend into one line on stderr."""
     if arguments is None:
         arguments = sys.argv[1:]
-        if arguments[:1] == ["detect"]:  # its matrices are small, and idle BLAS threads spin
+        if set(arguments[:1]) & _SMALL_MATRICES:  # idle BLAS threads spin
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, TextIOWrapper):  # as stderr does: not every code page has "³"
         sys.stdout.reconfigure(errors="backslashreplace")

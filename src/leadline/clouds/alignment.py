@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from leadline.clouds.ground import fit_ground
 from leadline.clouds.matching import match_relief, overlap_cells
 from leadline.clouds.poses import UP, move, tilt_about
-from leadline.core.arrays import Array
+from leadline.core.arrays import Array, chunks
 from leadline.core.errors import require
 from leadline.core.threads import THREADS
 
@@ -29,6 +29,7 @@ PATCH = 0.4  # beds are compared in patches of this size for height and tilt
 SAME_BED = 0.05  # beds that differ by more after levelling are not in the same place
 LIKELY_TILT = 0.05  # a small overlap may not argue for much more than this, in radians
 RESIDUAL_POINTS = 3000
+_AT_ONCE = 65_536  # points, which sort within the cache
 
 NO_OVERLAP = "it does not overlap the other stations"
 FEATURELESS = "the shared bed is featureless, or its pattern repeats"
@@ -82,8 +83,9 @@ def outline(parts: Iterable[Array], middle: Array) -> Outline | None:
     voxels = np.empty(0, np.int64), np.empty((4, 0))
     for xyz in parts:
         near = np.maximum(np.abs(xyz[:, 0] - middle[0]), np.abs(xyz[:, 1] - middle[1])) < RADIUS
-        more = _voxel_sums(xyz if near.all() else xyz[near], 1.0, VOXEL / 2)
-        voxels = _summed(*map(np.hstack, zip(voxels, more, strict=True)))
+        xyz = xyz if near.all() else xyz[near]
+        more = [_voxel_sums(xyz[rows], 1.0, VOXEL / 2) for rows in chunks(len(xyz), _AT_ONCE)]
+        voxels = _summed(*map(np.hstack, zip(voxels, *more, strict=True)))
     points, counts = _means(voxels[1])
     if len(points) < PLANE_NEIGHBOURS:
         return None

@@ -30,7 +30,7 @@ from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.core.station import Station
 from leadline.core.stream import Stream, as_stream
-from leadline.core.threads import in_threads
+from leadline.core.threads import in_threads, one_blas_thread
 
 MIN_POINTS = 100
 MIDDLE_POINTS = 20_000
@@ -112,6 +112,7 @@ class _Scan:
         return self.given, self.correction
 
 
+@one_blas_thread
 def register(
     clouds: Sequence[PointCloud | Stream],
     stations: Sequence[Station] | None = None,

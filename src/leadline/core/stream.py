@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leadline.core.arrays import Array
+from leadline.core.arrays import Array, chunks
 from leadline.core.cloud import Frame, PointCloud, as_cloud
 from leadline.core.errors import LeadlineError
 from leadline.core.origin import Origin
@@ -162,6 +162,8 @@ def extent_of(points: Array) -> Array:
 
 def _scrambled(xyz: Array) -> Array:
     """An evenly spread 64-bit number for each position, which is taken to the millimetre."""
-    mixed = np.rint(xyz * 1000).astype(np.int64).view(np.uint64) @ _SCRAMBLERS
-    mixed ^= mixed >> np.uint64(32)
-    return mixed * _SCRAMBLERS[0]
+    mixed = np.empty(len(xyz), np.uint64)
+    for part in chunks(len(xyz)):
+        sums = np.rint(xyz[part] * 1000).astype(np.int64).view(np.uint64) @ _SCRAMBLERS
+        mixed[part] = (sums ^ sums >> np.uint64(32)) * _SCRAMBLERS[0]
+    return mixed
