@@ -22,7 +22,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
     parser.add_argument("--large", action="store_true", help="add surveys of 15 million points")
-    parser.add_argument("--huge", action="store_true", help="add surveys of 100 million points")
+    parser.add_argument("--huge", action="store_true", help="add the slowest, up to 100 million")
     parser.add_argument("--only", default="", metavar="TEXT", help="only rows that hold this text")
     parser.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
     parser.add_argument("--scratch", type=Path, default=HERE.parent / "build" / "speed")

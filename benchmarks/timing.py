@@ -13,7 +13,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-MOST_RUNS, ENOUGH_SECONDS = 5, 4.0  # a case is repeated until it reaches either
+MOST_RUNS, ENOUGH_SECONDS = 3, 2.5  # a case is repeated until it reaches either
 
 # A child's peak memory starts from its parent's, so a small process stands between.
 _LAUNCHER = """

@@ -67,7 +67,7 @@ def run(bench):
         ours = cli("change", *files, "--z-up", "-o", "out", "--cell", CELL)
         peers = {"M3C2": python("-c", M3C2 + READING, *files, CELL)}
         bench.compare(f"`leadline change`, {title} each, text", ours, peers)
-    if bench.large:
+    if bench.huge:
         files = surveys(bench, "15M.laz", 15_000_000)
         bench.compare(
             "`leadline change`, 15M each, LAZ", cli("change", *files, "--z-up", "-o", "out")

@@ -6,9 +6,9 @@ CSF finds the bed (0.25 m cloth), and DBSCAN clusters the rest in 3 cm voxels. P
 and `smrf` (0.25 m cells, 2 m window).
 """
 
-from dataclasses import replace
 from pathlib import Path
 
+from timed.files import PDAL_TEXT
 from timing import Call, Command, python
 from timing import leadline as cli
 
@@ -46,28 +46,21 @@ def write_harbour(path, source, places):
     leadline.write(leadline.Stream(parts, len(station) * len(places), blank=blank), path)
 
 
-def block(columns, rows):
-    return [(column, row) for row in range(rows) for column in range(columns)]
-
-
-def write_list(path, source):
-    from leadline.io.targets.lists import write_targets
-
-    write_targets(leadline.detect(leadline.read(source)), path)
-
-
-def crowded(path):
-    """The station's findings, with copies of a tire all over it."""
+def write_dense(path, source, passes):
+    """The station, scanned again and again with a centimetre of fresh noise."""
     import numpy as np
 
-    found = leadline.examine(leadline.read(path))
-    places = np.random.default_rng(0).uniform(-SIDE / 2, SIDE / 2, (2000 - len(found.targets), 2))
-    more = (replace(found.targets[0], id=f"X{n}", x=x, y=y) for n, (x, y) in enumerate(places))
-    return replace(found, targets=replace(found.targets, rows=(*found.targets, *more)))
+    xyz = leadline.read(source).xyz
+
+    def parts():
+        for seed in range(passes):
+            yield (xyz + np.random.default_rng(seed).normal(0, 0.01, xyz.shape)).round(3), {}
+
+    leadline.write(leadline.Stream(parts, len(xyz) * passes), path)
 
 
-def deliver(findings):
-    leadline.deliver(findings, "out")
+def block(columns, rows):
+    return [(column, row) for row in range(rows) for column in range(columns)]
 
 
 def imported(path):
@@ -80,8 +73,7 @@ def in_python(path):
 
 
 def peers(path):
-    options = ["--reader=text", "--readers.text.header=X Y Z Intensity"]
-    options += ["--filters.smrf.cell=0.25", "--filters.smrf.window=2"]
+    options = [*PDAL_TEXT, "--filters.smrf.cell=0.25", "--filters.smrf.window=2"]
     return {
         OPEN3D: python(Path(__file__).parents[1] / "ground_filters.py", path),
         PDAL: Command("pdal", "translate", path, "out.las", "outlier", "smrf", *options),
@@ -99,35 +91,29 @@ def run(bench):
     station = bench.input("station.xyz", write_station, SIDE, 0.111)
     compare("100,000 points, text", small, [OPEN3D, PDAL])
     one = compare("1.5M points, text", station, [OPEN3D, PDAL])
-    compare("1.5M points, text", station, [OPEN3D], report=True)
+    compare("1.5M points, text", station, report=True)
     for what, path in (("100,000", small), ("1.5M", station)):
         work = f"`detect(read())`, {what} points, text"
         bench.compare(work, Call(in_python, path, setup=imported))
-    first = bench.input("station-list.csv", write_list, station)
-    for what, options in (
-        ("--points", ["--points", "--crs", "EPSG:32651"]),
-        ("--earlier", ["--earlier", first]),
-    ):
-        work = f"`leadline detect {what}`, 1.5M points, text"
-        bench.compare(work, cli("detect", station, "-o", "out", *options))
-    bench.compare("`deliver()`, 1.5M points, 2,000 targets", Call(deliver, station, setup=crowded))
-    sentences, ten = [], None
+    points = cli("detect", station, "-o", "out", "--points", "--crs", "EPSG:32651")
+    bench.compare("`leadline detect --points`, 1.5M points, text", points)
+    sentences = []
     if bench.large:
         harbour = bench.input("harbour-15M.xyz", write_harbour, station, block(5, 2))
         text = compare("15M points, text", harbour, [OPEN3D])
-        compare("15M points, text", harbour, report=True)
+        compare(
+            "15M points in one station, LAZ", bench.input("dense.laz", write_dense, station, 10)
+        )
         if one and text:
             ratio = text.seconds / one.seconds
             sentences.append(f"15M points take {ratio:.1f}× as long as 1.5M.")
-    if bench.large or bench.huge:
+    if bench.huge:
         harbour = bench.input("harbour-15M.laz", write_harbour, station, block(5, 2))
         ten = compare("15M points, LAZ", harbour)
         line = bench.input("line-15M.laz", write_harbour, station, [(n, n) for n in range(10)])
         compare("15M points along a diagonal, LAZ", line)
-    if bench.huge:
         harbour = bench.input("harbour-100M.laz", write_harbour, station, block(10, 7)[:67])
         hundred = compare("100M points, LAZ", harbour)
-        compare("100M points, LAZ", harbour, report=True)
         if ten and hundred:
             ratio = hundred.seconds / ten.seconds
             sentences.append(f"6.7× the points, 100M, take {ratio:.1f}× as long as 15M.")

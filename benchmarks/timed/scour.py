@@ -47,7 +47,7 @@ def run(bench):
         path = bench.input(f"pier-{count}.xyz", write_pier, count)
         bench.compare(f"`measure_scour`, {title} soundings", Call(measure, path, setup=loaded))
         bench.compare(f"`leadline scour`, {title} soundings, text", cli("scour", path, "-o", "out"))
-    for piers in (10, 30) * bench.large:
+    for piers in [10] * bench.huge + [30] * bench.large:
         path = bench.input(f"bridge-{piers}.laz", write_bridge, piers)
         title = f"`leadline scour`, {piers} piers, {piers // 2}M, LAZ"
         bench.compare(title, cli("scour", path, "-o", "out"))

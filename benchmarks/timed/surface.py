@@ -17,7 +17,7 @@ DENSITY, CELL = 25, 0.2
 GRIDDATA = """
 import sys, numpy, polars, rasterio
 from scipy.interpolate import griddata
-xyz = polars.read_csv(sys.argv[1], has_header=False, separator=" ").to_numpy()
+xyz = polars.read_csv(sys.argv[1], has_header=False, separator=" ", comment_prefix="#").to_numpy()
 cell = float(sys.argv[2])
 low, high = xyz.min(axis=0), xyz.max(axis=0)
 x, y = (numpy.arange(cell / 2, high[axis] - low[axis], cell) for axis in (0, 1))
@@ -32,8 +32,8 @@ def dunes(xy):
     return 0.3 * np.sin(xy[:, 0] + 2 * np.sin(xy[:, 1] / 2)) + 0.05 * np.sin(5 * xy[:, 1])
 
 
-def write_survey(path, count, seed=100, pit=0.0, width=None):
-    """A square, sounded a strip at a time, or a diagonal line of some `width` and a stray fix."""
+def write_survey(path, count, seed=100, pit=0.0):
+    """A square, sounded a strip at a time."""
     side = np.sqrt(count / DENSITY)
 
     def parts():
@@ -43,12 +43,8 @@ def write_survey(path, count, seed=100, pit=0.0, width=None):
                 (start / count, 0), ((start + size) / count, 1), (size, 2)
             ).T
             xy = side * np.c_[across, along]
-            if width:
-                xy = np.c_[along * side**2 / width, across * width] @ [[1, 1], [1, -1]] / np.sqrt(2)
             lowered = pit * np.exp(-(((xy - side / 2) / (side / 16)) ** 2).sum(axis=1))
             xyz = np.c_[xy, dunes(xy) - lowered + rng.normal(0, 0.02, size)]
-            if width and not start:
-                xyz[0, :2] = 100_000
             yield xyz.round(3), {}
 
     leadline.write(leadline.Stream(parts, count), path)
@@ -63,7 +59,7 @@ def gmt(path, low, high, cell):
 def loaded(path, cell):
     import scipy.interpolate  # noqa: F401
 
-    leadline.fit_surface  # noqa: B018
+    leadline.surfaces.map_bed  # noqa: B018
     xyz = leadline.read(path, z_down=False).xyz
     xyz = xyz - xyz.min(axis=0)
     axes = (np.arange(cell / 2, end, cell) for end in xyz.max(axis=0)[:2])
@@ -71,7 +67,7 @@ def loaded(path, cell):
 
 
 def with_leadline(given):
-    leadline.fit_surface(given[0]).predict(given[1])
+    leadline.surfaces.map_bed(leadline.fit_surface(given[0]), CELL)
 
 
 def with_griddata(given):
@@ -93,11 +89,11 @@ def run(bench):
     )
     for title, path, peers in (
         ("2,500", small, {"SciPy `griddata`": with_griddata, "PyKrige": with_pykrige}),
-        ("1M", million, {"SciPy `griddata`": with_griddata}),
+        ("1M", million, {}),
     ):
         ours = Call(with_leadline, path, CELL, setup=loaded)
         calls = {name: Call(work, path, CELL, setup=loaded) for name, work in peers.items()}
-        bench.compare(f"`fit_surface` and `predict`, {title} soundings", ours, calls)
+        bench.compare(f"`fit_surface` and `map_bed`, {title} soundings", ours, calls)
     cases = [("1M soundings, text", million, (0, 0), (200, 200), CELL)]
     if (river := bench.data / "river-bed" / "dunes-and-boulders.xyz").exists():
         cases.insert(
@@ -107,9 +103,6 @@ def run(bench):
         peers = {"GMT": gmt(path, low, high, cell), "SciPy": python("-c", GRIDDATA, path, cell)}
         ours = cli("surface", path, "--z-up", "-o", "bed.tif", "--cell", cell)
         bench.compare(f"`leadline surface`, {title}", ours, peers)
-    line = bench.input("dunes-line.xyz", write_survey, 1_000_000, 100, 0.0, 10)
-    title = "`leadline surface`, 1M soundings on a 4 km diagonal, and a stray"
-    bench.compare(title, cli("surface", line, "-o", "bed.tif"))
     for millions in [15] * bench.large + [100] * bench.huge:
         path = bench.input(f"dunes-{millions}M.laz", write_survey, millions * 10**6)
         bench.compare(

@@ -151,15 +151,20 @@ def check_soundings(source: str, count: int) -> None:
 
 
 @one_blas_thread
-def fit_soundings(xyz: Array, options: FitOptions, whole: Whole | None = None) -> FittedBed:
-    """Classify and fit a survey or, given what it shares with the `whole`, a part of one."""
+def fit_soundings(
+    xyz: Array, options: FitOptions, whole: Whole | None = None, surface: Surface | None = None
+) -> FittedBed:
+    """Classify and fit a survey or, given what it shares with the `whole`, a part of one.
+
+    Given a `surface` that will do, it only classifies.
+    """
     near = xyz if whole else without_strays(xyz)
     parts = Parted.of(near, options.bare, whole.bounds if whole else None, options.covers)
     points, spacing = parts.fitted, whole.spacing if whole else areal_spacing(parts.fitted)
     scatter, noise = scatter_of(points), near[parts.is_noise]
     set_aside = map(len, (parts.structure, noise, parts.doubtful))
     return FittedBed(
-        interpolate(points, scatter, whole.count if whole else None),
+        surface or interpolate(points, scatter, whole.count if whole else None),
         points.xyz,
         spacing,
         Coverage(points.xyz, spacing, options.max_gap),

@@ -59,12 +59,16 @@ class Overview(FittedBed):
             if (kept := self.is_accepted[tile.rows]).any():
                 yield tile.xyz.compress(kept, axis=0), Core(tile)
 
-    def close_up(self, low: Array, high: Array) -> tuple[FittedBed, Array]:
-        """The bed in a box, fitted to the soundings themselves, and those of any class."""
+    def close_up(self, low: Array, high: Array, refit: bool) -> tuple[FittedBed, Array]:
+        """The bed in a box from the soundings themselves, and those of any class.
+
+        Without a `refit` its surface is still the overview's.
+        """
         xyz = self.tiled.tiling.inside(low, high, MOST_POINTS)
         if len(xyz) < _FEWEST:
             return self, xyz
-        return fit_soundings(xyz, self.tiled.options).of_survey(self.points), xyz
+        bed = fit_soundings(xyz, self.tiled.options, surface=None if refit else self.surface)
+        return bed.of_survey(self.points), xyz
 
 
 class _Thinned(NamedTuple):

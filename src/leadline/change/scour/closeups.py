@@ -31,10 +31,9 @@ class CloseUps:
         piles: list[Pile] = []
         for xyz in clusters(upright_points(self.bed), self.bed.spacing):
             box = extent_of(xyz)[:, :2]
-            for pile in piles_from_points(self._round(box, np.ptp(box, axis=0).min())[0]):
-                is_here = (
-                    abs(pile.centre - box.mean(axis=0)) < np.ptp(box, axis=0) / 2 + pile.reach
-                ).all()
+            middle, sides = box.mean(axis=0), np.ptp(box, axis=0)
+            for pile in piles_from_points(self._round(box, sides.min())[0]):
+                is_here = (abs(pile.centre - middle) < sides / 2 + pile.reach).all()
                 if is_here and distance_to_piles(piles, pile.centre[None])[0] > 0:
                     piles.append(pile)
         return sorted(piles, key=lambda pile: tuple(pile.centre))
@@ -43,18 +42,19 @@ class CloseUps:
         """Each pile's face, and the traces with any more that only a close-up shows."""
         faces, traces = [], list(traces)
         for pile in piles:
-            near, raw = self._round(extent_of(pile.outline()), _DIAMETERS * pile.diameter)
+            untraced = not any(trace.touches(pile) for trace in traces)
+            near, raw = self._round(extent_of(pile.outline()), _DIAMETERS * pile.diameter, untraced)
             faces.append(sound_face(near, raw, pile, piles))
-            if near is not self.bed and not any(trace.touches(pile) for trace in traces):
+            if untraced and near is not self.bed:
                 found, _ = find_holes(near, [], piles, look_in_gaps=False)
                 traces += [trace for trace in found if trace.touches(pile)]
         return faces, traces
 
     def under(self, trace: Trace) -> FittedBed:
-        return self._round(trace.window.grid.corners, 0)[0]
+        return self._round(trace.window.grid.corners, 0, refit=True)[0]
 
-    def _round(self, box: Array, margin: float) -> tuple[FittedBed, Array]:
+    def _round(self, box: Array, margin: float, refit: bool = False) -> tuple[FittedBed, Array]:
         if not isinstance(self.bed, Overview):
             return self.bed, self.soundings
         margin += _SQUARES * self.bed.square
-        return self.bed.close_up(box[0] - margin, box[1] + margin)
+        return self.bed.close_up(box[0] - margin, box[1] + margin, refit)
