@@ -1,7 +1,8 @@
 """What a tile costs on a Dask cluster of 1, 2 and 4 workers, all on this machine's loopback.
 
-python benchmarks/cluster.py [--millions N] [--scratch FOLDER]
+python benchmarks/cluster.py [--scratch FOLDER]
 
+`surface` gets 4 million simulated soundings, and `detect` 6 million points of tripod stations.
 CPU time and bytes do not depend on how many cores the workers have to share. Linux only.
 """
 
@@ -18,6 +19,7 @@ from unittest.mock import patch
 import numpy as np
 import psutil
 from distributed import Client
+from timed.detect import SIDE, block, write_harbour, write_station
 from timed.surface import write_survey
 
 from leadline.tiles.cluster import Cluster
@@ -61,11 +63,13 @@ def used(scheduler, workers):
     return np.array([time.process_time(), *cpu, *files / 1e6, network / 1e6])
 
 
-def main(millions, scratch):
+def main(scratch):
     print("| Job | Workers | Tiles | Your CPU | Scheduler's | Workers' | Read | Written | Sent |")
     print("|---" * 9 + "|")
     with TemporaryDirectory(dir=scratch) as name:
-        write_survey(path := Path(name, "dunes.laz"), millions * 10**6)
+        write_survey(Path(name, "surface.laz"), 4_000_000)
+        write_station(station := Path(name, "station.laz"), SIDE, 0.111)
+        write_harbour(Path(name, "detect.laz"), station, block(4, 1))
         for count in (1, 2, 4):
             (folder := Path(name, str(count))).mkdir()
             with cluster(folder, count) as (address, *processes):
@@ -73,7 +77,7 @@ def main(millions, scratch):
                     spy = patch.object(Cluster, "submit", autospec=True, side_effect=Cluster.submit)
                     with spy as submit:
                         before = used(*processes)
-                        work(path, folder, scheduler=address)
+                        work(Path(name, f"{job}.laz"), folder, scheduler=address)
                     tiles = len({id(call.args[-1]) for call in submit.call_args_list})
                     each = (used(*processes) - before) / tiles
                     cells = [*(f"{s:.2f} s" for s in each[:3]), *(f"{n:.1f} MB" for n in each[3:])]
@@ -82,6 +86,5 @@ def main(millions, scratch):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--millions", type=int, default=5, help="of simulated soundings")
     parser.add_argument("--scratch", type=Path)
     main(**vars(parser.parse_args()))

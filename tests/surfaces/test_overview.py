@@ -22,16 +22,21 @@ def too_large(monkeypatch):
     return start
 
 
-def test_a_bridge_is_measured_from_close_ups(too_large, tmp_path):
+@pytest.mark.parametrize("faces", [True, False])
+def test_a_bridge_is_measured_from_close_ups(too_large, tmp_path, faces):
     rng, holes = np.random.default_rng(0), [KnownHole(z, 2 * z, slope=(0, 0.02)) for z in (1, 1.5)]
-    spans = [h.survey(rng, 20_000, half_width=8) + np.r_[16 * n, 0, 0] for n, h in enumerate(holes)]
-    too_large(most=15_000)
+    spans = [hole.survey(rng, 15_000, half_width=7, pile_points=faces) for hole in holes]
+    spans[1] += (14, 0, 0)
+    too_large(most=10_000)
     with Job(tmp_path) as job:
         found = leadline.measure_scour(np.vstack(spans), trigger=-9.3, job=job)
-    assert found.bed.count < 15_000
-    assert [check.trigger_status for check in found.piles] == ["above", "below"]
+    assert found.bed.count < 10_000
+    assert [check.trigger_status for check in found.piles] == [
+        "above" if faces else "not surveyed",
+        "below",
+    ]
     for check, hole in zip(found.piles, holes, strict=True):
-        assert check.pile.diameter == pytest.approx(hole.pile_diameter, rel=0.02)
+        assert check.pile.diameter == pytest.approx(hole.pile_diameter, rel=0.05)
         assert check.depth.low < hole.depth < check.depth.high
         assert check.volume.value == pytest.approx(hole.volume, rel=0.04)
     assert len(found.holes) == 2

@@ -35,6 +35,7 @@ from leadline.tiles.tile import within
 
 WHOLE_POINTS = 2_000_000  # a survey of no more is one tile
 TILE_POINTS = 1_000_000
+_WEIGHT = 3  # a fit needs as much memory as this many times its points do in other jobs
 _MARGIN = 40  # spacings
 _SAMPLED = 64  # one point in so many gives the scale of the margin
 _FEWEST = 16  # soundings in and round a tile; fewer cannot show their roughness or their reach
@@ -157,6 +158,7 @@ def in_tiles(points: Stream, job: Job, options: FitOptions, progress: Progress) 
     margin = max(_margin(points, keep, bounds), 2 * (options.max_gap or 0))
     shape = Shape(margin, _ENDLESS, margin, TILE_POINTS, reach=margin, compact=False)
     tiling = job.split(points, shape, keep=keep, progress=part_of(progress, 0.1, 0.5))
+    tiling = replace(tiling, sizes=[_WEIGHT * size for size in tiling.sizes])
     options = replace(options, covers=find_covers(points, tiling, margin))
     counting, step = part_of(progress, 0.5, 1), "finding the spacing"
     occupied = np.array(list(tiling.map(partial(_occupied, bounds), progress=counting, step=step)))

@@ -17,6 +17,7 @@ from leadline.io.points.options import ReadOptions
 from leadline.io.staging import output_folder, refuse_overwriting
 from leadline.reporting.scour import OUTPUTS, write_scour
 from leadline.reporting.sectionfiles import SECTION_FILES
+from leadline.surfaces.overview import held_share
 from leadline.tiles import WORK, Job
 from leadline.workflows._surveys import open_survey
 
@@ -107,5 +108,5 @@ def reference_bed(
     reading["columns"] = None  # they are those of the survey's own file
     bed = open_survey([Path(reference)], **reading)
     if isinstance(bed, Stream):
-        return bed.whole()
+        return held_share(bed)
     return PointCloud(bed.soundings, frame=bed.frame, source=bed.source, origins=bed.origins)

@@ -12,7 +12,6 @@ from leadline.change.scour.closeups import CloseUps
 from leadline.change.scour.hole import Hole, measure_hole
 from leadline.change.scour.reference import AsBuilt
 from leadline.change.scour.result import Scour
-from leadline.change.scour.search import find_holes
 from leadline.change.scour.seeds import find_seeds
 from leadline.change.sections import GivenLine, section_lines
 from leadline.clouds.frames import to_frame
@@ -80,7 +79,7 @@ def measure_scour(
     standing = close.piles() if piles is None else list(piles)
     expected_pile = piles is None and not bed.scanned
     seeds = find_seeds(bed, cells, elevation, sigma)
-    traces, standing = find_holes(bed, seeds, standing, expected_pile)
+    traces, standing = close.holes(seeds, standing, expected_pile)
     standing = [_labelled(pile, n, footing, trigger) for n, pile in enumerate(standing, start=1)]
     faces, traces = close.faces(standing, traces)
 
