@@ -58,3 +58,10 @@ def test_ransac_finds_the_bed_and_not_the_larger_wall():
     plane = fit_plane(np.vstack([wall, bed]))
     assert np.abs(bed[:, :2] @ plane[:2] + plane[2] + 3).max() < 0.2
     assert fit_plane(rng.permutation(np.vstack([wall, bed]))) == pytest.approx(plane)
+
+
+def test_ransac_does_not_tilt_its_plane_to_take_in_a_low_object():
+    rng = np.random.default_rng(0)
+    bed = rng.uniform((-5, -5, -0.01), (5, 5, 0.01), (3000, 3))
+    slab = rng.uniform((2, 0, 0.25), (3, 1, 0.3), (500, 3))
+    assert fit_plane(np.vstack([bed, slab])) == pytest.approx([0, 0, 0], abs=0.002)

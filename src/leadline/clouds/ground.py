@@ -213,7 +213,8 @@ def _low_start(blocks: _Blocks, z: Array, support: Array) -> Array:
 def fit_plane(xyz: Array, seed: int = 0) -> Array | None:
     """The tire paper's bed, by RANSAC: (a, b, c) of z = a x + b y + c, or None if none is level.
 
-    The best plane has a near-vertical normal and the most points within `PLANE_BAND` of it.
+    Planes with a near-vertical normal are ranked as in MSAC, and the best is fitted again to the
+    points within `PLANE_BAND` of it. A bare count of those would tilt it to take in objects.
     """
     rng = np.random.default_rng(seed)
     canonical = np.argsort(xyz @ np.array([1, math.e, math.pi]))
@@ -229,10 +230,11 @@ def fit_plane(xyz: Array, seed: int = 0) -> Array | None:
     offsets = sample[:, 2] - slopes @ sample[:, :2].T
     through = first[level][:500]
     offsets -= (through[:, 2] - np.sum(slopes * through[:, :2], axis=1))[:, None]
-    inliers = np.abs(offsets) < PLANE_BAND
-    best = inliers.sum(axis=1).argmax()
-    offset = np.median(sample[inliers[best], 2] - sample[inliers[best], :2] @ slopes[best])
-    return np.append(slopes[best], offset)
+    best = np.minimum(offsets**2, PLANE_BAND**2).sum(axis=1).argmin()
+    bed = sample[np.abs(offsets[best]) < PLANE_BAND]
+    middle = bed.mean(axis=0)
+    slope = np.linalg.lstsq((bed - middle)[:, :2], (bed - middle)[:, 2])[0]
+    return np.append(slope, np.median(bed[:, 2] - bed[:, :2] @ slope))
 
 
 def plane_bed(xyz: Array, plane: Array) -> Ground:
