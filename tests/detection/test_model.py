@@ -90,6 +90,18 @@ def test_a_box_across_a_long_object_is_turned_along_it():
     assert found.heading_deg == pytest.approx(45, abs=3)
 
 
+def test_a_flat_box_leaves_the_pile_beside_its_tire():
+    rng = np.random.default_rng(0)
+    bed = np.column_stack([rng.uniform(-4, 4, (60_000, 2)), np.zeros(60_000)])
+    around = np.exp(2j * np.pi * rng.random(20_000))
+    tire, pile = around * rng.uniform(0.3, 0.55, 20_000), 0.68 + 0.15 * around
+    tire = np.column_stack([tire.real, tire.imag, rng.uniform(0.25, 0.35, 20_000)])
+    pile = np.column_stack([pile.real, pile.imag, rng.uniform(0, 5, 20_000)])
+    found = leadline.detect(np.vstack([bed, tire, pile]), model=FINDER, seabed="plane")
+    assert [target.label for target in found] == ["tire", "structure"]
+    assert found[0].height < 0.5
+
+
 def test_voxels_are_read_from_either_format():
     rng = np.random.default_rng(0)
     packed = torch.from_numpy(rng.random((48, 8, 16)))

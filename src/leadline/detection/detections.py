@@ -80,6 +80,7 @@ def _run_network(
         proposals, on_object = propose(model, xyz, height, found.ground)
     else:
         proposals, on_object = propose_boxes(model, xyz, height)
+        on_object[found.classes == np.uint8(PointClass.STRUCTURE)] = NEVER  # a flat box has no top
     if not found.is_fitted:
         on_object[height < model.encoder.get("band", PLANE_BAND)] = NEVER
     return proposals, on_object
