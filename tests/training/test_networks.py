@@ -46,6 +46,12 @@ def test_full_size_faster_rcnn_has_vgg16s_layers():
     assert network.roi_heads.box_head.fc6.in_features == 512 * 7 * 7
 
 
+@pytest.mark.parametrize(("width", "side"), [(0.01, 128), (0.125, 128), (0.5, 288), (1, 416)])
+def test_narrow_box_networks_learn_from_crops_and_full_ones_from_whole_images(width, side):
+    with torch.device("meta"):
+        assert Yolo(1, width, window=416).side == side
+
+
 @pytest.mark.parametrize(("kind", "millions"), [(PointNet, 3.5), (PointConv, 19.6)])
 def test_full_size_point_networks_have_the_published_size(kind, millions):
     with torch.device("meta"):

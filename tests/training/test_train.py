@@ -76,10 +76,17 @@ def test_trains_matches_pytorch_and_detects(arch, cli, scan_folder, tmp_path, ex
     assert (run.code, f"give it as {option}" in run.err) == (1, True)
 
 
-@pytest.mark.parametrize("arch", ["yolov3", "faster-rcnn"])
-def test_box_detectors_learn_to_place_what_they_are_shown(arch, scans, tmp_path):
+@pytest.mark.parametrize(
+    ("arch", "network", "batch"),
+    [("yolov3", "yolo.Yolo", 6), ("faster-rcnn", "faster_rcnn.FasterRcnn", 2)],
+)
+def test_box_detectors_learn_to_place_what_they_are_shown(
+    arch, network, batch, scans, tmp_path, monkeypatch
+):
+    needing(arch)
+    monkeypatch.setattr(f"leadline.training.{network}.batch", batch)
     choices = {"epochs": 60, "width": 0.04, "only": ("tire",)}
-    train.train(tmp_path / "m.onnx", scans, architecture=needing(arch), **choices)
+    train.train(tmp_path / "m.onnx", scans, architecture=arch, **choices)
     assert evaluate(scans, tmp_path / "m.onnx").scores["tire"].ap > 0.3
 
 

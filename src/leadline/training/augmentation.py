@@ -11,7 +11,7 @@ from leadline.core.footprint import Footprint
 from leadline.detection.boxes import FlatEncoder, flatten
 from leadline.detection.samples import SampleEncoder
 from leadline.io.points.shapes import LabelledShape
-from leadline.training.crops import PIXELS, VISIBLE, draw_middle
+from leadline.training.crops import VISIBLE, draw_middle
 from leadline.training.examples import FEWEST_SHAPE_POINTS, Example
 
 TURNS = 72
@@ -70,11 +70,13 @@ def flat_image(
     return FlatImage(flatten(uv.T, side), np.reshape(boxes, (-1, 4)).astype(np.float32), numbers)
 
 
-def draw_flat(rng: Rng, example: Example, labels: Sequence[str], pixel: float) -> FlatImage:
+def draw_flat(
+    rng: Rng, example: Example, labels: Sequence[str], pixel: float, side: int
+) -> FlatImage:
     """A random square, turned by a whole number of steps, perhaps mirrored, and a little zoomed."""
     middle = draw_middle(rng, example, example.boxes)
     turn = rotation(int(rng.integers(TURNS))) * (1, rng.choice([-1, 1])) * rng.uniform(0.92, 1.08)
-    return flat_image(example, labels, pixel, PIXELS, middle, turn)
+    return flat_image(example, labels, pixel, side, middle, turn)
 
 
 def turned(sample: Array, turn: Array) -> Array:

@@ -11,12 +11,15 @@ from torch.nn import functional
 
 from leadline.core.arrays import Array
 
+LEAST_SIDE = 128
+FULL_WIDTH_RATE = 1e-3  # a wide layer sums the steps of more weights, so each must be smaller
+
 
 class TrainableNetwork(nn.Module):
     """`forward` is what the model file computes. Training calls `features` and then `loss`."""
 
-    batch: ClassVar[int] = 16
-    rate: ClassVar[float] = 3e-3
+    batch: int = 16
+    rate: float = 3e-3
     input_name: ClassVar[str] = "image"
     output_names: ClassVar[tuple[str, ...]]
     free_axes: ClassVar[dict[int, str]] = {}  # of the input
@@ -39,13 +42,21 @@ class TrainableNetwork(nn.Module):
 
 
 class BoxNetwork(TrainableNetwork):
-    """Maps flat images to the outputs that `leadline.detection.boxes` describes."""
+    """Maps flat images to the outputs that `leadline.detection.boxes` describes.
+
+    Attributes:
+        window: the side in pixels of its images in use.
+        side: that in training. At full width they are whole, as in the tire paper. A narrow
+            network, which is meant for a CPU, learns sooner from crops round the objects.
+    """
 
     output_names = ("boxes", "confidences")
 
-    def __init__(self, window: int) -> None:
+    def __init__(self, width: float, window: int) -> None:
         super().__init__()
         self.window = window
+        self.side = max(int(window * width**0.5) // 32 * 32, LEAST_SIDE)
+        self.rate = min(self.rate, FULL_WIDTH_RATE / width**0.5)
 
     def collate(self, samples: Sequence[tuple]) -> list[Array]:
         """Images with fewer boxes than others are given empty ones, labelled -1."""
@@ -71,9 +82,10 @@ class PointNetwork(TrainableNetwork):
     output_names = ("odds",)
     free_axes: ClassVar = {0: "samples"}
 
-    def __init__(self, points: int) -> None:
+    def __init__(self, width: float, points: int) -> None:
         super().__init__()
         self.points = points
+        self.rate = min(self.rate, 2 * FULL_WIDTH_RATE / width)
 
     def features(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """A logit for each label, and a penalty to add to the loss."""

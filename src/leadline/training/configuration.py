@@ -17,7 +17,7 @@ from leadline.detection.boxes import FlatEncoder
 from leadline.detection.model import SHIPPED, Model, load_model
 from leadline.detection.samples import SampleEncoder
 from leadline.detection.scores import UNCALIBRATED
-from leadline.training.augmentation import draw_flat, draw_sample, without_bed
+from leadline.training.augmentation import FlatImage, draw_flat, draw_sample, without_bed
 from leadline.training.base import TrainableNetwork
 from leadline.training.crops import Crop, draw_crop
 from leadline.training.examples import Example, cut_out, listed_examples, shapes_in
@@ -140,15 +140,20 @@ def boxes(
     network = kind(len(labels), recipe.share_of_width, encoder.window)
     steps = (recipe.epochs or 0) * len(examples) or max(BOX_STEPS, EPOCHS * len(examples))
     scans = f"{len(examples):,} {'simulated' if data is None else 'labelled'} scans"
+
+    def draw(rng: Rng) -> FlatImage:
+        example = examples[rng.integers(len(examples))]
+        return draw_flat(rng, example, labels, encoder.pixel, network.side)
+
     return TrainingConfig(
         network,
-        lambda rng: draw_flat(rng, examples[rng.integers(len(examples))], labels, encoder.pixel),
+        draw,
         steps,
         network.rate,
         _fingerprint([recipe, *map(_summary, examples)]),
         labels,
         asdict(encoder),
-        _provenance(recipe, scans, f"{steps * network.batch:,} crops"),
+        _provenance(recipe, scans, f"{steps * network.batch:,} images"),
     )
 
 

@@ -17,6 +17,7 @@ VGG16 = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))  # channels, convoluti
 POOLS = 3  # one fewer than published: at a stride of 16 a car tire would be a single cell
 ANCHOR_SIZES, ANCHOR_SHAPES = (14, 28, 56), (0.4, 1.0, 2.5)  # pixels; height to width
 POOLED = 7
+PIXELS_A_REGION = 676  # so that a whole image gives the second stage 256 to learn from
 
 
 def _vgg16(width: float) -> nn.Sequential:
@@ -39,20 +40,21 @@ class FasterRcnn(BoxNetwork):
     batch = 8
 
     def __init__(self, label_count: int, width: float, window: int) -> None:
-        super().__init__(window)
+        super().__init__(width, window)
         self.label_count, hidden = label_count, narrowed(1024, width)
+        regions = self.side**2 // PIXELS_A_REGION
         parts = faster_rcnn.FasterRCNN(
             _vgg16(width),
             rpn_anchor_generator=AnchorGenerator((ANCHOR_SIZES,), (ANCHOR_SHAPES,)),
-            rpn_pre_nms_top_n_train=150,
-            rpn_post_nms_top_n_train=48,
+            rpn_pre_nms_top_n_train=6 * regions,
+            rpn_post_nms_top_n_train=2 * regions,
             rpn_pre_nms_top_n_test=2000,
             rpn_post_nms_top_n_test=400,
             rpn_fg_iou_thresh=0.6,
             box_roi_pool=MultiScaleRoIAlign(["0"], POOLED, sampling_ratio=1),
             box_head=faster_rcnn.TwoMLPHead(narrowed(VGG16[-1][0], width) * POOLED**2, hidden),
             box_predictor=faster_rcnn.FastRCNNPredictor(hidden, 1 + label_count),
-            box_batch_size_per_image=24,
+            box_batch_size_per_image=regions,
             box_score_thresh=LEAST_CONFIDENCE,
             box_detections_per_img=300,
         )

@@ -68,7 +68,7 @@ class PointConv(PointNetwork):
     """Takes samples that `farthest_first` has ordered, so that each layer's centres come first."""
 
     def __init__(self, label_count: int, width: float, points: int) -> None:
-        super().__init__(points)
+        super().__init__(width, points)
         first, neighbours = points // CENTRE_SHARE, min(max(points // 32, 12), 32)
         groups = ((first, neighbours), (first // 4, min(2 * neighbours, first)), (0, 0))
         self.layers, inputs = nn.ModuleList(), 3

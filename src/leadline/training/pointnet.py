@@ -61,7 +61,7 @@ def skewness(matrices: Tensor) -> Tensor:
 
 class PointNet(PointNetwork):
     def __init__(self, label_count: int, width: float, points: int) -> None:
-        super().__init__(points)
+        super().__init__(width, points)
         c64, c128, c256, c512, c1024 = (narrowed(c, width) for c in (64, 128, 256, 512, 1024))
         self.align_points, self.local = TNet(3, width), Perceptron(3, c64, c64)
         self.align_features, self.pooled = TNet(c64, width), _Pooled(c64, c64, c128, c1024)

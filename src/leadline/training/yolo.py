@@ -81,7 +81,7 @@ class _DetectionHead(nn.Module):
 
 class Yolo(BoxNetwork):
     def __init__(self, label_count: int, width: float, window: int) -> None:
-        super().__init__(window)
+        super().__init__(width, window)
         self.outputs = FIRST_LABEL + label_count
         self.backbone = Darknet53(width)
         self.scales = nn.ModuleList(
