@@ -1,57 +1,32 @@
-"""The tire paper's Tables 3 and 4, a second opinion, and fine-tuning.
+"""The point networks among debris and as a second opinion, and fine-tuning.
 
 Scans and trained networks are kept in --work, so a second run only scores. Scans from
-TEST_SEED on were used for neither training nor tuning; --tuning swaps in others, and holds out a
-tenth of ModelNet's training split in place of its test split.
+TEST_SEED on were used for neither training nor tuning; --tuning swaps in others.
 """
 
 import argparse
-import pickle
 import time
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from tire_paper import TEST_SEED, TRAIN_SEED, TUNING_SEED, cached
 
 import leadline
-from leadline.clouds.ground import fit_ground, fit_plane, plane_bed
 from leadline.core.targets import PointClass
-from leadline.detection.boxes import propose_boxes
 from leadline.detection.evaluation import COUNTED_POINTS, counts, score, tabulate
-from leadline.detection.model import BOX_DETECTORS, CLASSIFIERS, load_model
-from leadline.io.staging import staged_file
+from leadline.detection.model import CLASSIFIERS, load_model
 from leadline.simulation import sensors, surveys
 from leadline.simulation.echoes import Acoustics
 from leadline.simulation.scene import Item, lay, make_scene
 from leadline.simulation.solids import Box, Placed, Rods, Union, rotation
 from leadline.training.evaluation import evaluate
 from leadline.training.examples import cut_out, make_example, simulated_example
-from leadline.training.sources import Sources
 
-TRAIN_SEED, TEST_SEED, TUNING_SEED = 3_000_000, 3_100_000, 3_200_000
-TRAIN_SCANS, TEST_SCANS = 100, 44  # each is four images of 7.5 m: the paper's 400 and 176
-TRAIN_TIRES, TEST_TIRES = 350, 159  # the shares that tires have in the paper's 41 classes
+TEST_SCANS = 44
 DEBRIS_SCENES = 300
-BOX_EPOCHS = 15
-BANDS = {"smooth": 0.06, "rugged": 0.08}  # over a curved bed; a plane takes the paper's 0.2
-POINT_EPOCHS = {"modelnet": 30, "debris": 6}
-SAMPLE_POINTS = 256
-BOX_FIELDS = ("x", "y", "length", "width", "heading_deg")
-
-
-def chosen(names):
-    return [name for name in names if name in options.networks]
-
-
-def cached(name, make):
-    path = options.work / f"{name}.pickle"
-    if not path.exists():
-        content = pickle.dumps(make())
-        with staged_file(path) as scratch:
-            scratch.write_bytes(content)
-    return pickle.loads(path.read_bytes())
+EPOCHS, SAMPLE_POINTS = 6, 256
 
 
 def trained(name, data, **choices):
@@ -71,71 +46,24 @@ def show_progress(done, step):
 
 
 def tripod_scan(seed, bed, thing=None):
-    """Smooth is a flat bed and independent noise; rugged has ripples, pits and the sonar's arcs."""
     rng = np.random.default_rng(seed)
-    scene = make_scene(rng, "flat" if bed == "smooth" else bed, 12 if thing else 20)
+    scene = make_scene(rng, bed, 12 if thing else 20)
     if thing:
         scene = with_things(rng, scene, thing)
     head = surveys.head_above(scene, (0, 0), rng.uniform(1.5, 2.5))
-    acoustics = Acoustics(arcs=None) if bed == "smooth" else Acoustics()
-    return surveys.scan(rng, scene, sensors.tripod(head), acoustics, origin=head)
+    return surveys.scan(rng, scene, sensors.tripod(head), Acoustics(), origin=head)
 
 
 def held_out(bed, thing=None, count=TEST_SCANS):
     first = TUNING_SEED if options.tuning else TEST_SEED
     for seed in range(first, first + (count // 3 if options.tuning else count)):
-        yield cached(f"scan-{thing or bed}-{seed}", partial(tripod_scan, seed, bed, thing))
+        path = options.work / f"scan-{thing or bed}-{seed}.pickle"
+        yield cached(path, partial(tripod_scan, seed, bed, thing))
 
 
-def training_examples(bed, seabed):
-    def example(seed):
-        return make_example(tripod_scan(seed, bed), seabed)
-
-    seeds = range(TRAIN_SEED, TRAIN_SEED + TRAIN_SCANS)
-    return [cached(f"example-{bed}-{seabed}-{seed}", partial(example, seed)) for seed in seeds]
-
-
-def boxes_as_drawn(scans, model):
-    """Score the network's own boxes, as the paper does, before Leadline measures anything."""
-    pairs = []
-    for scan in scans:
-        xyz, like = scan.cloud.xyz, replace(scan.targets[0], label="tire")
-        bed = plane_bed(xyz, fit_plane(xyz)) if options.seabed == "plane" else fit_ground(xyz)
-        found = []
-        for each in propose_boxes(model, xyz, bed.height(xyz))[0]:
-            box = {name: getattr(each.box, name) for name in BOX_FIELDS}
-            found.append(replace(like, score=each.presence, **box))
-        pairs.append((found, scan.targets))
-    return score(pairs, listed_from=model.named_from)["tire"]
-
-
-def detection():
-    """Table 3, for tires. The paper's networks are scored once, and the default every time."""
-    for bed in options.beds:
-        scores = {}
-        for name in chosen(BOX_DETECTORS):
-            key = f"{name}-{bed}-{options.seabed}"
-            data = partial(training_examples, bed, options.seabed)
-            band = BANDS[bed] if options.seabed == "curved" else None
-            choices = {
-                "epochs": options.epochs or BOX_EPOCHS,
-                "seabed": options.seabed,
-                "band": band,
-            }
-            model = trained(key, data, architecture=name, only=("tire",), **choices)
-            trial = partial(boxes_as_drawn, held_out(bed), model)
-            scores[name] = cached(f"boxes-{key}-{options.tuning}", trial)
-            if options.through_detect:
-                scores[f"{name}, detect"] = evaluate(held_out(bed), model).scores["tire"]
-        if "default" in options.networks:
-            scores["default"] = evaluate(held_out(bed), options.model).scores["tire"]
-        print(f"{bed}:\n{tabulate(scores, in_full=True)}")
-        print("Errors:", ", ".join(f"{name} {each.errors}" for name, each in scores.items()))
-
-
-def debris_shapes(only=()):
+def debris_shapes():
     for seed in range(DEBRIS_SCENES):
-        yield from cut_out(simulated_example(seed, options.work / "scenes"), only)
+        yield from cut_out(simulated_example(seed, options.work / "scenes"))
 
 
 def held_out_shapes():
@@ -143,53 +71,25 @@ def held_out_shapes():
         shapes = (s for scan in held_out("rugged") for s in cut_out(make_example(scan)))
         return [shape for shape in shapes if len(shape.points) >= COUNTED_POINTS]
 
-    return cached(f"shapes-{options.tuning}", cut)
+    return cached(options.work / f"shapes-{options.tuning}.pickle", cut)
 
 
-def classifier(name, task, data):
-    epochs = options.epochs or POINT_EPOCHS[task.split("-")[0]]
-    return trained(f"{name}-{task}", data, architecture=name, epochs=epochs, points=SAMPLE_POINTS)
-
-
-def modelnet_splits():
-    sources = Sources([options.modelnet])
-    train = list(sources.read("train"))
-    if options.tuning:
-        return [shape for number, shape in enumerate(train) if number % 10], train[::10]
-    return train, list(sources.read("test"))
-
-
-def modelnet():
-    """Table 4, without tires."""
-    train, test = modelnet_splits()
-    for name in chosen(CLASSIFIERS):
-        accuracy = evaluate(test, classifier(name, "modelnet", train.copy)).accuracy
-        print(f"{name}: {accuracy:.1%} of {len(test)}", flush=True)
-
-
-def modelnet_tire():
-    """Table 4, with tires as one more class."""
-    train, test = modelnet_splits()
-    train += islice(debris_shapes(["tire"]), TRAIN_TIRES)
-    tires = [shape for shape in held_out_shapes() if shape.label == "tire"][:TEST_TIRES]
-    for name in chosen(CLASSIFIERS):
-        model = classifier(name, "modelnet-tire", train.copy)
-        for title, shapes in (("ModelNet", test), ("both", test + tires), ("tires", tires)):
-            accuracy = evaluate(shapes, model).accuracy
-            print(f"{name} with tires, on {title}: {accuracy:.1%} of {len(shapes)}", flush=True)
+def classifier(name):
+    choices = {"architecture": name, "epochs": options.epochs or EPOCHS, "points": SAMPLE_POINTS}
+    return trained(f"{name}-debris", debris_shapes, **choices)
 
 
 def debris():
     """Tires among boulders and other debris, cut out by their true points."""
-    for name in chosen(CLASSIFIERS):
-        result = evaluate(held_out_shapes(), classifier(name, "debris", debris_shapes))
+    for name in options.networks:
+        result = evaluate(held_out_shapes(), classifier(name))
         print(f"{name}: {result.notes[0]}\n{tabulate(result.scores, in_full=True)}", flush=True)
 
 
 def second_opinion():
     """The default alone, renamed by a classifier, and renamed only where that is the surer."""
-    for name in chosen(CLASSIFIERS):
-        namer, detector = classifier(name, "debris", debris_shapes), load_model(options.model)
+    for name in options.networks:
+        namer, detector = classifier(name), load_model(options.model)
         lists = {"alone": [], f"renamed by {name}": [], "the surer of the two": []}
         for scan in held_out("rugged"):
             alone = leadline.detect(scan.cloud, model=detector)
@@ -264,21 +164,14 @@ def fine_tuning():
 
 
 if __name__ == "__main__":
-    jobs = {
-        job.__name__.replace("_", "-"): job
-        for job in (detection, modelnet, modelnet_tire, debris, second_opinion, fine_tuning)
-    }
+    jobs = {job.__name__.replace("_", "-"): job for job in (debris, second_opinion, fine_tuning)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--work", type=Path, required=True)
-    parser.add_argument("--networks", nargs="+", default=["default", *BOX_DETECTORS, *CLASSIFIERS])
-    parser.add_argument("--beds", nargs="+", default=["smooth", "rugged"])
-    parser.add_argument("--seabed", choices=["curved", "plane"], default="curved")
-    parser.add_argument("--modelnet", type=Path, default=Path("../shared/data/modelnet10"))
+    parser.add_argument("--networks", nargs="+", choices=CLASSIFIERS, default=CLASSIFIERS)
     parser.add_argument("--model", type=Path, help="a default detector in place of the shipped one")
     parser.add_argument("--thing", choices=["trolley", "tetrapod"], default="trolley")
     parser.add_argument("--epochs", type=int)
-    parser.add_argument("--through-detect", action="store_true", help="for the box detectors too")
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()
