@@ -4,12 +4,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import rasterio
 from scipy.interpolate import LinearNDInterpolator
 from scipy.ndimage import map_coordinates
 from scipy.spatial import KDTree
 
+import leadline
 from leadline.core.grid import Grid
+from leadline.io.rasters.reading import read_grid
 from leadline.scanning.disc import sunflower
 from leadline.simulation.tank import TANK_DEPTH, TANK_RADIUS, KnownBed
 
@@ -71,15 +72,25 @@ def hills(x, y, rng):
 
 SHAPES = (cone, small_hole, scour, bank, waves, dunes, mounds, hills)
 MADE = {shape.__name__.replace("_", "-"): shape for shape in SHAPES}
-REAL = ("reef", "river")
+# Each survey's file, its disc's radius and its cell. Seeds below `FIRST_SEED` are for tuning, and
+# keep to the southern halves of the first two, and to the bay. The rest is held out for scoring.
+SURVEYS = {
+    "reef": ("reef/horseshoe.tif", 1.5, 0.01),
+    "river": ("river-bed/dunes-and-boulders.xyz", 4.0, 0.05),
+    "sand": ("multibeam/em2040c-sand.laz", 4.0, 0.05),
+    "cobbles": ("cobbles/otira.laz", 1.5, 0.02),
+    "bay": ("multibeam/r2sonic-bay.laz", 4.0, 0.05),
+}
+FIRST_SEED = 100
+REAL = ("reef", "river", "sand", "cobbles")
 NAMES = (*MADE, *REAL)
 
 
 def make_bed(name: str, seed: int, data: Path) -> KnownBed:
     """Made beds are the size of the tank. Real ones keep their size, in its proportions."""
-    rng = np.random.default_rng([seed, NAMES.index(name)])
-    if name in REAL:
-        return _real_patch(name, rng, data)
+    rng = np.random.default_rng([seed, [*MADE, *SURVEYS].index(name)])
+    if name in SURVEYS:
+        return _real_patch(name, rng, data, held_out=seed >= FIRST_SEED)
     turn = rng.uniform(0, 2 * np.pi)
     rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
     corners = np.array([[-0.6, -0.6], [0.6, 0.6]])
@@ -88,9 +99,25 @@ def make_bed(name: str, seed: int, data: Path) -> KnownBed:
     return _bed(name, grid, heights - TANK_DEPTH, np.zeros(2), TANK_RADIUS)
 
 
-def _real_patch(name, rng, data):
-    grid, heights = _reef(data) if name == "reef" else _river(data)
-    radius = 1.5 if name == "reef" else 4.0
+def with_new_hole(bed: KnownBed, seed: int) -> KnownBed:
+    """The bed after a lopsided hole, a fifth to a third as wide as the disc, has opened in it."""
+    rng = np.random.default_rng([seed, 19])
+    centre = 0.7 * np.sqrt(rng.random()) * np.exp(2j * np.pi * rng.random())
+    reach, phase = rng.uniform(0.2, 0.33), rng.uniform(0, 7)
+
+    def height(xy):
+        away = xy @ [1, 1j] / bed.radius - centre
+        out = np.abs(away) / (reach * (1 + 0.15 * np.cos(np.angle(away) + phase)))
+        return bed.height(xy) - 0.4 * reach * bed.radius * np.cos(np.pi / 2 * out.clip(max=1)) ** 2
+
+    return KnownBed(bed.name, height, bed.radius)
+
+
+def _real_patch(name, rng, data, held_out):
+    file, radius, cell = SURVEYS[name]
+    grid, heights = _survey(data / file, cell)
+    if name in ("reef", "river"):
+        heights = np.where(((grid.y > grid.y.mean()) == held_out)[:, None], heights, np.nan)
     while True:  # until the patch, and a margin for the beam, has been surveyed throughout
         centre = np.array([rng.choice(grid.x), rng.choice(grid.y)])
         rim = centre + sunflower(500, 1.2 * radius)
@@ -117,17 +144,13 @@ def _bed(name, grid, heights, centre, radius):
 
 
 @cache
-def _reef(data):
-    with rasterio.open(data / "reef" / "horseshoe.tif") as file:
-        heights = file.read(1, masked=True)[::-1].astype(float)
-        return Grid(0, 0, file.res[0], *heights.shape), heights.filled(np.nan)
-
-
-@cache
-def _river(data):
-    xyz = np.loadtxt(data / "river-bed" / "dunes-and-boulders.xyz")
-    xyz -= xyz.mean(axis=0)
-    grid = Grid.covering(xyz, 0.05)
+def _survey(path, cell):
+    if path.suffix == ".tif":
+        return read_grid(path, assume_up=True)[:2]
+    xyz = leadline.read(path, z_down=False).xyz
+    xyz = xyz - xyz.mean(axis=0)
+    grid = Grid.covering(xyz, cell)
+    xyz = xyz[np.unique(grid.index(xyz), return_index=True)[1]]
     heights = LinearNDInterpolator(xyz[:, :2], xyz[:, 2])(grid.centres())
     heights[KDTree(xyz[:, :2]).query(grid.centres(), distance_upper_bound=0.3)[0] > 0.3] = np.nan
     return grid, heights.reshape(grid.shape)

@@ -108,7 +108,7 @@ def test_continuing_a_spreadsheets_copy_keeps_that_copy(log):
         ("1,0,30,2,", "1,0,30,-2,", "line 2: range_m '-2' is not positive"),
         ("1,0,30,2,", "1,0,2,", "line 2: format '' should be"),
         ("\n3,", "\n1,", "has ping 1 twice"),
-        ("pings-1", "pings-2", "upgrade Leadline"),
+        ("pings-1", "pings-3", "upgrade Leadline"),
         ("origin_z_m", "z", "lacks the column origin_z_m"),
         ("500000.25", "500001", "position changes at ping 2"),
         ("ping,", "x,", "no ping log's header"),

@@ -60,6 +60,8 @@ def test_one_echo_is_enough_for_a_report(tmp_path):
 )
 def test_the_verdict_gives_its_reason(state, level, words):
     usual = {"estimated_error": 0.0006, "tolerance": 0.002, "pings": range(100), "unseen": 0}
-    planner = SimpleNamespace(**usual | {"tolerance_met": False, "done": False} | state)
+    planner = SimpleNamespace(
+        **usual | {"tolerance_met": False, "done": False, "least_pings": 70} | state
+    )
     verdict = _verdict(planner)
     assert verdict.level == level and words in f"{verdict.finding} {verdict.action}"

@@ -16,7 +16,7 @@ FLAT, HOLE, WAVE = map(load_bed, ("flat", "hole", "wave"))
 
 
 def scan(rig, pings, spoil=lambda number, ping: ping, **settings):
-    planner = Planner(rig.bed.radius, rig.beam_deg, **settings)
+    planner = Planner(rig.bed.radius, rig.beam_deg, **{"beam_sigma_deg": 0} | settings)
     while len(planner.pings) < pings and not planner.done:
         planner.tell_many([spoil(len(planner.pings), rig.ping(*planner.ask()))])
     return planner
@@ -66,15 +66,27 @@ def test_sigma_and_samples_allow_for_the_tip_that_the_beam_cannot_reach(hole_sca
     assert surface.sample(places, 2000).std(axis=0) == pytest.approx(sigma, rel=0.1)
 
 
+@pytest.mark.parametrize(("told", "threshold_db"), [(3.5, None), (6.5, -13)])
+def test_a_wrong_width_is_learnt_on_a_plain_bed_and_kept_in_sigma(told, threshold_db):
+    rig, planner = SimulatedRig(FLAT, 5, 0.0003, threshold_db=threshold_db), Planner(0.4, told)
+    for _ in range(45):
+        planner.tell_many([rig.ping(*planner.ask())])
+    (trusting := Planner(0.4, told, beam_sigma_deg=0)).tell_many(planner.pings)
+    error, sigma = errors(planner, FLAT)
+    assert rmse(planner, FLAT) < rmse(trusting, FLAT) / 2
+    assert np.mean(np.abs(error) < 1.96 * sigma) > 0.9
+
+
 def test_a_log_told_at_once_gives_the_same_map(hole_scan):
-    replayed = Planner(0.4, 5)
+    replayed = Planner(0.4, 5, beam_sigma_deg=0)
     replayed.tell_many(hole_scan.pings)
     np.testing.assert_array_equal(errors(replayed, HOLE), errors(hole_scan, HOLE))
 
 
 def test_a_raster_with_fish_and_no_second_tries_is_mapped(monkeypatch):
     monkeypatch.setattr(mapper, "MAX_SEARCHED", 40)
-    rig, planner = SimulatedRig(WAVE, beam_deg=5, false_echoes=0.05), Planner(0.4, 5)
+    rig = SimulatedRig(WAVE, beam_deg=5, false_echoes=0.05)
+    planner = Planner(0.4, 5, beam_sigma_deg=0)
     planner.tell_many(rig.ping(pan, t) for pan in range(0, 360, 20) for t in range(4, 45, 6))
     assert rmse(planner, WAVE) < 0.001
 
@@ -151,7 +163,7 @@ def test_stops_by_itself_within_the_tolerance():
 def test_aims_depend_on_neither_threads_nor_looking_at_the_map():
     with threadpool_limits(2):
         expected = scan(SimulatedRig(HOLE, 5), 30).pings
-    planner = Planner(0.4, 5)
+    planner = Planner(0.4, 5, beam_sigma_deg=0)
     for number, ping in enumerate(expected):
         assert planner.ask() == planner.ask() == (ping.pan_deg, ping.tilt_deg)
         planner.tell_many([ping])
@@ -199,7 +211,15 @@ def test_a_sounder_stuck_on_one_aim_still_gives_a_map():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"radius": 0}, {"beam_deg": np.nan}, {"seed": -1}, {"strategy": "x"}, {"tolerance": -1}],
+    [
+        {"radius": 0},
+        {"beam_deg": np.nan},
+        {"seed": -1},
+        {"strategy": "x"},
+        {"tolerance": -1},
+        {"beam_sigma_deg": -1},
+        {"piles": [(1, 0, 1)]},
+    ],
     ids=str,
 )
 def test_bad_settings_are_named(settings):

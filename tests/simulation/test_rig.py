@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 from leadline import Frame, LeadlineError
 from leadline.core.grid import Grid
@@ -15,6 +16,20 @@ FLAT = load_bed("flat")
 def test_range_to_a_level_bed_is_along_the_steepest_ray(beam, tilt):
     ping = SimulatedRig(FLAT, beam, noise_m=0).ping(77, tilt)
     assert ping.range_m == pytest.approx(0.5 / np.cos(np.radians(max(0, tilt - beam / 2))), 5e-4)
+
+
+@pytest.mark.parametrize(("tilt", "threshold_db"), [(25, -13), (45, -13), (45, -8)])
+def test_a_soft_beam_reports_a_quantile_of_its_gaussian_pattern(tilt, threshold_db):
+    heard = SimulatedRig(FLAT, 2, noise_m=0, threshold_db=threshold_db).ping(10, tilt).range_m
+    share = 10 ** (threshold_db / 10) / np.cos(np.radians(tilt)) ** 2
+    expected = tilt + norm.ppf(share) * 2 / np.sqrt(16 * np.log(2))
+    assert np.degrees(np.arccos(0.5 / heard)) == pytest.approx(expected, abs=0.05)
+
+
+def test_echoes_are_lost_where_the_bed_slopes_away():
+    slope = KnownBed("slope", lambda xy: -0.5 - 0.3 * xy[:, 0].clip(-1, 2))
+    for rig in (SimulatedRig(slope, 25, threshold_db=-4), SimulatedRig(slope, 25, fade_deg=40)):
+        assert rig.ping(180, 40).range_m and not rig.ping(0, 40).range_m
 
 
 def test_a_ridge_hides_the_bed_behind_it():

@@ -20,12 +20,18 @@ def emulate(
     ),
     sounder: Annotated[str, typer.Option(metavar="s500|ping1d|isa500|pa500|nmea")] = "s500",
     servos: Annotated[str, typer.Option(metavar="maestro|pca9685|dynamixel")] = "maestro",
-    bed: Annotated[str, typer.Option(metavar="flat|hole|wave|BED.tif")] = "hole",
+    bed: Annotated[str, typer.Option(metavar="flat|hole|wave|pier|BED.tif")] = "hole",
     udp: Annotated[bool, typer.Option("--udp", help="Serve the sounder on loopback UDP.")] = False,
     beam_deg: Annotated[float, typer.Option(help="The beam's full width.")] = 5.0,
     noise_m: Annotated[float, typer.Option(help="A range's sigma.")] = 0.001,
     dropouts: Annotated[float, typer.Option(help="The share of pings with no echo.")] = 0.0,
     false_echoes: Annotated[float, typer.Option(help="The share with a wrong echo.")] = 0.0,
+    threshold_db: Annotated[
+        float | None, typer.Option(help="Soften the beam's edge, with a threshold such as -13.")
+    ] = None,
+    fade_deg: Annotated[
+        float | None, typer.Option(help="The incidence at which half of the echoes are lost.")
+    ] = None,
     mounting_error_deg: Annotated[
         float, typer.Option(min=-10, max=10, help="A lean and a tilt zero that the rig file omits.")
     ] = 0.0,
@@ -42,6 +48,8 @@ def emulate(
         noise_m=noise_m,
         dropouts=dropouts,
         false_echoes=false_echoes,
+        threshold_db=threshold_db,
+        fade_deg=fade_deg,
         mounting_error_deg=mounting_error_deg,
         seed=seed,
     )

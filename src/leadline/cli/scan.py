@@ -7,6 +7,7 @@ import typer
 
 from leadline import simulation, workflows
 from leadline.cli.options import OutputFolder, Seed
+from leadline.cli.scour import OnePile, Piles
 from leadline.cli.terminal import say, watched
 from leadline.core.errors import LeadlineError
 
@@ -21,7 +22,8 @@ def scan(
     output: OutputFolder,
     rig: Annotated[Path | None, typer.Option(metavar="RIG.toml", help="The rig to drive.")] = None,
     simulate: Annotated[
-        str | None, typer.Option(metavar="flat|hole|wave|BED.tif", help="Scan a simulated bed.")
+        str | None,
+        typer.Option(metavar="flat|hole|wave|pier|BED.tif", help="Scan a simulated bed."),
     ] = None,
     strategy: Annotated[
         str | None,
@@ -29,7 +31,9 @@ def scan(
     ] = None,
     pings: Annotated[
         int | None,
-        typer.Option(help="The most pings in all. [default: 120, or 1,000 with --tolerance]"),
+        typer.Option(
+            help="The most pings in all. [default: 120; 60 with --earlier; 1,000 with --tolerance]"
+        ),
     ] = None,
     tolerance: Annotated[
         float | None, typer.Option(metavar="M", help="Stop at this RMS error, in metres.")
@@ -37,6 +41,15 @@ def scan(
     radius: Annotated[
         float | None,
         typer.Option(metavar="M", help="Of the disc to map. [default: the rig file's or bed's]"),
+    ] = None,
+    pile: OnePile = None,
+    piles: Piles = None,
+    earlier: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Start from this scan's map and piles.")
+    ] = None,
+    beam_sigma_deg: Annotated[
+        float | None,
+        typer.Option(help="How well the beam's width is known. [default: as calibrated, or 25%]"),
     ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue the scan in the output folder.")
@@ -47,6 +60,8 @@ def scan(
     servo_error_deg: Annotated[float | None, _simulated("each servo's sigma. [default: 0]")] = None,
     dropouts: Annotated[float | None, _simulated("the share of pings with no echo.")] = None,
     false_echoes: Annotated[float | None, _simulated("the share with a wrong echo.")] = None,
+    threshold_db: Annotated[float | None, _simulated("a soft beam's threshold, as -13.")] = None,
+    fade_deg: Annotated[float | None, _simulated("the incidence that loses half.")] = None,
 ) -> None:
     """Map the bed below a pan-and-tilt echosounder: pings.csv, surface.tif and report.html."""
     faults = {
@@ -55,6 +70,8 @@ def scan(
         "servo_error_deg": servo_error_deg,
         "dropouts": dropouts,
         "false_echoes": false_echoes,
+        "threshold_db": threshold_db,
+        "fade_deg": fade_deg,
     }
     given: dict[str, Any] = {name: value for name, value in faults.items() if value is not None}
     if (rig is None) == (simulate is None):
@@ -74,12 +91,17 @@ def scan(
             pings=pings,
             tolerance=tolerance,
             radius=radius,
+            beam_sigma_deg=beam_sigma_deg,
+            pile=pile,
+            piles=piles,
+            earlier=earlier,
             seed=seed,
             resume=resume,
             progress=progress,
         )
     say(
         result.summary,
+        *result.bed.notes,
         *result.warnings,
         f"Wrote pings.csv, surface.tif and report.html in {output}",
     )

@@ -25,6 +25,7 @@ class Corrections:
         tilt_scale: true degrees of tilt for each degree of feedback.
         beam_deg: the effective full width of the beam.
         range_scale: multiplies every range. It is set by hand, never fitted.
+        beam_sigma_deg: how well `beam_deg` is known, if it was fitted.
     """
 
     lean_x_deg: float
@@ -33,6 +34,7 @@ class Corrections:
     tilt_scale: float
     beam_deg: float
     range_scale: float = 1.0
+    beam_sigma_deg: float | None = None
 
     @classmethod
     def of(cls, geometry: Geometry, beam_deg: float) -> Corrections:
@@ -65,13 +67,15 @@ def read_corrections(path: Path) -> Corrections:
         table.number("tilt_scale", 0.5, 2, 1),
         table.number("beam_deg", 0, 60),
         table.number("range_scale", 0.5, 2, 1),
+        table.number("beam_sigma_deg", 0, 60) if "beam_sigma_deg" in table else None,
     )
 
 
 def write_corrections(path: Path, corrections: Corrections, remarks: Sequence[str]) -> None:
     """Write the file, keeping any earlier one under a numbered name."""
     lines = [f"# {' '.join(remark.split())}" for remark in remarks]
-    lines += [f"format = {FORMAT}", *(f"{k} = {v:z.4f}" for k, v in asdict(corrections).items())]
+    lines += [f"format = {FORMAT}"]
+    lines += [f"{k} = {v:z.4f}" for k, v in asdict(corrections).items() if v is not None]
     with staged_file(path) as scratch:
         scratch.write_text("\n".join(lines) + "\n", "utf-8")
         if path.exists():

@@ -36,8 +36,8 @@ UNMEASURED_CLOCK = (
     "run leadline calibrate --clock."
 )
 UNCALIBRATED = (
-    "The rig is not calibrated, and sigma leaves out errors in its mounting and beam width; "
-    "run leadline calibrate."
+    "The rig is not calibrated, so its beam's width widens sigma, and errors in its mounting are "
+    "left out; run leadline calibrate."
 )
 _TABLES = ("sounder", "servos", "pan", "tilt", "water", "geometry", "site")
 _AXIS_KEYS = ("min_deg", "max_deg", "zero_deg", "reversed")
@@ -55,6 +55,10 @@ class RigFile:
     radius: float | None
     site: Site
     corrections: Corrections | None = None
+
+    @property
+    def beam_sigma_deg(self) -> float | None:
+        return self.corrections.beam_sigma_deg if self.corrections else None
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -83,6 +83,9 @@ def verdict(monitoring: Monitoring) -> Verdict:
         return Verdict("caution", finding, "give each pile's footing and trigger levels.")
     day = monitoring.visits[-1].date
     finding = f"On {day} the bed was above every footing and trigger level that was given."
+    if any("not surveyed" in each for each in statuses):
+        finding = f"On {day} the bed that the head can see was above its levels. Some is hidden."
+        return Verdict("caution", finding, "survey the hidden sides too, and after any flood.")
     if monitoring.warnings:
         return Verdict("caution", finding, "weigh the warnings below.")
     return Verdict("clear", finding, "survey again as planned, and after any flood.")

@@ -18,8 +18,9 @@ from leadline.reporting.figures import Picture, new_axes, picture
 from leadline.reporting.maps import FALL_AND_RISE, Plan, colour_limits
 from leadline.reporting.page import Verdict, write_page
 from leadline.reporting.sections import Profile, draw_section
-from leadline.scanning.planner import LEAST_PINGS, STOP_MARGIN, Planner
+from leadline.scanning.planner import STOP_MARGIN, Planner
 from leadline.scanning.replay import ScannedBed
+from leadline.scanning.scansurface import ScanSurface
 
 CELLS_ACROSS = 100
 _RESUME = "Continue the scan with --resume and a higher --pings."
@@ -67,11 +68,11 @@ class _Disc:
     def __init__(self, planner: Planner, truth: Callable[[Array], Array] | None) -> None:
         radius, self.bed, self.truth = planner.radius, ScannedBed.of(planner, Site()), truth
         self.grid = Grid(-radius, -radius, 2 * radius / CELLS_ACROSS, CELLS_ACROSS, CELLS_ACROSS)
-        self.index = np.flatnonzero(np.hypot(*self.grid.centres().T) <= radius)
+        self.measured = self.bed.coverage()
+        self.index = np.flatnonzero(self.measured.in_view(self.grid.centres()))
         self.xy = self.grid.centres()[self.index]
         self.height, self.sigma = self.bed.surface.predict(self.xy)
         self.error = None if truth is None else self.height - truth(self.xy)
-        self.measured = self.bed.coverage()
         self.guessed = np.zeros(self.grid.shape, bool)
         self.guessed.flat[self.index] = ~self.measured(self.xy)
         lowest = self.xy[self.height.argmin()]
@@ -93,15 +94,17 @@ class _Disc:
     def section(self) -> Picture:
         """Across the disc, through its centre and its lowest point."""
         xy = np.linspace(self.cut[0], self.cut[1], 2 * CELLS_ACROSS)
+        xy = xy[~self.bed.hidden(xy)]
         profiles = [Profile("Mapped bed", *self.bed.surface.predict(xy), self.measured(xy))]
         if self.truth:
             everywhere = np.ones(len(xy), bool)
             profiles.insert(0, Profile("True bed", self.truth(xy), np.zeros(len(xy)), everywhere))
-        return draw_section("Section A", np.hypot(*(xy - xy[0]).T), profiles)
+        return draw_section("Section A", np.hypot(*(xy - self.cut[0]).T), profiles)
 
     def _plan(self, values: Array, label: str, **style: Any) -> Plan:
         plan = Plan(Frame(), self.grid, values, label, index=self.index, **style)
         plan.stipple(self.grid, self.guessed)
+        plan.solids(pile.outline() for pile in self.bed.piles)
         return plan
 
 
@@ -133,9 +136,10 @@ def _verdict(planner: Planner, has_warnings: bool = False) -> Verdict:
 def _shortfall(planner: Planner) -> str:
     """Why the estimated error does not show that the scan is finished, if it does not."""
     error, tolerance, count = planner.estimated_error, planner.tolerance, len(planner.pings)
-    too_few = f"{count} pings could step over a small hole (at least {LEAST_PINGS} are needed)"
+    least = planner.least_pings
+    too_few = f"{count} pings could step over a small hole (at least {least} are needed)"
     if tolerance is None:
-        return f"but {too_few}" if count < LEAST_PINGS else ""
+        return f"but {too_few}" if count < least else ""
     if planner.tolerance_met:
         return ""
     if error > tolerance:
@@ -144,7 +148,7 @@ def _shortfall(planner: Planner) -> str:
         enough = _millimetres(tolerance / STOP_MARGIN)
         reason = f"for 90% confidence the estimate must fall to {enough}"
     else:
-        reason = too_few if count < LEAST_PINGS else "the latest pings were still changing the map"
+        reason = too_few if count < least else "the latest pings were still changing the map"
     return f"but the tolerance of {_millimetres(tolerance)} is not met yet: {reason}"
 
 
@@ -154,7 +158,7 @@ def _facts(planner: Planner, disc: _Disc, seconds: float | None) -> dict[str, st
     facts = {
         "Strategy": planner.strategy,
         "Disc radius": f"{planner.radius:g} m",
-        "Beam width": f"{planner.beam_deg:g}°",
+        "Beam width": _beam_width(planner),
         "Pings": f"{total:,} ({silent} with no echo, {left_out} left out)",
         "Bed below the head": f"{-disc.height.max():.3f} to {-disc.height.min():.3f} m",
         "Far from any echo": f"{number(disc.guessed.sum() * disc.grid.cell**2, 2)} m²",
@@ -169,13 +173,20 @@ def _facts(planner: Planner, disc: _Disc, seconds: float | None) -> dict[str, st
     return facts
 
 
+def _beam_width(planner: Planner) -> str:
+    surface, told = planner.surface(), f"{planner.beam_deg:g}°"
+    if not (isinstance(surface, ScanSurface) and surface.model.beam_root.any()):
+        return told
+    width, sigma = np.degrees([surface.model.half_width, surface.model.beam_root[0, 0]]) * 2
+    return f"{told} as told; {width:.1f}° ± {Z95 * sigma:.1f}° (95%) as mapped"
+
+
 def _warnings(planner: Planner, disc: _Disc) -> list[str]:
     warnings = []
     if planner.unseen >= 0.01:
         warnings.append(
-            f"{percent(planner.unseen).capitalize()} of the disc is out of reach or gave no "
-            "echoes. The map there is a guess, with a sigma to match, and the estimated error "
-            "leaves it out."
+            f"{percent(planner.unseen).capitalize()} of the disc is out of reach, hidden by a pile "
+            "or gave no echoes. Any map there is a guess, and the estimated error leaves it out."
         )
     footprint = -2 * np.median(disc.height) * np.tan(np.radians(planner.beam_deg / 2))
     if footprint > planner.radius / 4:

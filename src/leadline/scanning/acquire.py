@@ -6,20 +6,31 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from leadline.core.errors import LeadlineError
-from leadline.core.ping import Scanner
+from leadline.core.ping import Reach, Scanner
 from leadline.core.progress import Progress, silent
 from leadline.devices.interrupts import stop_signals_interrupt
 from leadline.devices.rigfile import MAX_RADIUS_M, RigFile
-from leadline.io.pinglogs.reading import DECIMALS, LoggedPing, ScanSettings, echo_positions
+from leadline.io.pinglogs.earlier import EarlierMap, read_earlier, write_earlier
+from leadline.io.pinglogs.reading import (
+    DECIMALS,
+    LoggedPing,
+    ScanSettings,
+    echo_positions,
+    read_log,
+)
+from leadline.io.pinglogs.site import Site
 from leadline.io.pinglogs.writing import LogWriter, open_log
 from leadline.scanning.planner import Planner
-from leadline.scanning.replay import ScannedBed, planner_of
+from leadline.scanning.replay import ScannedBed, logged_piles, planner_of, planner_of_log
+from leadline.scanning.scansurface import earlier_map
 from leadline.simulation.rig import SimulatedRig
+from leadline.surfaces.piles import Pile
 
 USUAL_PINGS = 120  # as in the published scanner
 MOST_PINGS_FOR_A_TOLERANCE = 1000  # unless told more: a tolerance may be out of the rig's reach
@@ -37,6 +48,9 @@ class ScanOptions:
     radius: float | None = None
     seed: int = 0
     resume: bool = False
+    beam_sigma_deg: float | None = None
+    piles: Sequence[Pile] | None = None
+    earlier: Path | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +66,7 @@ class Scan:
     def seconds(self) -> float:
         return sum(ping.seconds for ping in self.planner.pings)
 
-    @property
+    @cached_property
     def bed(self) -> ScannedBed:
         return ScannedBed.of(self.planner, self.settings.site)
 
@@ -85,10 +99,16 @@ def acquire(
         subject: what is being scanned; `options` supply the strategy, seed and stopping rule.
     """
     _check(subject, options)
+    subject, earlier = _with_surroundings(subject, options)
     with open_log(log_path, options.resume) as log, stop_signals_interrupt():
         settings = _settings(subject, options, log)
+        earlier = earlier or read_earlier(log_path, settings.earlier)
+        planner_of([], settings, Reach(), earlier)  # for its own checks, before the rig moves
         with closing(connect(tuple(log.entries))) as scanner:
-            planner = planner_of([entry.ping for entry in log.entries], settings, scanner.reach)
+            if earlier:
+                write_earlier(earlier, log_path.parent)
+            pings = [entry.ping for entry in log.entries]
+            planner = planner_of(pings, settings, scanner.reach, earlier)
             errors = enumerate(entry.error_before for entry in log.entries)
             planner.history = {count: error for count, error in errors if error is not None}
             while not _is_finished(planner, settings):
@@ -122,7 +142,8 @@ def rig_subject(rig: RigFile, radius: float | None) -> ScanSettings:
     source = f"{rig.config.sounder.driver} on {rig.config.servos.driver}"
     source += f" ({rig.name})" if rig.name else ""
     speed = rig.config.sounder.sound_speed
-    return ScanSettings(source, radius, rig.beam_deg, sound_speed=speed, site=rig.site)
+    known = ScanSettings(source, radius, rig.beam_deg, sound_speed=speed, site=rig.site)
+    return replace(known, beam_sigma_deg=rig.beam_sigma_deg)
 
 
 def acquire_simulated(
@@ -134,7 +155,8 @@ def acquire_simulated(
         return rig
 
     radius = rig.bed.radius if options.radius is None else options.radius
-    subject = ScanSettings(f"simulated {rig.bed.name}", radius, rig.beam_deg)
+    sigma = 0.0 if rig.threshold_db is None else None  # a sharp beam is exactly as wide as it says
+    subject = ScanSettings(f"simulated {rig.bed.name}", radius, rig.beam_deg, beam_sigma_deg=sigma)
     return acquire(connect, log_path, subject, options, progress)
 
 
@@ -196,7 +218,29 @@ def _check(subject: ScanSettings, options: ScanOptions) -> None:
         options.seed,
         strategy=strategy,
         tolerance=options.tolerance,
+        beam_sigma_deg=options.beam_sigma_deg,
     )
+
+
+def _with_surroundings(
+    subject: ScanSettings, options: ScanOptions
+) -> tuple[ScanSettings, EarlierMap | None]:
+    """With the piles, and the map that a rescan starts from."""
+    subject = replace(
+        subject, piles=logged_piles(options.piles or (), subject.site, subject.radius)
+    )
+    if options.earlier is None:
+        return subject, None
+    log = read_log(options.earlier)
+    if not log.settings.site.matches(subject.site):
+        raise LeadlineError(
+            f"{log.path}: was scanned from another position or heading; scan afresh."
+        )
+    before = planner_of_log(log)
+    earlier = earlier_map(before.surface(), round(subject.radius, DECIMALS))
+    if options.piles is None:
+        subject = replace(subject, piles=logged_piles(before.piles, Site(), subject.radius))
+    return replace(subject, earlier=earlier.name), earlier
 
 
 def _check_radius(radius: float) -> None:
@@ -212,7 +256,9 @@ def _settings(subject: ScanSettings, options: ScanOptions, log: LogWriter) -> Sc
     if pings is None and tolerance is None:
         pings, tolerance = earlier.total_pings, earlier.tolerance
     if pings is None and strategy != "sweep":  # a sweep has an end of its own
-        pings = USUAL_PINGS if tolerance is None else len(log.entries) + MOST_PINGS_FOR_A_TOLERANCE
+        usual = USUAL_PINGS // 2 if earlier.earlier else USUAL_PINGS
+        pings = usual if tolerance is None else len(log.entries) + MOST_PINGS_FOR_A_TOLERANCE
+    sigma = earlier.beam_sigma_deg if options.beam_sigma_deg is None else options.beam_sigma_deg
     settings = replace(
         subject,
         radius=round(subject.radius, DECIMALS),
@@ -221,6 +267,9 @@ def _settings(subject: ScanSettings, options: ScanOptions, log: LogWriter) -> Sc
         seed=options.seed,
         total_pings=pings,
         tolerance=tolerance,
+        beam_sigma_deg=sigma and round(sigma, DECIMALS),
+        piles=subject.piles or earlier.piles,
+        earlier=subject.earlier or earlier.earlier,
     )
     if log.entries:
         _check_same_scan(log.path, earlier, settings)
@@ -230,7 +279,7 @@ def _settings(subject: ScanSettings, options: ScanOptions, log: LogWriter) -> Sc
 
 def _check_same_scan(path: Path, earlier: ScanSettings, now: ScanSettings) -> None:
     remedy = "resume with the scan's own settings, or start a new one in another folder"
-    for name in ("source", "strategy", "radius", "beam_deg", "seed"):
+    for name in ("source", "strategy", "radius", "beam_deg", "seed", "earlier"):
         was, value = getattr(earlier, name), getattr(now, name)
         if str(was).lower().split() != str(value).lower().split() and was != value:
             raise LeadlineError(f"{path}: its {name} is {was}, not {value}; {remedy}.")

@@ -6,13 +6,17 @@ from scipy.spatial.distance import cdist
 
 from leadline.core.arrays import Array
 from leadline.core.ping import Reach
-from leadline.scanning.beam import axes_to_touch
+from leadline.scanning.beam import Echoes, axes_to_touch
 from leadline.scanning.bedmodel import BedModel
 from leadline.scanning.disc import aim_within
+from leadline.scanning.structures import Skyline
 from leadline.surfaces.gp import blocks
+from leadline.surfaces.piles import distance_to_piles
 
 OBLIQUITY = 2.0  # gaps on the bed count as at most this many times as wide as they look
 SPARE_ROWS = 64
+FACE_WEIGHT, FACE_REACH = 10.0, 0.1  # what the bed at a pile counts for, out to so many radii
+SHY = np.radians(0.3)  # so that an error of aim does not waste a ping that skirts a pile
 
 
 class AcquisitionFunction:
@@ -20,12 +24,14 @@ class AcquisitionFunction:
 
     Attributes:
         axes, pan, tilt: the aim that would sound each place.
-        reachable: whether the rig can aim so.
+        visible: whether the rig can aim so, and no pile hides the place.
+        clear: whether the whole beam would also miss every pile.
+        width_variance: what doubt about the beam's width adds, which no ping is aimed to lessen.
         facing: whether the bed there is turned towards the head.
         gap: how far each place is from the nearest sounding, in metres.
     """
 
-    def __init__(self, model: BedModel, xy: Array, reach: Reach) -> None:
+    def __init__(self, model: BedModel, xy: Array, reach: Reach, skyline: Skyline) -> None:
         self.bed, self.xy = model.bed, xy
         self._features, height, self._explained = self.bed.explain(xy)
         covariance = self.bed.prior(self._features, self._features)
@@ -37,7 +43,13 @@ class AcquisitionFunction:
         places, normals = np.column_stack([xy, height]), model.normals(xy)
         self._ranges = np.linalg.norm(places, axis=1)
         self.axes = axes_to_touch(places, normals, model.half_width)
-        self.pan, self.tilt, self.reachable = aim_within(self.axes, reach)
+        self.pan, self.tilt, reachable = aim_within(self.axes, reach)
+        self.visible = reachable & ~skyline.hides(xy)
+        furthest = Echoes(0 * places, self.axes, self._ranges + np.sqrt(self.variance))
+        self.clear = self.visible & (skyline.clearance(furthest) > model.setup.berth + SHY)
+        from_face = distance_to_piles([*skyline.piles], xy).clip(min=0) / model.radius
+        self._weights = 1 + FACE_WEIGHT * np.exp(-from_face / FACE_REACH)
+        self.width_variance = np.square(model.width_errors(places, normals)).sum(axis=1)
         self.facing = np.einsum("nd,nd->n", places, normals) < 0
         self.gap, self._aim_gap = np.full((2, len(xy)), np.inf)
         self._close_gaps(model, 0)
@@ -63,7 +75,7 @@ class AcquisitionFunction:
 
     def variance_reduction(self, counted: Array) -> Array:
         """By how much a sounding at each place would lower the `counted` places' total variance."""
-        weights, covariance = counted.astype(np.float32), self._covariance
+        weights, covariance = (counted * self._weights).astype(np.float32), self._covariance
         pieces = [weights @ np.square(covariance[:, part]) for part in blocks(len(weights), 128)]
         squares = np.concatenate(pieces)
         return self._unit**2 * squares.astype(float) / (self.variance + self.bed.noise**2)

@@ -6,11 +6,12 @@ from leadline.core.arrays import Array
 from leadline.core.ping import Ping, Reach, direction
 from leadline.core.surface import Surface
 from leadline.scanning.acquisition_function import AcquisitionFunction
-from leadline.scanning.beam import level_touching_points
+from leadline.scanning.beam import Echoes, level_touching_points
 from leadline.scanning.bedmodel import BedModel
 from leadline.scanning.disc import GOLDEN_ANGLE, aim_within, sunflower
-from leadline.scanning.hollows import HollowedSurface
 from leadline.scanning.mapper import FIRST_ECHOES, MAX_ECHOES, Mapper
+from leadline.scanning.scansurface import ScanSurface
+from leadline.scanning.setup import Setup
 
 PLACES_AN_ECHO, LEAST_PLACES, MOST_PLACES = 6, 400, 1000
 FISH_PINGS = 2  # other pings before a second try at an aim, so that a fish may leave
@@ -29,10 +30,10 @@ LEAST_PING_S = 0.1  # were pings free, the head would never move
 class Adaptive:
     """Aims by the `AcquisitionFunction` of a `Mapper`'s model."""
 
-    def __init__(self, radius: float, beam_deg: float, seed: int, reach: Reach) -> None:
-        self.radius, self.reach, self.seed = radius, reach, seed
-        self.half_width = float(np.radians(beam_deg / 2))
-        self.mapper = Mapper(radius, self.half_width)
+    def __init__(self, setup: Setup, seed: int, reach: Reach) -> None:
+        self.radius, self.reach, self.mapper = setup.radius, reach, Mapper(setup)
+        # Each rescan probes other places than the last, whatever its seed.
+        self.seed = seed + (int(setup.earlier.digest, 16) if setup.earlier else 0)
         self._acquisition: AcquisitionFunction | None = None
         self._last = Ping(0.0, 0.0, None)
 
@@ -62,8 +63,7 @@ class Adaptive:
         return float(pan), float(tilt)
 
     def surface(self) -> Surface:
-        bed = self.mapper.final()[0].bed.widened(self.mapper.inflation)
-        return HollowedSurface(bed, self.radius, self.half_width) if self.half_width else bed
+        return ScanSurface(self.mapper.final()[0], self.mapper.inflation)
 
     def echoes(self) -> Array:
         model, used = self.mapper.final()
@@ -78,8 +78,8 @@ class Adaptive:
         acquisition, _, seen = self._candidates(model)
         if not seen.any():
             return np.inf, 1.0
-        error = self.mapper.inflation * np.sqrt(acquisition.variance[seen].mean())
-        return float(error), float(1 - seen.mean())
+        variance = self.mapper.inflation**2 * acquisition.variance + acquisition.width_variance
+        return float(np.sqrt(variance[seen].mean())), float(1 - seen.mean())
 
     def _opening_axis(self, count: int) -> Array:
         """Straight down until an echo gives the depth, then evenly over the disc."""
@@ -87,12 +87,20 @@ class Adaptive:
         turn = np.random.default_rng(self.seed).uniform(0, 2 * np.pi)
         if len(heard) == 0:
             return direction(np.degrees(turn + GOLDEN_ANGLE * count), 7.0 * (count % 8))
-        depth = np.median(level_touching_points(self.mapper.echoes[heard], self.half_width)[:, 2])
-        lap, place = divmod(count, FIRST_ECHOES + 1)
+        setup, (lap, place) = self.mapper.setup, divmod(count, FIRST_ECHOES + 1)
+        depth = np.median(level_touching_points(self.mapper.echoes[heard], setup.half_width)[:, 2])
         spot = sunflower(FIRST_ECHOES + 1, self.radius, turn + lap)[place]
         sector = min(1, (self.reach.pan_max_deg - self.reach.pan_min_deg) / 360)
-        pan = self.reach.pan_min_deg + sector * (np.degrees(np.arctan2(spot[1], spot[0])) + 180)
-        return direction(pan, np.degrees(np.arctan2(np.hypot(*spot), -depth)))
+        turns = np.degrees(np.arctan2(spot[1], spot[0]) + GOLDEN_ANGLE * np.arange(12)) + 180
+        pans, range_m = (
+            self.reach.pan_min_deg + sector * (turns % 360),
+            np.hypot(np.hypot(*spot), depth),
+        )
+        axes = direction(pans, np.degrees(np.arctan2(np.hypot(*spot), -depth)))
+        clearance = self.mapper.skyline.clearance(
+            Echoes(0 * axes, axes, np.full(12, 1.5 * range_m))
+        )
+        return axes[np.argmax(clearance > 2 * setup.berth)]
 
     def _best_axis(self, model: BedModel) -> Array:
         acquisition, failures, seen = self._candidates(model)
@@ -105,7 +113,7 @@ class Adaptive:
         utility *= np.clip(2 * self._failure_rate, *FAILURE_DISCOUNTS) ** failures
         utility *= np.where(acquisition.facing, 1, BACK_SLOPE_DISCOUNT)
         utility /= self._seconds_to(acquisition)
-        return acquisition.axes[np.lexsort((utility, acquisition.reachable))[-1]]
+        return acquisition.axes[np.lexsort((utility, acquisition.clear))[-1]]
 
     def _candidates(self, model: BedModel) -> tuple[AcquisitionFunction, Array, Array]:
         """The acquisition function, the failed pings by place, and the places that can be seen."""
@@ -113,13 +121,14 @@ class Adaptive:
             self._acquisition.follow(model)
         else:
             count = int(np.clip(PLACES_AN_ECHO * len(model.echoes), LEAST_PLACES, MOST_PLACES))
+            count = MOST_PLACES if model.setup.piles else count  # so that some lie close to a face
             turn = np.random.default_rng([self.seed, len(model.echoes)]).uniform(0, 2 * np.pi)
             self._acquisition = AcquisitionFunction(
-                model, sunflower(count, self.radius, turn), self.reach
+                model, sunflower(count, self.radius, turn), self.reach, self.mapper.skyline
             )
         failures = self._acquisition.failures(self.mapper.failed_axes())
         blind = failures >= BLIND_FAILURES / (1 - self._failure_rate)
-        return self._acquisition, failures, self._acquisition.reachable & ~blind
+        return self._acquisition, failures, self._acquisition.visible & ~blind
 
     @property
     def _failure_rate(self) -> float:

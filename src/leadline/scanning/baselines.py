@@ -13,6 +13,7 @@ from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.ping import Ping, Reach, direction
 from leadline.scanning.disc import aim_within, sunflower
+from leadline.scanning.setup import Setup
 from leadline.surfaces.gp import MAX_POINTS, GaussianProcess, fit_gp
 
 SWEEP_STEP_DEG = 2.0
@@ -28,8 +29,8 @@ class AxisScan:
     exhausted = False
     settled = True
 
-    def __init__(self, radius: float, beam_deg: float, seed: int, reach: Reach) -> None:
-        self.radius, self.reach, self.rng = radius, reach, np.random.default_rng(seed)
+    def __init__(self, setup: Setup, seed: int, reach: Reach) -> None:
+        self.radius, self.reach, self.rng = setup.radius, reach, np.random.default_rng(seed)
         self._points: list[Array] = []
         self._fitted: GaussianProcess | None = None
         self._echo_count = self._fitted_count = 0
@@ -84,8 +85,8 @@ class AxisScan:
 class Sweep(AxisScan):
     """The conventional scan: 2° steps from centre to edge, a 2° turn, and back."""
 
-    def __init__(self, radius: float, beam_deg: float, seed: int, reach: Reach) -> None:
-        super().__init__(radius, beam_deg, seed, reach)
+    def __init__(self, setup: Setup, seed: int, reach: Reach) -> None:
+        super().__init__(setup, seed, reach)
         self._aims = self._pattern()
         self._next = next(self._aims)
 
@@ -127,11 +128,11 @@ class Sweep(AxisScan):
 class MaxSigma(AxisScan):
     """The published Bayesian scan: ping where the fitted surface's sigma is greatest."""
 
-    def __init__(self, radius: float, beam_deg: float, seed: int, reach: Reach) -> None:
-        super().__init__(radius, beam_deg, seed, reach)
+    def __init__(self, setup: Setup, seed: int, reach: Reach) -> None:
+        super().__init__(setup, seed, reach)
         turn = self.rng.uniform(0, 2 * np.pi)
-        self._opening = sunflower(FIRST_PINGS, radius, turn)
-        self._candidates = sunflower(CANDIDATES, radius, turn)
+        self._opening = sunflower(FIRST_PINGS, self.radius, turn)
+        self._candidates = sunflower(CANDIDATES, self.radius, turn)
         self._tries = np.zeros(CANDIDATES)
 
     def ask(self) -> tuple[float, float]:
@@ -168,10 +169,10 @@ class Random(AxisScan):
 class Sobol(Random):
     """Positions from a scrambled Sobol sequence, which leaves smaller gaps than chance."""
 
-    def __init__(self, radius: float, beam_deg: float, seed: int, reach: Reach) -> None:
+    def __init__(self, setup: Setup, seed: int, reach: Reach) -> None:
         from scipy.stats import qmc
 
-        super().__init__(radius, beam_deg, seed, reach)
+        super().__init__(setup, seed, reach)
         self._sequence = qmc.Sobol(2, seed=seed).random_base2(14)
 
     def _draw(self) -> Array:

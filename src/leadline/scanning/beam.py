@@ -4,7 +4,7 @@ A range says that the cap of that radius across the cone touches the bed, and is
 in it. To first order that is a sounding at the touching point.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cache
 
 import numpy as np
@@ -12,6 +12,8 @@ import numpy as np
 from leadline.core.arrays import Array
 from leadline.surfaces.gp import GaussianProcess, blocks
 
+SAME_AIM = np.radians(0.5)
+DRIFT = 0.4  # of the width's sigma: by how much a soft beam may have narrowed at 45° of incidence
 DRAWS = 32  # plausible beds under each cap
 LEAST_GAIN = 0.4  # even a grazing ping is not trusted in height beyond this share of its range
 
@@ -38,6 +40,9 @@ class Echoes:
 
     def __getitem__(self, rows: Array | slice | list[int]) -> "Echoes":
         return Echoes(self.origins[rows], self.axes[rows], self.ranges[rows])
+
+    def __add__(self, more: "Echoes") -> "Echoes":
+        return Echoes(*map(np.concatenate, zip(astuple(self), astuple(more), strict=True)))
 
     def cap(self, places: Array, half_width: float) -> Array:
         """(n, k, 3) points at (k,) or (n, k) places on each echo's cap."""
@@ -82,6 +87,17 @@ def error_gains(points: Array, origins: Array, normals: Array) -> Array:
     along = np.einsum("nd,nd->n", rays, normals) / ranges
     across = np.sqrt(((normals**2).sum(axis=1) - along**2).clip(min=0))
     return np.column_stack([np.maximum(np.abs(along), LEAST_GAIN), ranges * across])
+
+
+def width_gains(points: Array, normals: Array) -> Array:
+    """(n, 2): how much too high soundings lie for a radian of each error in the half-width.
+
+    One is a width that is wrong throughout. The other is a width that changes with the angle of
+    incidence, as it does where a fading echo must pass a threshold.
+    """
+    facing, across = error_gains(points, np.zeros(3), normals).T
+    tangent = across / np.linalg.norm(points, axis=1) / facing
+    return np.column_stack([across, across * DRIFT * np.minimum(tangent**2, 3)])
 
 
 def axes_to_touch(targets: Array, normals: Array, half_width: float) -> Array:

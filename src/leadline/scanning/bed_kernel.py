@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from leadline.core.arrays import Array
-from leadline.scanning.landforms import Landform
+from leadline.scanning.bedterms import HoleOrMound
 from leadline.scanning.prior import BedPrior
 from leadline.surfaces.hyperparameters import Fit, own_shifts
 from leadline.surfaces.kernels import CORRELATIONS
@@ -36,7 +36,7 @@ class BedKernel:
         slides = [
             self._slides(term, unit, warp, anchors)
             for term, warp, anchors in zip(self._terms, warps, self._anchors, strict=False)
-            if isinstance(term, Landform)
+            if isinstance(term, HoleOrMound)
         ]
         features = np.hstack([*warps, self.prior.trend(unit), *slides])
         features[:, 3 : self._linear : 4] = np.exp(features[:, 3 : self._linear : 4]) * self.radius
@@ -56,7 +56,7 @@ class BedKernel:
     def variance(self, a: Array) -> Array:
         return (a[:, 3 : self._linear : 4] ** 2).sum(1) + (a[:, self._linear :] ** 2).sum(1)
 
-    def _slides(self, term: Landform, unit: Array, warp: Array, anchors: Array) -> Array:
+    def _slides(self, term: Term, unit: Array, warp: Array, anchors: Array) -> Array:
         covariance, decay = term_covariance(term.shape, warp, anchors)
         jacobian = term.jacobian(unit, term.GEOMETRY)
         shifts = own_shifts(jacobian, warp[:, :3], covariance, decay, anchors[:, :3], self._weights)

@@ -57,7 +57,7 @@ class Calibration:
                 lines.append(f"  {name} = {value:z.3f} ± {Z95 * fit.sigmas[name]:.3f} (95%)")
             elif name == "tilt_scale":
                 lines.append(f"  {name} = {value:.3f}, kept: the pings show no error in it")
-            elif name != "range_scale":
+            elif name not in ("range_scale", "beam_sigma_deg"):
                 lines.append(f"  {name} = {value:z.3f}, kept: these pings cannot tell it apart")
         return [*lines, *UNKNOWABLE]
 

@@ -28,6 +28,7 @@ LARGEST_ERROR_DEG = 15.0
 # The tilt scale is nearly the beam width over again, so it is fitted only when clearly wrong.
 SCALE_SIGMAS = 4.0
 FALSE_ECHO_SIGMAS = 5.0
+OTHER_BEDS = 0.05  # of the width: a bed that echoes more or less strongly than the floor changes it
 FINEST_NOISE_M = 3e-4  # sounders report whole millimetres
 # A floor is not flat if its misfit is both this share of the depth and alike between neighbours.
 UNEVEN_SHARE, UNEVEN_CORRELATION = 0.003, 0.4
@@ -72,6 +73,10 @@ def fit_floor(readings: Sequence[Reading], geometry: Geometry, beam_deg: float) 
     before, after = (_rms(floor.misfit(v)) for v in (floor.fit(start, ["depth"])[0], values))
     depth = values.pop("depth")
     del sigmas["depth"]
+    if "beam_deg" in sigmas:
+        values["beam_sigma_deg"] = float(
+            np.hypot(sigmas["beam_deg"], OTHER_BEDS * values["beam_deg"])
+        )
     return FloorFit(Corrections(**values), sigmas, depth, before, after, len(floor), floor.heard)
 
 

@@ -1,26 +1,28 @@
-"""Outlier gating: which echoes to believe, and when to fit the map afresh."""
+"""Which echoes to believe, by a mixture likelihood, and when to fit the map afresh."""
+
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.ping import Ping, direction
-from leadline.scanning.beam import Echoes, level_touching_points
+from leadline.scanning.beam import SAME_AIM, Echoes, level_touching_points
 from leadline.scanning.bedmodel import MAX_SEARCHED, BedModel
+from leadline.scanning.scansurface import LEAST_INFLATION
+from leadline.scanning.setup import Setup
+from leadline.scanning.structures import Skyline, are_high, notice_piles
 
-FIRST_ECHOES = 7  # enough for their median depth to expose a false one
+FIRST_ECHOES = 7  # enough for their middle depth to expose a false one
 MAX_ECHOES = 2500  # in the map; of a longer log, the most evenly spread
-# An echo is doubted when it misses the map by this many sigmas and by this share of its range,
-SURPRISE_SIGMAS, SURPRISE_SHARE = 4.0, 0.008
-WILD_SHARE = 0.15  # or by this share, whatever sigma is.
-# Two fish in a row are not so rare. It takes two witnesses to bear out an echo that misses by
-# this share of the depth, or any echo once this share of them are doubted.
-GROSS_SHARE, COMMON_SHARE = 0.3, 0.08
-SAME_AIM, NEARBY_AIM = np.radians(0.5), np.radians(3.0)
+FISH, DOUBLE, OTHER = 0.68, 0.3, 0.02  # shares of false echoes: above the bed, twice as far, else
+DOUBLE_SPREAD = 0.2  # of the depth, about twice that
+SIGMA_SHARES = (0.002, 0.04)  # of the range: no map is judged by as surer, or vaguer, than this
+NEARBY_AIM = np.radians(3.0)
 CALM_ECHOES, SHOCK_SIGMAS = 30, 8.0  # a wall or a new hole shows as a miss this large
 MAX_TRIES = 3  # at one aim, to settle a doubt
-INFLATIONS = (1.1, 2.0)  # the least is for the doubt about the kernel's own parameters
-SPIKE = 4.0  # times the miss that four in five echoes stay within
+MOST_INFLATION = 2.0
 
 
 class Mapper:
@@ -31,17 +33,17 @@ class Mapper:
     Attributes:
         echoes: a row for every ping; the range is NaN if it had no echo.
         used: the numbers of the pings in the model, in its order.
-        doubted: by ping number, the metres by which it missed the map.
+        doubted: the numbers of those left out as false.
+        setup, skyline: with any piles that have been noticed.
     """
 
-    def __init__(self, radius: float, half_width: float) -> None:
-        self.radius, self.half_width = radius, half_width
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.skyline, self._given = setup, Skyline(setup.piles), setup.piles
         self.echoes = Echoes(np.empty((0, 3)), np.empty((0, 3)), np.empty(0))
         self.used: list[int] = []
-        self.doubted: dict[int, float] = {}
+        self.doubted: list[int] = []
         self._scores: dict[int, float] = {}
-        self._false_alarms = 0
-        self._horizon = 0  # later pings, though told, are not yet witnesses
+        self._heard: list[int] = []  # those taken in so far, whatever became of them
         self._unread: list[Ping] = []
         self._waiting: list[int] = []
         self._model: BedModel | None = None
@@ -67,7 +69,8 @@ class Mapper:
             # One by one at first, so that a scan's log gives the very map that the scan had.
             count = len(self.used)
             room = 1 if count <= MAX_SEARCHED else min(count // 20, MAX_ECHOES - count)
-            self._judge(waiting[:room])
+            self._notice_piles(waiting[:room])
+            self._judge(self._off_faces(waiting[:room], self.skyline))
             waiting = waiting[room:]
             if self._refit_is_due():
                 self._refit()
@@ -80,9 +83,9 @@ class Mapper:
         if model is None:
             if not self._waiting:
                 raise LeadlineError(
-                    "scan: no ping has had an echo; check that the head faces the bed."
+                    "scan: no ping has had an echo from the bed; check that the head faces it."
                 )
-            return BedModel(self.echoes[self._waiting], self.radius, self.half_width), self._waiting
+            return BedModel(self.echoes[self._waiting], self.setup), self._waiting
         if self._final is None or self._final[0] is not model:
             self._final = model, model.refitted(seek_landforms=True)
         return self._final[1], self.used
@@ -100,7 +103,7 @@ class Mapper:
         later = self.used[len(self.used) // 2 :]
         scores = [self._scores[number] for number in later if number in self._scores]
         needed = np.quantile(scores, 0.9) / 1.645 if len(scores) >= 10 else np.inf
-        return float(np.clip(needed, *INFLATIONS))
+        return float(np.clip(needed, LEAST_INFLATION, MOST_INFLATION))
 
     @property
     def calm(self) -> bool:
@@ -122,20 +125,17 @@ class Mapper:
     def failed_axes(self) -> Array:
         """The axes of pings that had no echo, or one that is not believed."""
         failed = np.isnan(self.echoes.ranges)
-        failed[list(self.doubted)] = True
+        failed[self.doubted] = True
         return self.echoes.axes[failed]
 
     def _read(self) -> None:
         if not self._unread:
             return
         rows = [(*p.origin, p.pan_deg, p.tilt_deg, p.range_m or np.nan) for p in self._unread]
-        table, old, self._unread = np.array(rows), self.echoes, []
-        self._waiting += (len(old) + np.flatnonzero(np.isfinite(table[:, 5]))).tolist()
-        self.echoes = Echoes(
-            np.vstack([old.origins, table[:, :3]]),
-            np.vstack([old.axes, direction(table[:, 3], table[:, 4])]),
-            np.append(old.ranges, table[:, 5]),
-        )
+        table, first, self._unread = np.array(rows), len(self.echoes), []
+        self.echoes += Echoes(table[:, :3], direction(table[:, 3], table[:, 4]), table[:, 5])
+        heard = first + np.flatnonzero(np.isfinite(table[:, 5]))
+        self._waiting += self._off_faces(heard.tolist(), Skyline(self._given))
 
     def _evenly_first(self, numbers: list[int]) -> list[int]:
         """Each next the furthest in aim from those before, whatever order they came in."""
@@ -150,60 +150,88 @@ class Mapper:
         return chosen
 
     def _start(self, numbers: list[int]) -> None:
-        heights = level_touching_points(self.echoes[numbers], self.half_width)[:, 2]
-        middle = np.sort(heights)[len(heights) // 2]
-        for number, miss in zip(numbers, heights - middle, strict=True):
-            if abs(miss) > WILD_SHARE * abs(middle):
-                self.doubted[number] = miss
-            else:
-                self.used.append(number)
-        self._model = BedModel(self.echoes[self.used], self.radius, self.half_width)
+        points = level_touching_points(self.echoes[numbers], self.setup.half_width)
+        heights = points[:, 2] - self.setup.baseline(points[:, :2])
+        misses = heights - np.sort(heights)[len(heights) // 3]  # faces and fish lie above the bed
+        odds, self._heard = self._odds(numbers, misses, np.inf), [*numbers]
+        self.doubted = list(compress(numbers, odds < 1))
+        self.used = [number for number in numbers if number not in self.doubted]
+        self._model = BedModel(self.echoes[self.used], self.setup)
         self._fitted_count = len(self.used)
+
+    def _notice_piles(self, numbers: list[int]) -> None:
+        """If with these new echoes a pile explains more than before, map afresh without it."""
+        before, half_width = self._heard, self.setup.half_width
+        heard = self._heard = before + numbers
+        high = np.compress(are_high(self.echoes[heard], half_width)[0][len(before) :], numbers)
+        if not self._off_faces(high.tolist(), self.skyline):
+            return
+        if not (found := notice_piles(self.echoes[heard], half_width, self.setup.radius)):
+            return
+        skyline = Skyline([*self._given, *found])
+        clear, used = self._off_faces(heard, skyline), self._off_faces(self.used, skyline)
+        if used and len(clear) < len(self._off_faces(heard, self.skyline)):
+            self.setup, self.skyline = replace(self.setup, piles=skyline.piles), skyline
+            self.used, self.doubted = used, sorted({*clear} - {*used, *numbers})
+            self._model = BedModel(self.echoes[used], self.setup)
+            self._refit()
+
+    def _off_faces(self, numbers: list[int], skyline: Skyline) -> list[int]:
+        clear = skyline.clearance(self.echoes[numbers]) > self.setup.berth
+        return list(compress(numbers, clear))
 
     def _judge(self, numbers: list[int]) -> None:
         """Add to the model those of some echoes that it expects, or that others bear out."""
         assert self._model is not None
-        self._horizon = max(self._horizon, max(numbers) + 1)
-        echoes = self.echoes[numbers]
-        soundings = self._model.place(echoes)
+        if not numbers:
+            return
+        soundings = self._model.place(self.echoes[numbers])
         misses, sigmas = self._model.misses(soundings)
-        expected = ~self._is_surprising(misses, sigmas, echoes.ranges)
         self._scores = dict(zip(numbers, np.abs(misses) / sigmas, strict=True)) | self._scores
-        for number, miss, fits in zip(numbers, misses, expected, strict=True):
-            if fits:
-                self.doubted.pop(number, None)
-                self.used.append(number)
-            else:
-                self.doubted[number] = miss
-        if expected.any():
-            self._model = self._model.extended(echoes[expected], soundings[expected])
-        if confirmed := [number for number in self.doubted if self._is_confirmed(number)]:
-            for number in confirmed:
-                del self.doubted[number]
-            self.used += confirmed
-            self._surprised = True
-            self._false_alarms += 1
-            echoes = self.echoes[confirmed]
-            self._model = self._model.extended(echoes, self._model.place(echoes))
+        odds = self._odds(numbers, misses, sigmas)
+        self.doubted = sorted({*self.doubted, *numbers})
+        believed = odds * self._support(numbers, misses) > 1
+        self.used += compress(numbers, believed)
+        self.doubted = sorted({*self.doubted} - {*self.used})
+        if believed.any():
+            self._model = self._model.extended(self.echoes[numbers][believed], soundings[believed])
+            self._surprised |= bool((np.abs(misses) / sigmas)[believed].max() > SHOCK_SIGMAS / 2)
+        if (odds[believed] <= 1).any():  # its witnesses now fit the map
+            self._judge(self.doubted)
 
-    def _is_confirmed(self, number: int) -> bool:
-        """Whether other pings there had the same range. A double echo is never borne out."""
+    def _odds(self, numbers: list[int], misses: Array, sigmas: Array | float) -> Array:
+        """That each echo is the bed, whose misses follow Student's t, and is not a false one."""
+        ranges, depths = self.echoes.ranges[numbers], self._depths(numbers, misses)
+        sigmas = np.clip(sigmas, *np.outer(SIGMA_SHARES, ranges))
+        doubled = np.abs(misses / depths + 1) < DOUBLE_SPREAD
+        false = FISH * (misses > 0) + DOUBLE * doubled / (2 * DOUBLE_SPREAD) + OTHER
+        bed = 0.375 * (1 + (misses / sigmas) ** 2 / 4) ** -2.5 / sigmas
+        return bed / (self._false_rate * false / depths)
+
+    def _support(self, numbers: list[int], misses: Array) -> Array:
+        """The Bayes factor from other doubted pings of about that aim and range.
+
+        A double echo has none, since it repeats as the bed does.
+        """
         assert self._model is not None
-        miss, range_m = self.doubted[number], self.echoes.ranges[number]
-        drop = -self.echoes.axes[number, 2] * range_m
-        if abs(miss / drop + 0.5) < 0.08:  # twice as deep as the map
-            return False
-        slack = min(0.3 * abs(miss), 0.03 * range_m) + 3 * self._model.range_noise
-        cosines = self.echoes.axes @ self.echoes.axes[number]
-        others = list(self.doubted)
-        credit = np.zeros(len(cosines))
-        credit[others] = 0.5 * (cosines[others] > np.cos(NEARBY_AIM))  # all that a sweep offers
-        credit[cosines > np.cos(SAME_AIM)] = 1
-        credit[self._horizon :] = 0
-        witnesses = credit @ (np.abs(self.echoes.ranges - range_m) < slack) - 1
-        gross = abs(miss) > GROSS_SHARE * (drop + miss)
-        common = len(self.doubted) > 2 + COMMON_SHARE * len(self.used)
-        return witnesses >= (2 if gross or common else 1)
+        echoes, others = self.echoes[numbers], self.echoes[self.doubted]
+        angles = np.arccos((echoes.axes @ others.axes.T).clip(-1, 1))
+        noise = SIGMA_SHARES[0] + self._model.range_noise / echoes.ranges[:, None]
+        slack = np.hypot(angles, 2 * noise)
+        apart = (others.ranges / echoes.ranges[:, None] - 1) / slack
+        factors = np.exp(-(apart**2) / 2) / (np.sqrt(2 * np.pi) * slack * self._false_rate)
+        factors *= (angles < NEARBY_AIM) & np.not_equal.outer(numbers, self.doubted)
+        factors[np.abs(misses / self._depths(numbers, misses) + 1) < DOUBLE_SPREAD] = 0
+        return np.exp(np.log1p(factors).sum(axis=1).clip(max=99))
+
+    def _depths(self, numbers: list[int], misses: Array) -> Array:
+        """Of the map below the head, where these echoes missed it."""
+        echoes = self.echoes[numbers]
+        return np.maximum(misses - echoes.axes[:, 2] * echoes.ranges, 1e-3 * echoes.ranges)
+
+    @property
+    def _false_rate(self) -> float:
+        return (len(self.doubted) + 0.5) / (len(self._heard) + 25)
 
     def _refit_is_due(self) -> bool:
         count, before = len(self.used), self._fitted_count
@@ -218,27 +246,17 @@ class Mapper:
         self._doubt_spike()
         self._model = self._model.refitted(len(self.used) <= MAX_SEARCHED or self._surprised)
         self._fitted_count, self._surprised = len(self.used), False
-        if self.doubted:
-            self._judge(list(self.doubted))
+        self._judge(self.doubted)
 
     def _doubt_spike(self) -> None:
         """Take back the worst echo if it slipped in while the map was too vague to object."""
         assert self._model is not None
         misses, sigmas = self._model.bed.leave_one_out()
-        usual = np.minimum(sigmas, np.quantile(np.abs(misses), 0.8) * SPIKE / SURPRISE_SIGMAS)
-        axes = self._model.echoes.axes
-        spikes = np.flatnonzero(self._is_surprising(misses, usual, self._model.echoes.ranges))
-        alone = [row for row in spikes if np.sum(axes @ axes[row] > np.cos(SAME_AIM)) == 1]
-        if alone and len(self.used) > 2 * FIRST_ECHOES:
-            row = max(alone, key=lambda row: abs(misses[row]) / sigmas[row])
+        odds = self._odds(self.used, misses, np.minimum(sigmas, np.quantile(np.abs(misses), 0.8)))
+        if odds.min() < 1 and len(self.used) > 2 * FIRST_ECHOES:
+            row = int(odds.argmin())
             self._model = self._model.only(np.arange(len(self.used)) != row)
-            self.doubted[self.used.pop(row)] = misses[row]
-
-    def _is_surprising(self, misses: Array, sigmas: Array, ranges: Array) -> Array:
-        """The limits widen where surprises keep proving true, as they do on a reef."""
-        widening = np.clip((self._false_alarms + 3) / (2 * len(self.doubted) + 3), 1, 2)
-        allowed = np.clip(SURPRISE_SIGMAS * sigmas, SURPRISE_SHARE * ranges, WILD_SHARE * ranges)
-        return np.abs(misses) > widening * allowed
+            self.doubted.append(self.used.pop(row))
 
 
 def _start_bunched(axes: Array, first: int = 20) -> bool:

@@ -1,7 +1,7 @@
 """Where to ping next, and the bed that the pings so far describe."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from functools import cache, partial
 from numbers import Real
@@ -14,15 +14,21 @@ from leadline.core.arrays import Array
 from leadline.core.errors import LeadlineError
 from leadline.core.ping import Ping, Reach
 from leadline.core.surface import Surface
+from leadline.io.pinglogs.earlier import EarlierMap
 from leadline.scanning.adaptive import Adaptive
 from leadline.scanning.baselines import MaxSigma, Random, Sobol, Sweep
+from leadline.scanning.scansurface import ScanSurface, earlier_map
+from leadline.scanning.setup import Setup
+from leadline.surfaces.piles import Pile
 
 MAX_BEAM_DEG = 60.0
+DATA_SHEET_SHARE = 0.25  # the sigma of a width that was not calibrated
 MAX_RANGE_M = 20_000.0  # past the deepest sea
 # A scan stops when this many times its estimated error is within the tolerance, since the
 # estimate is right on average and the tolerance is to be met 9 times in 10.
 STOP_MARGIN = 1.7
 LEAST_PINGS = 70  # fewer could step over a hole a sixth as wide as the disc
+LEAST_RESCAN_PINGS = 40  # a quarter as wide, but the next rescan probes other places
 
 
 class Strategy(Protocol):
@@ -44,7 +50,7 @@ class Strategy(Protocol):
         """`Planner.estimated_error` and `Planner.unseen`."""
 
 
-STRATEGIES: dict[str, Callable[[float, float, int, Reach], Strategy]] = {
+STRATEGIES: dict[str, Callable[[Setup, int, Reach], Strategy]] = {
     "adaptive": Adaptive,
     "max-sigma": MaxSigma,
     "sweep": Sweep,
@@ -64,10 +70,15 @@ class Planner:
         strategy: a key of `STRATEGIES`.
         reach: where the rig can aim, and what moving costs.
         tolerance: the RMS error, in metres, at which the scan is `done`.
+        beam_sigma_deg: how well `beam_deg` is known. None is a quarter of it, and 0 is exact.
+        piles: piles and walls in the scanner frame, to aim round. It notices any others.
+        earlier: the bed as last mapped, in the scanner frame, such as an old planner's `surface()`.
+            The pings then go to what has changed. That planner's piles are kept, if none are given.
 
     Attributes:
         pings: all that it has been told, in order.
         history: `estimated_error` by number of pings, for each time that it was read.
+        least_pings: before which no tolerance counts as met.
 
     >>> planner = Planner(radius=0.4)
     >>> for _ in range(10):
@@ -86,13 +97,22 @@ class Planner:
         strategy: str = "adaptive",
         reach: Reach = Reach(),  # noqa: B008 (frozen)
         tolerance: float | None = None,
+        beam_sigma_deg: float | None = None,
+        piles: Sequence[Pile] | None = None,
+        earlier: Surface | EarlierMap | None = None,
     ) -> None:
         _check_settings(radius, beam_deg, seed, strategy, reach, tolerance)
         self.radius, self.beam_deg, self.strategy = float(radius), float(beam_deg), strategy
         self.reach, self.tolerance = reach, tolerance
         self.pings: list[Ping] = []
         self.history: dict[int, float] = {}
-        self._new_strategy = partial(STRATEGIES[strategy], self.radius, self.beam_deg, seed, reach)
+        self.setup = _setup(self.radius, self.beam_deg, beam_sigma_deg, piles, earlier)
+        if strategy != "adaptive" and (self.setup.piles or self.setup.earlier):
+            raise LeadlineError(
+                f"strategy: {strategy} takes no piles or earlier map; use adaptive."
+            )
+        self.least_pings = LEAST_RESCAN_PINGS if self.setup.earlier else LEAST_PINGS
+        self._new_strategy = partial(STRATEGIES[strategy], self.setup, seed, reach)
         self._strategy = self._new_strategy()
         self._asked: tuple[float, float] | None = None
 
@@ -140,6 +160,15 @@ class Planner:
             return self._strategy.echoes()
 
     @property
+    def piles(self) -> tuple[Pile, ...]:
+        """Those that it was given, and then those that it has noticed."""
+        if not isinstance(self._strategy, Adaptive):
+            return ()
+        with _one_thread():
+            self._strategy.mapper.current()
+        return self._strategy.mapper.setup.piles
+
+    @property
     def estimated_error(self) -> float:
         """The expected RMS error in metres over the bed that can be seen; infinite at first."""
         with _one_thread():
@@ -148,7 +177,7 @@ class Planner:
 
     @property
     def unseen(self) -> float:
-        """The share of the disc that is out of reach or gives no echoes."""
+        """The share of the disc that is out of reach, hidden by a pile, or gives no echoes."""
         with _one_thread():
             return self._strategy.accuracy()[1]
 
@@ -157,7 +186,7 @@ class Planner:
         """Whether the RMS error is, with 90% confidence, within the tolerance."""
         return (
             self.tolerance is not None
-            and len(self.pings) >= LEAST_PINGS
+            and len(self.pings) >= self.least_pings
             and STOP_MARGIN * self.estimated_error <= self.tolerance
             and self._strategy.settled
         )
@@ -197,6 +226,34 @@ def _check_settings(
         raise LeadlineError("reach: holds no area; widen its pan or tilt limits.")
     if tolerance is not None and not (_is_finite(tolerance) and tolerance > 0):
         raise LeadlineError(f"tolerance: is {tolerance!r}; give an RMS error in metres, above 0.")
+
+
+def _setup(
+    radius: float,
+    beam_deg: float,
+    sigma_deg: float | None,
+    piles: Sequence[Pile] | None,
+    earlier: Surface | EarlierMap | None,
+) -> Setup:
+    sigma_deg = DATA_SHEET_SHARE * beam_deg if sigma_deg is None else sigma_deg
+    if not (_is_finite(sigma_deg) and 0 <= sigma_deg <= MAX_BEAM_DEG):
+        raise LeadlineError(
+            f"beam_sigma_deg: is {sigma_deg!r}; give 0 to {MAX_BEAM_DEG:g} degrees."
+        )
+    if piles is None:
+        piles = earlier.model.setup.piles if isinstance(earlier, ScanSurface) else ()
+    if not all(isinstance(pile, Pile) for pile in piles):
+        raise LeadlineError("piles: are not outlines; make each with Pile.round(x, y, diameter).")
+    if any(pile.distance(np.zeros((1, 2)))[0] <= 0 for pile in piles):
+        raise LeadlineError("piles: one has the head inside it; check its position and its size.")
+    if not (earlier is None or isinstance(earlier, EarlierMap)):
+        if not hasattr(earlier, "predict"):
+            raise LeadlineError("`earlier=`: is not a surface; give an old planner's surface().")
+        with _one_thread():
+            earlier = earlier_map(earlier, radius)
+    return Setup(
+        radius, math.radians(beam_deg / 2), math.radians(sigma_deg / 2), (*piles,), earlier
+    )
 
 
 def _checked(ping: Ping) -> Ping:

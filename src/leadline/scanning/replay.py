@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,10 +17,13 @@ from leadline.core.origin import Origin
 from leadline.core.ping import Ping, Reach
 from leadline.core.surface import Surface
 from leadline.devices.rigfile import RigFile, read_rig
-from leadline.io.pinglogs.reading import PingLog, ScanSettings, read_log
+from leadline.io.pinglogs.earlier import EarlierMap, read_earlier
+from leadline.io.pinglogs.reading import DECIMALS, PingLog, ScanSettings, read_log
 from leadline.io.pinglogs.site import Site
 from leadline.scanning.planner import Planner
+from leadline.scanning.structures import Skyline
 from leadline.surfaces.coverage import Coverage
+from leadline.surfaces.piles import Pile
 
 CELLS_ACROSS = 200
 _PING_REACH = 2.5  # spacings; the planner leaves plain bed sparsely pinged on purpose
@@ -53,6 +56,8 @@ class ScannedBed:
         centre, radius: the disc that was scanned.
         notes: sentences on what was assumed or left out.
         beam_radius: of the beam at the furthest echo.
+        piles: those that the scan was given or noticed.
+        hidden: tells which (m, 2) positions are in or behind one.
     """
 
     surface: Surface
@@ -63,6 +68,8 @@ class ScannedBed:
     notes: tuple[str, ...] = ()
     origins: tuple[Origin, ...] = ()
     beam_radius: float = 0.0
+    piles: tuple[Pile, ...] = ()
+    hidden: Callable[[Array], Array] = Skyline().hides
 
     @classmethod
     def of(cls, planner: Planner, site: Site, notes: tuple[str, ...] = ()) -> ScannedBed:
@@ -71,8 +78,20 @@ class ScannedBed:
         east, north, _ = site.head.tolist()
         furthest = np.linalg.norm(believed - site.head, axis=1).max(initial=0)
         beam = float(furthest * np.sin(np.radians(planner.beam_deg / 2)))
-        centre = east, north
-        return cls(surface, site.frame, believed, centre, planner.radius, notes, beam_radius=beam)
+        skyline = Skyline(planner.piles)
+        piles = tuple(
+            replace(pile, corners=site.to_site(np.pad(pile.corners, ((0, 0), (0, 1))))[:, :2])
+            for pile in planner.piles
+        )
+        notes += tuple(_note_on(pile, site) for pile in piles if pile.found != "given")
+        if planner.setup.earlier:
+            notes += ("A rescan: between its pings, the bed is taken from the earlier map.",)
+        return cls(
+            *(surface, site.frame, believed, (east, north), planner.radius, notes),
+            beam_radius=beam,
+            piles=piles,
+            hidden=lambda xy: skyline.hides(site.to_scanner(xy)),
+        )
 
     @property
     def grid(self) -> Grid:
@@ -85,14 +104,15 @@ class ScannedBed:
         return float(self.radius * np.sqrt(np.pi / max(len(self.echoes), 1)))
 
     def coverage(self, max_gap: float | None = None) -> Coverage:
-        """The parts of the disc that gave echoes."""
+        """The parts of the disc that gave echoes, and that no pile hides."""
         reach = _PING_REACH * self.spacing if max_gap is None else max_gap
-        return Coverage(self.echoes, self.spacing, reach, (*self.centre, self.radius))
+        return Coverage(self.echoes, self.spacing, reach, (*self.centre, self.radius), self.hidden)
 
     def rasterise(self) -> tuple[Grid, Array, Array]:
-        """A grid over the disc, with its elevation and sigma: NaN outside the disc."""
+        """A grid over the disc, with its elevation and sigma: NaN outside it and behind piles."""
         grid, xy = self.grid, self.grid.centres()
         inside = np.hypot(*(xy - self.centre).T) <= self.radius + grid.cell / np.sqrt(2)
+        inside &= ~self.hidden(xy)
         elevation, sigma = np.full((2, grid.size), np.nan)
         elevation[inside], sigma[inside] = self.surface.predict(xy[inside])
         return grid, elevation.reshape(grid.shape), sigma.reshape(grid.shape)
@@ -116,22 +136,30 @@ def surface_from_log(path: str | Path, rig_file: str | Path | None = None) -> Sc
     10
     """
     log = read_log(path)
-    settings, notes = replace(log.settings, strategy="adaptive"), log.notes
+    notes, rig = log.notes, None if rig_file is None else read_rig(rig_file, needs_feedback=False)
     if log.settings.strategy != "adaptive":
         notes += (f"Allowed for the beam and false echoes, as {log.settings.strategy} does not.",)
-    pings = log.pings
-    if all(ping.range_m is None for ping in pings):
-        raise LeadlineError(f"{path}: none of its pings had an echo; scan again, facing the bed.")
-    if rig_file is not None:
-        rig = read_rig(rig_file, needs_feedback=False)
-        pings = [rig.config.geometry.ping(reading) for reading in log.readings]
-        settings = replace(settings, beam_deg=rig.beam_deg)
-        notes += _notes_on(rig, log)
-    bed = ScannedBed.of(planner_of(pings, settings, Reach()), settings.site, notes)
+    notes += _notes_on(rig, log) if rig else ()
+    bed = ScannedBed.of(planner_of_log(log, rig), log.settings.site, notes)
     return replace(bed, origins=(log.origin,))
 
 
-def planner_of(pings: Sequence[Ping], settings: ScanSettings, reach: Reach) -> Planner:
+def planner_of_log(log: PingLog, rig: RigFile | None = None) -> Planner:
+    """The adaptive planner of a whole log, whose readings may go through another rig's geometry."""
+    settings, pings = replace(log.settings, strategy="adaptive"), log.pings
+    if all(ping.range_m is None for ping in pings):
+        raise LeadlineError(
+            f"{log.path}: none of its pings had an echo; scan again, facing the bed."
+        )
+    if rig:
+        pings = [rig.config.geometry.ping(reading) for reading in log.readings]
+        settings = replace(settings, beam_deg=rig.beam_deg, beam_sigma_deg=rig.beam_sigma_deg)
+    return planner_of(pings, settings, Reach(), read_earlier(log.path, settings.earlier))
+
+
+def planner_of(
+    pings: Sequence[Ping], settings: ScanSettings, reach: Reach, earlier: EarlierMap | None
+) -> Planner:
     """A scan's planner, told these pings all at once."""
     planner = Planner(
         settings.radius,
@@ -140,9 +168,31 @@ def planner_of(pings: Sequence[Ping], settings: ScanSettings, reach: Reach) -> P
         strategy=settings.strategy,
         reach=reach,
         tolerance=settings.tolerance,
+        beam_sigma_deg=settings.beam_sigma_deg,
+        piles=[Pile(np.reshape(corners, (-1, 2)), radius) for radius, *corners in settings.piles],
+        earlier=earlier,
     )
     planner.tell_many(pings)
     return planner
+
+
+def logged_piles(piles: Sequence[Pile], site: Site, radius: float) -> tuple[tuple[float, ...], ...]:
+    """Those of a site's piles that a scan's beam could meet, as its log holds them."""
+    near = [pile for pile in piles if pile.distance(site.head[None, :2])[0] < 2 * radius]
+    if piles and not near:
+        raise LeadlineError(
+            f"piles: none is near the head at {site.x:.2f}, {site.y:.2f}; give them in the "
+            "coordinates of the rig file's site, or in metres from the head if it has none."
+        )
+    rows = (np.append(pile.radius, site.to_scanner(pile.corners)) for pile in near)
+    return tuple(tuple((row.round(DECIMALS) + 0.0).tolist()) for row in rows)
+
+
+def _note_on(pile: Pile, site: Site) -> str:
+    x, y = pile.centre / site.frame.metres_per_unit
+    return (
+        f"Noticed a pile or wall at {x:.2f}, {y:.2f}, and left out its echoes and the bed behind."
+    )
 
 
 def _notes_on(rig: RigFile, log: PingLog) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Bayesian model selection: which landforms a bed has, by their evidence."""
+"""Bayesian model selection: which holes and mounds a bed has, by their evidence."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +7,8 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from leadline.core.arrays import Array, Rng
-from leadline.scanning.landforms import LANDFORMS, Landform
+from leadline.scanning.bedterms import HoleOrMound
+from leadline.scanning.disc import sunflower
 from leadline.scanning.prior import BedPrior
 from leadline.surfaces.cholesky import cholesky
 from leadline.surfaces.hyperparameters import Fit, Observations, fit_map
@@ -20,7 +21,7 @@ GUESSES = 400
 STEPS = 20
 ROUNDS = 3
 MARGIN = 2.0  # log evidence that each landform must earn beyond its parameters' cost
-ROUGHNESSES = ("matern12", "matern32", "matern52")
+ROUGHNESSES = ("matern12", "matern32")
 PROFILES = ("matern32", "matern52", "squared-exponential")
 
 
@@ -46,16 +47,16 @@ def penalised_evidence(fit: Fit[BedPrior]) -> float:
 def _neighbours(fit: Fit[BedPrior], rng: Rng) -> Iterator[BedPrior]:
     """Priors that differ from the fit's in one way that Newton's method cannot reach."""
     prior, count = fit.prior, len(fit.prior.landforms)
-    smooth, rough, *landforms = prior.terms
-    yield replace(prior, terms=(smooth, _reshaped(rough, ROUGHNESSES, rng), *landforms))
-    yield replace(prior, terms=(*_other_background(fit, rng), *landforms))
+    smooth, rough, *rest = prior.terms
+    yield replace(prior, terms=(smooth, _reshaped(rough, ROUGHNESSES, rng), *rest))
+    yield replace(prior, terms=(*_other_background(fit, rng), *rest))
     if count < min(MAX_LANDFORMS, len(fit.data) // SOUNDINGS_A_LANDFORM):
-        yield from _with_one_more(fit, landforms, rng)
+        yield _with_one_more(fit, rest, rng)
     if count:
-        chosen = landforms[rng.integers(count)]
-        others = [landform for landform in landforms if landform is not chosen]
-        yield replace(prior, terms=(*BedPrior.initial().terms, *others))
-        yield from _with_one_more(fit, others, rng)
+        chosen = prior.landforms[rng.integers(count)]
+        others = [term for term in rest if term is not chosen]
+        yield replace(prior, terms=(*_other_background(fit, rng), *others))
+        yield _with_one_more(fit, others, rng)
         yield replace(prior, terms=(smooth, rough, *others, _reshaped(chosen, PROFILES, rng)))
 
 
@@ -76,20 +77,15 @@ def _other_background(fit: Fit[BedPrior], rng: Rng) -> tuple[Term, Term]:
     )
 
 
-def _with_one_more(fit: Fit[BedPrior], kept: list[Term], rng: Rng) -> Iterator[BedPrior]:
-    """`kept` and a new landform, of the kinds that best match what `kept` leaves unexplained."""
+def _with_one_more(fit: Fit[BedPrior], kept: list[Term], rng: Rng) -> BedPrior:
+    """`kept`, and the landform that best matches what `kept` leaves unexplained."""
     left = fit.heights.copy()
     for term, (covariance, _) in zip(fit.prior.terms, fit.parts, strict=True):
         if term in kept:
             left -= covariance @ fit.weights
     whiten = _whitener(fit.data)
-    matches = [_best_match(kind, fit.xy, whiten, whiten @ left, rng) for kind in LANDFORMS]
-    matches.sort(key=lambda match: -match[0])
-    smooth, rough = fit.prior.terms[:2]
-    for share, landform in matches[:2]:
-        if share > 0.6 * matches[0][0]:
-            background = smooth.scaled(0.5), rough.scaled(0.5)
-            yield replace(fit.prior, terms=(*background, *kept, landform))
+    landform, (smooth, rough, *_) = _best_match(fit.xy, whiten, whiten @ left, rng), fit.prior.terms
+    return replace(fit.prior, terms=(smooth.scaled(0.5), rough.scaled(0.5), *kept, landform))
 
 
 def _whitener(soundings: Observations) -> Array:
@@ -99,28 +95,25 @@ def _whitener(soundings: Observations) -> Array:
     return solve_triangular(cholesky(matrix), np.eye(len(xy)), lower=True)
 
 
-def _best_match(
-    kind: type[Landform], xy: Array, whiten: Array, target: Array, rng: Rng
-) -> tuple[float, Landform]:
-    """The guess whose templates explain most of `target`, and how much they explain."""
-    thetas = kind.guesses(rng, GUESSES)
-    thetas[0] = 0
-    explained, heights = _match(kind, thetas, xy, whiten, target)
+def _best_match(xy: Array, whiten: Array, target: Array, rng: Rng) -> Term:
+    """The guess whose templates explain most of `target`."""
+    thetas = np.repeat(HoleOrMound.PRIOR[:, :1], GUESSES, axis=1)
+    thetas[1:3] = sunflower(GUESSES, 1.0, rng.uniform(0, 7)).T
+    thetas[0], thetas[7], thetas[10] = 0, rng.uniform(-2.6, -0.7, GUESSES), 2
+    explained, heights = _match(thetas, xy, whiten, target)
     leaders = thetas[:, np.argsort(-explained)[:6]]
     nearby = np.repeat(leaders, 25, axis=1)
     nearby += 0.1 * thetas.std(axis=1)[:, None] * rng.standard_normal(nearby.shape)
     thetas = np.hstack([leaders, nearby])
-    explained, heights = _match(kind, thetas, xy, whiten, target)
+    explained, heights = _match(thetas, xy, whiten, target)
     best = int(np.argmax(explained))
-    return explained[best], kind(thetas[:, best], kind.SHAPE).scaled(heights[best] + 1e-6)
+    return HoleOrMound(thetas[:, best], "matern52").scaled(heights[best] + 1e-6)
 
 
-def _match(
-    kind: type[Landform], thetas: Array, xy: Array, whiten: Array, target: Array
-) -> tuple[Array, Array]:
+def _match(thetas: Array, xy: Array, whiten: Array, target: Array) -> tuple[Array, Array]:
     """For each guess, the sum of squares that its templates explain, and their greatest height."""
-    across, _, _, log_amplitude = kind.warp(thetas[..., None], *xy.T)
-    templates = np.stack(kind.templates(across, np.exp(log_amplitude)), axis=1)
+    across, _, _, log_amplitude = HoleOrMound(thetas, "matern52").warp(thetas[..., None], *xy.T)
+    templates = np.exp(log_amplitude)[:, None] * np.stack([np.ones_like(across), across], axis=1)
     white = (templates.reshape(-1, len(xy)) @ whiten.T).reshape(templates.shape)
     overlap = white @ target
     gram = white @ white.transpose(0, 2, 1) + 0.1 * np.eye(2)

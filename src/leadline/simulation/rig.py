@@ -16,6 +16,9 @@ DOUBLE_ECHO_SHARE = 0.3  # of false echoes; the rest are fish, anywhere in the w
 # Rings of rays as (share of the half-width, count). The nearest bed is mostly on the rim.
 _RINGS = ((0.0, 1), (0.25, 8), (0.5, 14), (0.75, 20), (1.0, 64))
 _RAYS = np.concatenate([r * np.exp(2j * np.pi * np.arange(n) / n) for r, n in _RINGS])
+# A soft beam's rays, each for an equal area, out to where the pattern has faded by 20 dB.
+_SOFT_RAYS = 1.85 * np.sqrt((np.arange(700) + 0.5) / 700) * np.exp(2.39996323j * np.arange(700))
+FADE_WIDTH_DEG = 3.0  # of incidence, over which the odds of an echo fall by a factor of e
 
 
 @dataclass
@@ -24,6 +27,10 @@ class SimulatedRig:
 
     Attributes:
         beam_deg: the cone's full width; 0 is a pencil beam.
+        threshold_db: gives the beam a soft edge, and `beam_deg` is then its width at half power.
+            The range is where the echo's energy passes this level, relative to the whole echo
+            of a bed that faces the beam. At -13 it acts about as wide as a sharp one.
+        fade_deg: the angle of incidence at which half of the echoes are lost.
         noise_m: the standard deviation of a range.
         servo_error_deg: the standard deviation of each axis about the angle that it reports.
         dropouts, false_echoes: the shares of pings with no echo, and with a wrong one.
@@ -42,6 +49,8 @@ class SimulatedRig:
     false_echoes: float = 0.0
     reach: Reach = SERVOS
     seed: int = 0
+    threshold_db: float | None = None
+    fade_deg: float | None = None
     clock_s: float = field(default=0.0, init=False)
 
     def __post_init__(self) -> None:
@@ -49,6 +58,9 @@ class SimulatedRig:
         for name, limit in (limits | {"dropouts": 1, "false_echoes": 1}).items():
             if not 0 <= getattr(self, name) <= limit:
                 raise LeadlineError(f"{name}: is {getattr(self, name)}; give 0 to {limit}.")
+        for name, (low, high) in {"threshold_db": (-25, -3), "fade_deg": (0, 90)}.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise LeadlineError(f"{name}: is {value}; give {low} to {high}.")
         self._rng = np.random.default_rng(self.seed)
         self._aim = (0.0, 0.0)
 
@@ -64,10 +76,14 @@ class SimulatedRig:
 
     def echo(self, origin: ArrayLike, axis: ArrayLike) -> float | None:
         """What the sounder reports from `origin` along the unit vector `axis`, faults included."""
-        true = nearest_bed(self.bed, origin, axis, self.beam_deg)
+        start, along = np.asarray(origin, dtype=float), np.asarray(axis, dtype=float)
+        if self.threshold_db is None or self.beam_deg == 0:
+            true = nearest_bed(self.bed, start, along, self.beam_deg)
+        else:
+            true = leading_edge(self.bed, start, along, self.beam_deg, self.threshold_db)
         lost, false, kind, place = self._rng.random(4)
         noise = self._rng.normal(0, self.noise_m)
-        if true is None or lost < self.dropouts:
+        if true is None or lost < 1 - (1 - self.dropouts) * self._share_heard(start, along):
             return None
         if false < self.false_echoes:
             true *= 2 if kind < DOUBLE_ECHO_SHARE else 0.1 + 0.9 * place
@@ -75,6 +91,12 @@ class SimulatedRig:
 
     def close(self) -> None:
         """There is nothing to make safe."""
+
+    def _share_heard(self, start: Array, axis: Array) -> float:
+        if self.fade_deg is None:
+            return 1.0
+        incidence = np.degrees(np.arccos(_cast(self.bed, start, axis[None])[1][0]))
+        return float(1 / (1 + np.exp((incidence - self.fade_deg) / FADE_WIDTH_DEG)))
 
 
 def nearest_bed(bed: KnownBed, origin: ArrayLike, axis: ArrayLike, beam_deg: float) -> float | None:
@@ -100,11 +122,43 @@ def nearest_bed(bed: KnownBed, origin: ArrayLike, axis: ArrayLike, beam_deg: flo
     return float(np.interp(0, deepest[first - 1 : first + 1], (near, far)))
 
 
-def _cone(axis: Array, beam_deg: float) -> Array:
+def leading_edge(
+    bed: KnownBed, start: Array, axis: Array, beam_deg: float, threshold_db: float
+) -> float | None:
+    """The range at which a Gaussian beam's echo from a Lambertian bed passes a threshold."""
+    ranges, cosines = _cast(bed, start, _cone(axis, beam_deg, _SOFT_RAYS))
+    pattern = 0.25 ** (np.abs(_SOFT_RAYS) ** 2)  # there and back
+    order = np.argsort(ranges)[: np.isfinite(ranges).sum()]
+    energy = np.cumsum((pattern * cosines**2)[order]) / pattern.sum()
+    level = 10 ** (threshold_db / 10)
+    return float(np.interp(level, energy, ranges[order])) if (energy >= level).any() else None
+
+
+def _cast(bed: KnownBed, start: Array, rays: Array) -> tuple[Array, Array]:
+    """Each ray's range, which is infinite for a miss, and the cosine of its incidence."""
+    lowest, highest = bed.span
+    drops = np.maximum(-rays[:, 2], 1e-9)
+    near = max(0.0, start[2] - highest) / drops
+    far = np.minimum((start[2] - lowest) / drops, -MAX_RANGE_DEPTHS * lowest)
+    hit, each = near < far, np.arange(len(rays))
+    for steps in (24, 5, 5, 5, 5, 5):
+        ranges = np.linspace(near, far, steps)
+        points = (start + ranges[..., None] * rays).reshape(-1, 3)
+        first = (bed.height(points[:, :2]) >= points[:, 2]).reshape(steps, -1).argmax(axis=0)
+        hit &= first > 0
+        near, far = ranges[first - 1, each], ranges[first, each]
+    xy, step = (start + far[:, None] * rays)[:, :2], bed.radius / 200
+    rise = [bed.height(xy + shift) - bed.height(xy - shift) for shift in step * np.eye(2)]
+    inwards = np.column_stack([*rise, np.full(len(xy), -2 * step)])
+    cosines = (inwards * rays).sum(axis=1) / np.linalg.norm(inwards, axis=1)
+    return np.where(hit, (near + far) / 2, np.inf), hit * cosines.clip(0, 1)
+
+
+def _cone(axis: Array, beam_deg: float, places: Array = _RAYS) -> Array:
     if beam_deg == 0:
         return axis[None]
     side = np.cross(axis, np.eye(3)[np.argmin(np.abs(axis))])
     side /= np.linalg.norm(side)
-    spread = np.tan(np.radians(beam_deg / 2)) * _RAYS[:, None]
+    spread = np.tan(np.radians(beam_deg / 2)) * places[:, None]
     rays = axis + spread.real * side + spread.imag * np.cross(axis, side)
     return rays / np.linalg.norm(rays, axis=1, keepdims=True)

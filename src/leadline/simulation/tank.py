@@ -1,4 +1,4 @@
-"""Beds of known shape to scan: the test tank's three targets, or any GeoTIFF."""
+"""Beds of known shape to scan: the test tank's three targets, a pier, or any GeoTIFF."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from leadline.core.grid import Grid
 
 TANK_RADIUS = 0.4
 TANK_DEPTH = 0.5
+PIER_PILE = (2.25, 0.0, 1.5)  # x, y and diameter: its face is 1.5 m from the head
+PIER_RADIUS, PIER_DEPTH = 6.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -51,20 +53,37 @@ def _wave(xy: Array) -> Array:
     return -TANK_DEPTH + 0.03 * np.sin(2 * np.pi * (xy[:, 0] + 0.4 * xy[:, 1] ** 2) / 0.35)
 
 
-TARGETS = {"flat": _flat, "hole": _hole, "wave": _wave}
+def pier_bed(depth: float = 1.5) -> KnownBed:
+    """A pile in a hole with 30° walls, `depth` metres deep towards the head and less behind."""
+
+    def height(xy: Array) -> Array:
+        away = (xy - PIER_PILE[:2]) @ [1, 1j]
+        out = np.abs(away) - PIER_PILE[2] / 2
+        below = depth * (0.85 - 0.15 * np.cos(np.angle(away))) - np.tan(np.radians(30)) * out
+        return np.where(out < 0, 1.0, -PIER_DEPTH - below.clip(min=0))
+
+    return KnownBed("pier", height, PIER_RADIUS)
+
+
+TARGETS = {
+    "flat": KnownBed("flat", _flat),
+    "hole": KnownBed("hole", _hole),
+    "wave": KnownBed("wave", _wave),
+    "pier": pier_bed(),
+}
 
 
 def load_bed(name: str | Path) -> KnownBed:
-    """A tank target ("flat", "hole" or "wave"), or the bed in a GeoTIFF.
+    """A tank target ("flat", "hole" or "wave"), a scoured "pier", or the bed in a GeoTIFF.
 
     >>> load_bed("hole").height(np.array([[0.0, 0.0], [0.3, 0.0]]))
     array([-0.6, -0.5])
     """
     if str(name) in TARGETS:
-        return KnownBed(str(name), TARGETS[str(name)])
+        return TARGETS[str(name)]
     path = Path(name)
     if not path.is_file():
-        raise LeadlineError(f"{name}: is no file or target; name flat, hole, wave or a GeoTIFF.")
+        raise LeadlineError(f"{name}: is no file or bed; name {', '.join(TARGETS)} or a GeoTIFF.")
     from leadline.io.rasters.reading import read_grid
 
     grid, elevation, _ = read_grid(path, assume_up=True)

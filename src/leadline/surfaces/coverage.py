@@ -1,5 +1,6 @@
 """Which bed was measured: near enough to soundings, for the survey's own spacing."""
 
+from collections.abc import Callable
 from copy import copy
 from functools import cached_property
 
@@ -22,7 +23,7 @@ def check_reach(reach: float | None) -> None:
 class Coverage:
     """The area that soundings stand for. `reach`, in metres, overrides the survey's own.
 
-    A scanner's `disc`, as x, y and radius, bounds the area.
+    A scanner's `disc`, as x, y and radius, bounds the area, less what is `hidden` from its head.
     """
 
     def __init__(
@@ -31,8 +32,9 @@ class Coverage:
         spacing: float,
         reach: float | None = None,
         disc: tuple[float, float, float] | None = None,
+        hidden: Callable[[Array], Array] | None = None,
     ) -> None:
-        self._disc = disc
+        self._disc, self._hidden = disc, hidden
         check_reach(reach)
         self._xy, self._fixed = soundings[:, :2], reach is not None
         self.reach = _REACH * spacing if reach is None else reach
@@ -43,6 +45,12 @@ class Coverage:
         With a negative slack, the answer is yes only where all the bed within it is measured.
         """
         return in_batches(lambda batch: self._covers(batch, slack), xy)
+
+    def in_view(self, xy: Array, slack: float = 0.0) -> Array:
+        """Whether a scanner could have sounded each position."""
+        assert self._disc
+        within = np.hypot(*(xy - self._disc[:2]).T) <= self._disc[2] + slack
+        return within & ~self._hidden(xy) if self._hidden else within
 
     def including(self, soundings: Array) -> "Coverage":
         """With the area that some more soundings stand for."""
@@ -65,9 +73,7 @@ class Coverage:
         if not self._fixed and slack >= 0 and not covered.all():
             soundings, which = np.unique(row[~covered], return_inverse=True)
             covered[~covered] = distance[~covered] <= self._own_reach(soundings)[which] + slack
-        if self._disc:
-            covered &= np.hypot(*(xy - self._disc[:2]).T) <= self._disc[2] + slack
-        return covered
+        return covered & self.in_view(xy, slack) if self._disc else covered
 
     def _own_reach(self, soundings: Array) -> Array:
         """Longer where a whole neighbourhood is sparse, but not for one lonely sounding."""

@@ -19,6 +19,7 @@ from leadline.core.threads import one_blas_thread
 from leadline.surfaces.coverage import Coverage
 from leadline.surfaces.gp import fit_gp
 from leadline.surfaces.local import LocalSurface
+from leadline.surfaces.piles import Pile
 from leadline.surfaces.polygons import convex_outline
 from leadline.surfaces.soundings import Parted, describe_set_aside, scatter_of
 from leadline.surfaces.spacing import areal_spacing
@@ -63,6 +64,7 @@ class FittedBed:
         scanned: whether it is a scanner's own surface, which allows for the beam's width.
         grid: the one to map it on by default, if it has its own.
         beam_radius: of a scanner's beam on the bed. It cannot reach into anything narrower.
+        piles: those that a scanner aimed round.
     """
 
     surface: Surface
@@ -82,6 +84,7 @@ class FittedBed:
     bare: bool = False
     beam_radius: float = 0.0
     noise: Array = field(default_factory=lambda: np.empty((0, 3)))
+    piles: tuple[Pile, ...] = ()
 
     def of_survey(self, points: PointCloud | Stream) -> "FittedBed":
         """With the frame, name and notes of the survey that it was fitted to."""

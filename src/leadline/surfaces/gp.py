@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +30,7 @@ class GaussianProcess:
     Args:
         noise: one standard deviation in metres, for all soundings or for each.
         mean: the height far from any sounding; by default the mean of `z`.
+        baseline: heights at (m, 2) positions, which are added to `z` and to all that is predicted.
     """
 
     def __init__(
@@ -38,9 +40,10 @@ class GaussianProcess:
         kernel: Covariance,
         noise: ArrayLike,
         mean: float | None = None,
+        baseline: Callable[[Array], Array | float] | None = None,
     ) -> None:
         self.xy, self.z = checked_soundings(xy, z)
-        self.kernel = kernel
+        self.kernel, self.baseline = kernel, baseline
         self.mean = float(self.z.mean()) if mean is None else mean
         self.noise = float(np.median(np.asarray(noise)))
         self.inflation = 1.0
@@ -84,7 +87,7 @@ class GaussianProcess:
         height = np.empty(len(at))
         for rows in blocks(len(at), 1024):
             height[rows] = self.prior(self.kernel.embed(at[rows]), self.features) @ self.weights
-        return height + self.mean
+        return height + self._mean_at(at)
 
     def joint(self, xy: ArrayLike) -> tuple[Array, Array]:
         """Heights and their (m, m) covariance."""
@@ -117,7 +120,7 @@ class GaussianProcess:
         """Features, heights, and the (n, m) matrix E such that covariance = prior − EᵀE."""
         features = self.kernel.embed(xy)
         cross = self.prior(features, self.features)
-        height = self.mean + cross @ self.weights
+        height = self._mean_at(xy) + cross @ self.weights
         return (
             features,
             height,
@@ -143,6 +146,9 @@ class GaussianProcess:
         """The log marginal likelihood of the soundings."""
         misfit = (self.z - self.mean) @ self.weights + len(self.z) * np.log(2 * np.pi)
         return float(-0.5 * misfit - np.log(self.factor.diagonal()).sum())
+
+    def _mean_at(self, xy: Array) -> Array | float:
+        return self.mean + self.baseline(xy) if self.baseline else self.mean
 
 
 def fit_gp(
@@ -179,6 +185,7 @@ def fit_gp(
         np.column_stack([places / extent, heights / relief]),
         np.full((len(chosen), 1), gain),
         np.full(len(chosen), floor),
+        np.empty((len(chosen), 0)),
     )
     kind = _Anisotropic if anisotropic else _Isotropic
     starts = [

@@ -26,17 +26,19 @@ class Observations:
     Attributes:
         gains: (n, k) height error for a unit of each source of noise whose size is to be learnt.
         known_noise: the standard deviation from all other sources.
+        shared: (n, j) height error for a unit of each error that all of them share.
     """
 
     xyz: Array
     gains: Array
     known_noise: Array
+    shared: Array
 
     def __len__(self) -> int:
         return len(self.xyz)
 
     def __getitem__(self, rows: Array | slice) -> Observations:
-        return Observations(self.xyz[rows], self.gains[rows], self.known_noise[rows])
+        return Observations(*(column[rows] for column in vars(self).values()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +108,8 @@ class Fit(Generic[PriorT]):
             for term, warp in zip(prior.terms, self.warps, strict=True)
         ]
         self.trend = prior.trend(self.xy)
-        matrix = self.trend @ self.trend.T
+        linear = np.hstack([self.trend, data.shared])
+        matrix = linear @ linear.T
         for covariance, _ in self.parts:
             matrix += covariance
         matrix.flat[:: len(matrix) + 1] += prior.noise(data) ** 2

@@ -32,8 +32,7 @@ class Term:
     GEOMETRY: ClassVar[slice] = slice(0)
     """The parameters that move contours."""
 
-    @staticmethod
-    def warp(theta: Array, x: Array, y: Array) -> Warped:
+    def warp(self, theta: Array, x: Array, y: Array) -> Warped:
         """Broadcasts, so that `theta` of shape (parameters, k, 1) gives k warps at once."""
         raise NotImplementedError
 
@@ -56,8 +55,7 @@ class Term:
 class Stationary(Term):
     """Alike everywhere. Its parameters are an amplitude, a length and, if it has one, a stretch."""
 
-    @staticmethod
-    def warp(theta: Array, x: Array, y: Array) -> Warped:
+    def warp(self, theta: Array, x: Array, y: Array) -> Warped:
         amplitude, length, *stretch = theta
         u, v = squeeze(x, y, *stretch) if stretch else (x, y)
         u, v = u * np.exp(-length), v * np.exp(-length)

@@ -24,6 +24,8 @@ def emulate(
     noise_m: float = 0.001,
     dropouts: float = 0.0,
     false_echoes: float = 0.0,
+    threshold_db: float | None = None,
+    fade_deg: float | None = None,
     mounting_error_deg: float = 0.0,
     seed: int = 0,
 ) -> Iterator[EmulatedRig]:
@@ -34,7 +36,8 @@ def emulate(
         sounder, servos: the drivers' names, as in a rig file.
         bed: as for `load_bed`.
         udp: serve the sounder on loopback UDP.
-        beam_deg, noise_m, dropouts, false_echoes, seed: as for `SimulatedRig`.
+        beam_deg, noise_m, dropouts, false_echoes, threshold_db, fade_deg, seed: as for
+            `SimulatedRig`.
         mounting_error_deg: a lean and a tilt zero that the rig file omits.
 
     Yields:
@@ -46,7 +49,14 @@ def emulate(
     'dynamixel'
     """
     world = SimulatedRig(
-        load_bed(bed), beam_deg, noise_m, dropouts=dropouts, false_echoes=false_echoes, seed=seed
+        load_bed(bed),
+        beam_deg,
+        noise_m,
+        dropouts=dropouts,
+        false_echoes=false_echoes,
+        seed=seed,
+        threshold_db=threshold_db,
+        fade_deg=fade_deg,
     )
     head = Head(world.echo, misaligned(mounting_error_deg))
     with closing(EmulatedRig(head, sounder, servos, udp)) as rig:

@@ -19,8 +19,9 @@ from leadline.io.staging import output_folder, refuse_overwriting
 from leadline.reporting.monitor import OUTPUTS, write_monitoring
 from leadline.reporting.page import today
 from leadline.workflows._dating import DatedSurvey, in_order
+from leadline.workflows._piles import given_piles
 from leadline.workflows._recording import Recorder, ScourOptions
-from leadline.workflows._scour import given_piles, reference_bed
+from leadline.workflows._scour import reference_bed
 
 
 def monitor(

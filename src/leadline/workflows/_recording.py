@@ -27,7 +27,7 @@ from leadline.tiles import WORK, Job
 from leadline.tiles.archive import DamagedError, load, save
 from leadline.tiles.workfolder import build
 from leadline.workflows._dating import DatedSurvey
-from leadline.workflows._scour import given_piles
+from leadline.workflows._piles import given_piles
 from leadline.workflows._surveys import open_survey
 
 RECORDS, _SUFFIX = "records", ".leadline-record"
@@ -59,7 +59,7 @@ class ScourOptions:
         reading = {name: value for name, value in self.reading.items() if value is not None}
         facts = (
             vars(self) | {"files": [_digest(file) for file in self.files], "reading": reading},
-            rig and (rig.config.geometry, rig.beam_deg),
+            rig and (rig.config.geometry, rig.beam_deg, rig.beam_sigma_deg),
         )
         return build() + json.dumps(facts, default=_plain, sort_keys=True)
 

@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import Unpack
 
 from leadline.change.piles import Pile
-from leadline.change.piletable import read_piles
 from leadline.change.scour.measure import measure_scour
 from leadline.change.scour.result import Scour
 from leadline.change.sections import GivenLine
-from leadline.core.cloud import Frame, PointCloud
-from leadline.core.errors import LeadlineError
+from leadline.core.cloud import PointCloud
 from leadline.core.progress import Progress, part_of, silent
 from leadline.core.stream import Stream
 from leadline.io.points.options import ReadOptions
@@ -19,6 +17,7 @@ from leadline.reporting.scour import OUTPUTS, write_scour
 from leadline.reporting.sectionfiles import SECTION_FILES
 from leadline.surfaces.overview import held_share
 from leadline.tiles import WORK, Job
+from leadline.workflows._piles import given_piles
 from leadline.workflows._surveys import open_survey
 
 
@@ -85,18 +84,6 @@ def scour(
         progress(0.9, "writing the report")
         write_scour(found, folder)
     return found
-
-
-def given_piles(
-    pile: tuple[float, float, float] | None, piles: Path | str | Sequence[Pile] | None, frame: Frame
-) -> Sequence[Pile] | None:
-    """The piles that `scour`'s arguments name, in metres; None if they are to be found."""
-    if pile is None:
-        return read_piles(piles, frame) if isinstance(piles, str | Path) else piles
-    if piles is not None:
-        raise LeadlineError("piles: are given twice; use one of `pile=` and `piles=`.")
-    x, y, diameter = pile
-    return [Pile.round(x * frame.metres_per_unit, y * frame.metres_per_unit, diameter)]
 
 
 def reference_bed(

@@ -67,4 +67,5 @@ def scanned_bed(
         grid=scan.grid,
         origins=scan.origins,
         beam_radius=scan.beam_radius,
+        piles=scan.piles,
     )

@@ -59,6 +59,7 @@ class PileRecord:
 
     Attributes:
         cuts: through its centre, along x and along y.
+        watched: whether a fixed head sounded all of it that the head can ever see.
     """
 
     pile: Pile
@@ -70,6 +71,7 @@ class PileRecord:
     volume: Estimate | None = None
     total_scour: Estimate | None = None
     cuts: tuple[BedCut, ...] = ()
+    watched: bool = False
 
     @classmethod
     def of(cls, check: PileCheck, scour: Scour) -> PileRecord:
@@ -78,7 +80,8 @@ class PileRecord:
             (check.footing_status, check.trigger_status),
         )
         found = check.lowest, check.depth, check.volume, check.total_scour
-        return cls(pile, *statuses, check.unseen, *found, _cuts_through(check, scour))
+        cuts, watched = _cuts_through(check, scour), check.watched_low is not None
+        return cls(pile, *statuses, check.unseen, *found, cuts, watched)
 
     @classmethod
     def missing(cls, pile: Pile, why: str) -> PileRecord:

@@ -63,7 +63,8 @@ class Monitoring:
             for kind in ("footing", "trigger"):
                 for history in self.piles:
                     record, pile = history.records[-1], history.pile
-                    if getattr(record, f"{kind}_status") == status:
+                    lasting = record.watched and status == "not surveyed"  # so only a warning
+                    if getattr(record, f"{kind}_status") == status and not lasting:
                         bed = (
                             "The lowest bed" if pile.found == "none" else f"The bed at {pile.name}"
                         )
@@ -100,8 +101,11 @@ class Monitoring:
             passed = [day for day, found in zip(dates, before, strict=False) if "below" in found]
             if passed and "below" not in now:
                 yield f"{name} was below a level on {passed[-1]}; what refills a hole is loose."
-            if now == {""} and (unseen := history.records[-1].unseen) and latest.record:
-                yield f"{name} was not surveyed all round: {unseen}."
+            record = history.records[-1]
+            if record.unseen and record.watched:
+                yield f"{name} is watched only where the head can see it: {record.unseen}."
+            elif record.unseen and now == {""} and latest.record:
+                yield f"{name} was not surveyed all round: {record.unseen}."
 
 
 def longest_wait(dates: Sequence[date]) -> float:

@@ -29,6 +29,7 @@ class PileCheck:
         depth: of that hole at this pile's face, below the ambient bed.
         total_scour: the lowest bed's depth below the reference bed, if one was given.
         bed_inside: whether bed was sounded within the outline. It then counts too.
+        watched_low: as for `Face`. What is then unseen is only what the head can never see.
     """
 
     pile: Pile
@@ -40,6 +41,7 @@ class PileCheck:
     depth: Estimate | None = None
     total_scour: Estimate | None = None
     bed_inside: bool = False
+    watched_low: float | None = None
 
     def status(self, level: float | None) -> Status:
         """Whether the bed is "above" a level, "below" it, or too near to say: "uncertain".
@@ -50,7 +52,8 @@ class PileCheck:
             return ""
         if self.lowest.high < level:
             return "below"
-        if self.unseen and self.lowest.value > level:
+        seen = self.lowest.value if self.watched_low is None else self.watched_low
+        if self.unseen and seen > level:
             return "not surveyed"
         return "above" if self.lowest.low > level else "uncertain"
 
@@ -80,9 +83,8 @@ def check_face(face: Face, holes: list[Hole], as_built: AsBuilt) -> PileCheck:
     xy = face.xy[face.lowest_row()]
     x, y = xy.tolist()
     total = as_built.total_scour(xy, face.lowest, [face.pile])
-    return PileCheck(
-        face.pile, x, y, face.lowest, _unseen_part(face), hole, depth, total, face.has_bed_inside
-    )
+    found = face.lowest, _unseen_part(face), hole, depth, total
+    return PileCheck(face.pile, x, y, *found, face.has_bed_inside, face.watched_low)
 
 
 def check_open_bed(

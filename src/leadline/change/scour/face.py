@@ -31,6 +31,8 @@ class Face:
         sounded: whether soundings lie next to each.
         gap: how far off the nearest are.
         band: how far from the outline the face's own echoes scatter.
+        watched_low: if a fixed head sounded all of it that is in view, the lowest that its map
+            allows anywhere round it.
     """
 
     pile: Pile
@@ -41,6 +43,7 @@ class Face:
     sounded: Array
     gap: Array
     band: float
+    watched_low: float | None = None
 
     def lowest_row(self, datum: Array | float = 0.0) -> int:
         """The sounded place furthest below a datum or, with none, the nearest to soundings."""
@@ -65,6 +68,8 @@ class Face:
 
 def sound_face(bed: FittedBed, raw: Array, pile: Pile, piles: list[Pile]) -> Face:
     """Fit a small plane to the soundings next to each place on one of some piles' outlines."""
+    if bed.scanned:
+        return _scanned_face(bed, pile)
     width, band = max(pile.diameter, bed.spacing), _echo_band(bed, pile)
     around, beneath = _soundings_near(bed, pile, band)
     # Soundings that are sparse for the pile's size cannot show its face, however they lie.
@@ -88,8 +93,24 @@ def sound_face(bed: FittedBed, raw: Array, pile: Pile, piles: list[Pile]) -> Fac
     for stray in _strays(raw, around, pile, band, reach):  # each may lie in a narrow trench
         away = np.hypot(*(places[:, :2] - stray[:2]).T)
         low[away.argmin()] = min(low[away.argmin()], stray[2] - _STEEPEST * away.min())
-    low -= REPOSE * bed.beam_radius
     return Face(pile, places[:, :2], z, low, high, gap <= reach, gap, band)
+
+
+def _scanned_face(bed: FittedBed, pile: Pile) -> Face:
+    """A beam must stand off from a face, so the scan's own map carries the bed on to it."""
+    xy = pile.outline(bed.spacing / 4)
+    outwards, (z, sigma) = pile.outwards(xy), bed.predict(xy)
+    gap, rows = (each[:, 0] for each in nearest(plan_tree(bed.soundings), xy, 1))
+    stand_off = pile.distance(bed.soundings[rows, :2]).clip(min=bed.beam_radius)
+    clear = xy + 0.02 * pile.diameter * outwards
+    sounded = bed.measured(clear) & (gap <= max(pile.diameter, 1.0))
+    # From where the beam reached, the bed may fall away more steeply than the map has it.
+    edge, doubt = bed.predict(xy + stand_off[:, None] * outwards)
+    mapped = np.minimum(z - Z95 * sigma, edge - Z95 * doubt - REPOSE * stand_off * sounded)
+    low = np.where(sounded, mapped, np.minimum(mapped, bed.soundings[rows, 2] - _STEEPEST * gap))
+    watched = sounded.any() and not (bed.measured.in_view(clear) & ~sounded).any()
+    least = float(mapped.min()) if watched else None
+    return Face(pile, xy, z, low, z + Z95 * sigma, sounded, gap, 0.0, least)
 
 
 def _levels(

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import least_squares
 
-from leadline.change.piles import Pile, arc_share, fit_circle
+from leadline.change.piles import Pile, arc_share, distance_to_piles, fit_circle
 from leadline.core.arrays import Array
 from leadline.core.grid import Grid
 from leadline.surfaces.cells import Cells
@@ -20,6 +20,13 @@ _OUT_OF_ROUND = 0.05  # of the radius; a square's sides stray by about twice as 
 
 def piles_from_points(bed: FittedBed) -> list[Pile]:
     """An outline at bed level for each shaft that is a cylinder or displaces the bed."""
+    if bed.scanned:  # what it noticed against a pile that it knew is more of the same
+        return [
+            pile
+            for n, pile in enumerate(bed.piles)
+            if distance_to_piles([*bed.piles[:n]], pile.outline()).min() > bed.beam_radius
+            or pile.found == "given"
+        ]
     points = upright_points(bed)
     points = points[np.lexsort(points.T)]
     shafts = []

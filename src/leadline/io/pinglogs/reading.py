@@ -1,7 +1,7 @@
 """Ping logs: CSV files with a header, then a row a ping.
 
-Every row repeats the scan's settings, so a log needs no other file, and rows can be sorted or
-deleted in a spreadsheet. The last cell names the format, which also shows that the row is whole.
+Every row repeats the scan's settings, so rows can be sorted or deleted in a spreadsheet, and only a
+rescan needs another file. The last cell names the format, which also shows that the row is whole.
 """
 
 from __future__ import annotations
@@ -23,14 +23,16 @@ from leadline.core.origin import Origin, date_in
 from leadline.core.ping import Ping, Reading, direction
 from leadline.io.pinglogs.site import Site
 
-FORMAT = "leadline-pings-1"
+# The second marks a log with piles or an earlier map, which a reader of the first would overlook.
+FORMATS = ("leadline-pings-1", "leadline-pings-2")
+OPTIONAL_COLUMNS = ("beam_sigma_deg", "piles", "earlier")
 COLUMNS = (
     *("ping", "pan_deg", "tilt_deg", "range_m", "seconds", "time_utc"),
     *("origin_x_m", "origin_y_m", "origin_z_m", "asked_pan_deg", "asked_tilt_deg"),
     "error_before_m",
     *("pan_servo_deg", "tilt_servo_deg", "raw_range_m", "sound_speed_m_s"),
     *("source", "radius_m", "beam_deg", "strategy", "seed", "total_pings", "tolerance_m"),
-    *("head_x", "head_y", "head_z_m", "heading_deg", "crs", "format"),
+    *("head_x", "head_y", "head_z_m", "heading_deg", "crs", *OPTIONAL_COLUMNS, "format"),
 )
 # Far finer than any sounder, and few enough digits for a spreadsheet to save them all.
 DECIMALS = 6
@@ -40,7 +42,12 @@ _SEPARATORS = ",;\t|"
 
 @dataclass(frozen=True)
 class ScanSettings:
-    """What was scanned, and how. `total_pings` and `tolerance` say when the scan is to stop."""
+    """What was scanned, and how. `total_pings` and `tolerance` say when the scan is to stop.
+
+    Attributes:
+        piles: in the scanner frame, each as a radius and then the x and y of each corner.
+        earlier: the name of the file that holds a rescan's `EarlierMap`.
+    """
 
     source: str
     radius: float
@@ -51,6 +58,9 @@ class ScanSettings:
     tolerance: float | None = None
     sound_speed: float | None = None
     site: Site = field(default_factory=Site)
+    beam_sigma_deg: float | None = None
+    piles: tuple[tuple[float, ...], ...] = ()
+    earlier: str = ""
 
 
 @dataclass(frozen=True)
@@ -120,7 +130,7 @@ def read_log(path: str | Path) -> PingLog:
     """Read a log as Leadline wrote it, as a crash left it, or as a spreadsheet saved it."""
     path = Path(path)
     rows = list(_rows(path))
-    torn = bool(rows) and FORMAT.startswith(mark := rows[-1].text("format")) and mark != FORMAT
+    torn = bool(rows) and FORMATS[0][:-1].startswith(rows[-1].text("format"))
     entries = sorted((_entry(row) for row in rows[: len(rows) - torn]), key=lambda e: e.number)
     _check_one_scan(path, entries)
     return PingLog(path, tuple(entries), torn)
@@ -157,7 +167,9 @@ def cells(entry: LoggedPing) -> list[str]:
         *((raw.pan_servo_deg, raw.tilt_servo_deg, raw.range_m) if raw else (None,) * 3),
         *(scan.sound_speed, scan.source, scan.radius, scan.beam_deg, scan.strategy, scan.seed),
         *(scan.total_pings, scan.tolerance),
-        *(site.x, site.y, site.z, site.heading_deg, site.crs, FORMAT),
+        *(site.x, site.y, site.z, site.heading_deg, site.crs, scan.beam_sigma_deg),
+        "".join(f"({' '.join(map(_cell, pile))})" for pile in scan.piles),
+        *(scan.earlier, FORMATS[bool(scan.piles or scan.earlier)]),
     )
     return [_cell(value) for value in values]
 
@@ -227,7 +239,7 @@ def _rows(path: Path) -> Iterator[_Row]:
     except csv.Error as error:
         raise LeadlineError(f"{path}: is not CSV ({error}); mend the file.") from error
     names = [name.strip().lower() for name in names]
-    if missing := [column for column in COLUMNS if column not in names]:
+    if missing := [column for column in COLUMNS if column not in (*names, *OPTIONAL_COLUMNS)]:
         raise LeadlineError(f"{path}: lacks the column {missing[0]}; use the log with all columns.")
     records = [dict(zip(names, values, strict=False)) for values in table]
     comma = any("," in row.get(key, "") for row in records for key in ("pan_deg", "range_m"))
@@ -237,10 +249,10 @@ def _rows(path: Path) -> Iterator[_Row]:
 
 
 def _entry(row: _Row) -> LoggedPing:
-    if (mark := row.text("format").lower()) != FORMAT:
+    if (mark := row.text("format").lower()) not in FORMATS:
         if re.fullmatch(r"leadline-pings-\d+", mark):
             raise LeadlineError(f"{row.place}: is in the newer format {mark}; upgrade Leadline.")
-        raise row.fault("format", f"should be {FORMAT}, so cells are missing or shifted")
+        raise row.fault("format", f"should be {FORMATS[0]}, so cells are missing or shifted")
     if (range_m := row.optional("range_m")) is not None and range_m <= 0:
         raise row.fault("range_m", "is not positive (no echo is an empty cell)")
     reading = None
@@ -268,7 +280,17 @@ def _settings(row: _Row) -> ScanSettings:
         tolerance=row.optional("tolerance_m"),
         sound_speed=row.optional("sound_speed_m_s"),
         site=Site(head[0], head[1], head[2], head[3], row.text("crs")),
+        beam_sigma_deg=row.optional("beam_sigma_deg"),
+        piles=_piles(row),
+        earlier=row.text("earlier"),
     )
+
+
+def _piles(row: _Row) -> tuple[tuple[float, ...], ...]:
+    number, text = r"-?\d{1,9}(\.\d+)?", row.text("piles")
+    if not re.fullmatch(rf"(\((?!-){number}( {number} {number})+\))*", text):
+        raise row.fault("piles", "is not a list of (radius x y ...)")
+    return tuple(tuple(map(float, pile.split())) for pile in re.findall(r"\((.*?)\)", text))
 
 
 def _check_one_scan(path: Path, entries: Sequence[LoggedPing]) -> None:
