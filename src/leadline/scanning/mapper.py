@@ -12,7 +12,7 @@ from leadline.scanning.beam import SAME_AIM, Echoes, level_touching_points
 from leadline.scanning.bedmodel import MAX_SEARCHED, BedModel
 from leadline.scanning.scansurface import LEAST_INFLATION
 from leadline.scanning.setup import Setup
-from leadline.scanning.structures import Skyline, are_high, notice_piles
+from leadline.scanning.structures import HIGH, Skyline, notice_piles, share_risen
 
 FIRST_ECHOES = 7  # enough for their middle depth to expose a false one
 MAX_ECHOES = 2500  # in the map; of a longer log, the most evenly spread
@@ -163,8 +163,8 @@ class Mapper:
         """If with these new echoes a pile explains more than before, map afresh without it."""
         before, half_width = self._heard, self.setup.half_width
         heard = self._heard = before + numbers
-        high = np.compress(are_high(self.echoes[heard], half_width)[0][len(before) :], numbers)
-        if not self._off_faces(high.tolist(), self.skyline):
+        high = share_risen(self.echoes[heard], half_width)[len(before) :] > HIGH
+        if not self._off_faces(list(compress(numbers, high)), self.skyline):
             return
         if not (found := notice_piles(self.echoes[heard], half_width, self.setup.radius)):
             return

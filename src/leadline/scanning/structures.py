@@ -4,6 +4,7 @@ Each is upright, and rises from the bed to above the head.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -17,7 +18,9 @@ from leadline.surfaces.polygons import convex_outline
 BEARINGS = np.exp(2j * np.pi * np.arange(1440) / 1440)
 HIGH = 0.12  # of the depth: how far above the bed, and above one another, a face's echoes lie
 PLUMB = 0.25  # the most by which such echoes part in plan, for their difference in height
-FEWEST_ECHOES = 4
+FEWEST_ECHOES, MOST_TRIES = 4, 6
+SLACK, CORNER = 0.01, 0.25  # radii: of an echo from its face, and from one face to the next
+OVERRUN = 0.2
 ROUND_ARC = np.radians(60)  # less of a circle could be any shape
 _RIM = np.exp(2j * np.pi * np.arange(24) / 24)
 
@@ -53,71 +56,75 @@ class Skyline:
         return np.arccos(cosine.max(axis=1, initial=-1, where=least_sine < 1).clip(max=1))
 
 
-def are_high(echoes: Echoes, half_width: float) -> tuple[Array, float]:
-    """Which echoes lie well above the bed, and by how many metres at least."""
+def share_risen(echoes: Echoes, half_width: float) -> Array:
+    """How far each echo lies above the bed, as a share of the depth."""
     heights = level_touching_points(echoes, half_width)[:, 2]
-    bed = float(np.quantile(heights, 0.3))
-    return heights > (1 - HIGH) * bed, -HIGH * bed
+    return 1 - heights / min(np.quantile(heights, 0.3), -1e-9)
 
 
 def notice_piles(echoes: Echoes, half_width: float, radius: float) -> list[Pile]:
     """Upright cylinders, found by sample consensus, on which echoes lie one above another."""
-    high, rise = are_high(echoes, half_width)
-    same = echoes.axes[high] @ echoes.axes.T > np.cos(SAME_AIM)
-    passed = (same & (echoes.ranges > 1.05 * echoes.ranges[high, None])).any(axis=1)  # fish
-    repeated = (same & (np.arange(len(echoes)) < np.flatnonzero(high)[:, None])).any(axis=1)
-    suspects, piles = echoes[high][~passed & ~repeated], []
-    while len(suspects) >= FEWEST_ECHOES:
-        caps = suspects.cap(_RIM, half_width)
-        stacks = _stacks(caps[:, 0], rise)
+    risen = share_risen(echoes, half_width)
+    rows = np.flatnonzero(risen > HIGH)
+    same = echoes.axes[rows] @ echoes.axes.T > np.cos(SAME_AIM)
+    passed = (same & (echoes.ranges > 1.05 * echoes.ranges[rows, None])).any(axis=1)  # fish
+    solid = (risen > 2 * HIGH) & np.isin(np.arange(len(echoes)), rows[same.sum(axis=1) > 1])
+    rows, piles = rows[~passed & (same.argmax(axis=1) == rows)], []
+    for _ in range(MOST_TRIES):
+        caps = echoes[rows].cap(_RIM, half_width)
+        rims, stacks = caps[..., :2] @ [1, 1j], _stacks(caps[:, 0], risen[rows])
         if stacks.sum() < FEWEST_ECHOES:
             break
-        pile, members = _cylinder(caps[..., :2] @ [1, 1j], stacks.sum(axis=1).argmax(), radius)
-        through = Skyline([pile]).clearance(
-            Echoes(echoes.origins, echoes.axes, 0.9 * echoes.ranges)
-        )
-        if (
-            members.sum() < FEWEST_ECHOES
-            or stacks[members][:, members].sum() < FEWEST_ECHOES
-            or np.sum(through < SAME_AIM) > members.sum() / 4
-        ):
-            break
-        piles.append(pile)
-        suspects = suspects[~members]
+        seed = stacks.sum(axis=1).argmax()
+        centre, size, members = _cylinder(rims, seed, radius)
+        members[seed] = True
+        upright = min(members.sum(), stacks[members][:, members].sum()) >= FEWEST_ECHOES
+        touched = rims[np.arange(len(rims)), np.abs(rims - centre).argmin(axis=1)]
+        # Round a corner, another face shows first as an echo or two.
+        near = np.abs(touched[:, None] - touched[members]).min(axis=1) < CORNER * radius
+        taken = members | (near & solid[rows])
+        arc = np.ptp(np.angle(1 - touched[taken] / centre))
+        is_round = size < radius and arc > ROUND_ARC and (taken == members).all()
+        pile = _outline(np.array([centre]), size) if is_round else _outline(touched[taken], 0)
+        pile = replace(pile, radius=float(max(pile.radius, SLACK * radius)), sigma=SLACK * radius)
+        through = Skyline([pile]).clearance(replace(echoes, ranges=0.9 * echoes.ranges)) < SAME_AIM
+        if upright and np.sum(through & ~solid) <= taken.sum() / 4:
+            piles.append(pile)
+            rows = rows[~taken]
+        else:
+            rows = np.delete(rows, seed)
     return piles
 
 
-def _stacks(points: Array, rise: float) -> Array:
+def _stacks(points: Array, risen: Array) -> Array:
     """Which pairs of points lie one above the other."""
-    apart = np.abs(points[:, 2:] - points[:, 2])
-    return (apart > rise) & (cdist(points[:, :2], points[:, :2]) < PLUMB * apart)
+    plumb = cdist(points[:, :2], points[:, :2]) < PLUMB * np.abs(points[:, 2:] - points[:, 2])
+    return plumb & (np.abs(risen[:, None] - risen) > HIGH)
 
 
-def _cylinder(rims: Array, seed: int, radius: float) -> tuple[Pile, Array]:
-    """The outline that most caps touch, one of them the `seed`, and which those are.
+def _cylinder(rims: Array, seed: int, radius: float) -> tuple[complex, float, Array]:
+    """The centre and size of the circle that most caps touch, from a `seed`; and which those are.
 
     `rims` are the caps' edges in plan, as complex numbers. A wall is a very wide cylinder.
     """
 
-    def gaps(circle: Array) -> Array:
-        """For a circle's bearing, its face's distance and its log radius, in tolerances."""
-        bearing, distance, size = circle[0], circle[1], np.exp(circle[2])
-        centre = (distance + size) * np.exp(1j * bearing)
-        return (np.abs(rims - centre).min(axis=1) - size) / slack
+    def placed(circle: Array) -> tuple[complex, float]:
+        bearing, to_face, size = circle[0], circle[1], np.exp(min(circle[2], 9))
+        return (to_face + size) * np.exp(1j * bearing), size
 
-    slack, far = 0.01 * radius, rims[seed, 0]
+    def gaps(circle: Array) -> Array:
+        centre, size = placed(circle)
+        return (np.abs(rims - centre).min(axis=1) - size) / (SLACK * radius)
+
     sizes, turns = np.meshgrid(radius * np.geomspace(0.03, 30, 12), np.linspace(-1.2, 1.2, 13))
-    centres = (far + sizes * np.exp(1j * turns) * far / abs(far)).ravel()
+    centres = (rims[seed, 0] + sizes * np.exp(1j * (turns + np.angle(rims[seed, 0])))).ravel()
     guesses = np.column_stack([np.angle(centres), abs(centres) - sizes.flat, np.log(sizes.flat)])
     guess = min(guesses, key=lambda circle: np.log1p(gaps(circle) ** 2 / 4).sum())
-    circle = least_squares(
-        gaps, guess, loss="cauchy", bounds=(-np.inf, [9, np.inf, 9]), max_nfev=30
-    ).x
-    members, size = np.abs(gaps(circle)) < 2, np.exp(circle[2])
-    members[seed] = True
-    centre = (circle[1] + size) * np.exp(1j * circle[0])
-    touched = rims[members, np.abs(rims[members] - centre).argmin(axis=1)]
-    if size < radius and np.ptp(np.angle(1 - touched / centre)) > ROUND_ARC:
-        return Pile(np.array([[centre.real, centre.imag]]), size, "points", sigma=slack), members
-    corners = convex_outline(np.column_stack([touched.real, touched.imag]))
-    return Pile(corners, slack, "points", sigma=slack), members
+    circle = least_squares(gaps, guess, loss="cauchy", max_nfev=30).x
+    return *placed(circle), np.abs(gaps(circle)) < 2
+
+
+def _outline(places: Array, size: float) -> Pile:
+    """Their hull, and a little more, since a face runs on past the last echo from it."""
+    corners = places + OVERRUN * (places - places.mean())
+    return Pile(convex_outline(np.column_stack([corners.real, corners.imag])), size, "points")
