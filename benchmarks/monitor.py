@@ -14,11 +14,11 @@ import numpy as np
 import leadline
 from leadline.simulation.holes import KnownHole
 from leadline.simulation.rig import SimulatedRig
-from leadline.simulation.tank import KnownBed
+from leadline.simulation.tank import PIER_DEPTH, PIER_PILE, pier_bed
 
 START, TRIGGER = date(2026, 1, 1), 1.5  # metres below the ambient bed
 FLOODS = ((95, 1.1), (270, 1.4))  # the day of each peak, and the metres that it digs
-PIER, TANK = KnownHole(), 0.07  # the tank's scale
+PIER = KnownHole()
 
 
 def depth_on(day):
@@ -39,19 +39,20 @@ def survey(day, folder, soundings):
 
 
 def scan(day, folder, _):
-    """A scan of 80 pings with a 5° beam, from over a cone in a tank, and the cone's bottom."""
-    depth = TANK * depth_on(day)
-    cone = KnownBed("cone", lambda xy: -0.5 - (depth - 0.55 * np.hypot(*xy.T)).clip(min=0))
-    path = folder / str(START + timedelta(day))
-    leadline.scan(SimulatedRig(cone, beam_deg=5, seed=day), path, pings=80, seed=day)
-    return path, -0.5 - depth
+    """From 1.5 m off a pile, with a soft 5° beam and fish: 150 pings, and then rescans of 60."""
+    faults = {"noise_m": 0.01, "false_echoes": 0.02, "threshold_db": -13}
+    rig = SimulatedRig(pier_bed(depth_on(day)), beam_deg=5, seed=day, **faults)
+    last, path = max(folder.iterdir(), default=None), folder / str(START + timedelta(day))
+    start = {"earlier": last} if last else {"pile": PIER_PILE, "pings": 150}
+    leadline.scan(rig, path, **start)
+    return path, -PIER_DEPTH - depth_on(day)
 
 
 def main(kind, folder, every, soundings):
     folder.mkdir(parents=True)
     days, make = range(0, 365, every), {"surveys": survey, "scans": scan}[kind]
     paths, truth = zip(*(make(day, folder, soundings) for day in days), strict=True)
-    options = {"trigger": -0.5 - TANK * TRIGGER, "dates": [path.name for path in paths]}
+    options = {"trigger": -PIER_DEPTH - TRIGGER, "dates": [path.name for path in paths]}
     if kind == "surveys":
         options = {"trigger": PIER.level - TRIGGER, "pile": (0, 0, PIER.pile_diameter)}
     for run in ("First", "Second"):
@@ -68,6 +69,16 @@ def main(kind, folder, every, soundings):
     print(f"Alarm on the first past the trigger: {alarm[first].sum()} of {first.sum()}")
     print(f"Alarm on any past it: {alarm[past].sum()} of {past.sum()}")
     print(f"False alarms: {alarm[~past].sum()} of {(~past).sum()}")
+    starts = alarm & ~np.r_[False, alarm[:-1]]
+    spells = np.cumsum(starts) * alarm
+    print(f"Spells of alarm with none past it: {len({*spells[alarm]} - {*spells[past]})}")
+    errors = (
+        np.array([record.lowest.value if record.lowest else np.nan for record in records]) - truth
+    )
+    print(
+        "RMS error by quarter:",
+        [f"{np.sqrt(np.mean(q**2)):.3f}" for q in np.array_split(errors, 4)],
+    )
     for row in np.flatnonzero(alarm != past):
         print(f"  day {days[row]}: {records[row].trigger_status}, truly {margin[row]:+.3f} m")
 

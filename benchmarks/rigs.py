@@ -1,6 +1,6 @@
 """The rig drivers against their emulators. Every figure is simulated.
 
-python benchmarks/rigs.py calibration|emulated|noisy-line|failures
+python benchmarks/rigs.py calibration|emulated|pier|noisy-line|failures
 """
 
 import argparse
@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from leadline import LeadlineError
+from leadline import LeadlineError, workflows
 from leadline.core.ping import direction
 from leadline.devices.emulators.head import Head, misaligned
 from leadline.devices.emulators.rig import SERVOS, SOUNDERS, EmulatedRig, write_rig_file
@@ -26,7 +26,7 @@ from leadline.scanning.calibration import FLOOR_PINGS, scan_floor
 from leadline.scanning.disc import sunflower
 from leadline.scanning.floorfit import fit_floor
 from leadline.simulation.rig import SimulatedRig, nearest_bed
-from leadline.simulation.tank import TANK_RADIUS, load_bed
+from leadline.simulation.tank import PIER_PILE, TANK_RADIUS, KnownBed, load_bed
 
 BEAM_DEG = 5.0
 FIRST_SEED = 100  # development used lower ones
@@ -59,10 +59,10 @@ def instant_rig(bed, seed, truth, believed):
     return Rig(head, head, believed, settle_s=0, sounding_s=0.3)
 
 
-def scan(scanner, bed, seed, beam_deg=BEAM_DEG):
+def scan(scanner, bed, seed, beam_deg=BEAM_DEG, sigma_deg=0.0):
     """The map's RMS error after 120 pings, and those pings."""
     with TemporaryDirectory() as folder:
-        subject = ScanSettings(bed, TANK_RADIUS, beam_deg)
+        subject = ScanSettings(bed, TANK_RADIUS, beam_deg, beam_sigma_deg=sigma_deg)
         done = acquire(lambda _: scanner, Path(folder, "log"), subject, ScanOptions(seed=seed))
     return rms(
         done.planner.surface().predict(DISC)[0] - load_bed(bed).height(DISC)
@@ -89,14 +89,48 @@ def calibration(seeds):
         errors = [
             [
                 scan(instant_rig(bed, seed, nominal, nominal), bed, seed)[0],
-                scan(instant_rig(bed, seed, wrong, nominal), bed, seed, 6.5)[0],
-                scan(instant_rig(bed, seed, wrong, fit.apply(nominal)), bed, seed, fit.beam_deg)[0],
+                scan(instant_rig(bed, seed, wrong, nominal), bed, seed, 6.5, None)[0],
+                scan(
+                    instant_rig(bed, seed, wrong, fit.apply(nominal)),
+                    bed,
+                    seed,
+                    fit.beam_deg,
+                    fit.beam_sigma_deg,
+                )[0],
             ]
             for seed, fit in fits.items()
         ]
         perfect, raw, mended = mean_mm(errors)
         millimetres = (f"{error:.2f} mm |" for error in (perfect, raw, mended))
         print(f"| {bed} |", *millimetres, f"{mended / perfect:.2f} |")
+
+
+def pier(seeds):
+    """A head 1.5 m from a 1.5 m pile, in a hole that is 1.5 m deep on the side that it sees."""
+    bed = load_bed("pier")
+    without_pile = KnownBed(
+        "bed", lambda xy: np.where((z := bed.height(xy)) > 0, -9, z), bed.radius
+    )
+
+    def scanned(seed, pile, folder):
+        with workflows.emulate(
+            rig := Path(folder, "rig.toml"), bed="pier", noise_m=0.01, seed=seed
+        ):
+            done = workflows.scan(rig, Path(folder, "scan"), pings=150, pile=pile, seed=seed)
+        axes = [direction(ping.pan_deg, ping.tilt_deg) for ping in done.planner.pings]
+        ranges = [
+            [nearest_bed(each, (0, 0, 0), axis, BEAM_DEG) for axis in axes]
+            for each in (bed, without_pile)
+        ]
+        hits = np.mean(np.diff(np.array(ranges, float), axis=0) > 0.002)
+        (check,) = workflows.scour(done.log, Path(folder, "scour")).piles
+        depth = np.round(check.depth, 2) if check.depth else None
+        print(f"Pile {pile or 'not given'}: {hits:.1%} of pings on it; depth, low and high {depth}")
+
+    for seed in seeds:
+        for pile in (PIER_PILE, None):
+            with TemporaryDirectory() as folder:
+                scanned(seed, pile, folder)
 
 
 @contextmanager
@@ -213,7 +247,9 @@ def failures(_):
 
 
 if __name__ == "__main__":
-    parts = {f.__name__.replace("_", "-"): f for f in (calibration, emulated, noisy_line, failures)}
+    parts = {
+        f.__name__.replace("_", "-"): f for f in (calibration, emulated, pier, noisy_line, failures)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, default=3)

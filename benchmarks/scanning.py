@@ -1,6 +1,9 @@
 """Compare scan strategies on simulated sounders: `python benchmarks/scanning.py PART`.
 
-accuracy  error against max-sigma, coverage, stopping, false echoes and a wrong beam width
+accuracy  error against max-sigma, coverage, stopping and false echoes
+measured  80 pings against max-sigma's 120, on held-out measured beds
+beam      a beam whose width is told 30% off, sharp or soft
+rescans   a rescan after a new hole has opened, against a fresh scan
 curves    error against pings and against rig seconds, as a picture
 """
 
@@ -9,7 +12,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from scanning_beds import MADE, NAMES, make_bed
+from scanning_beds import FIRST_SEED, MADE, NAMES, REAL, make_bed, with_new_hole
 from threadpoolctl import threadpool_limits
 
 from leadline import Planner
@@ -19,8 +22,12 @@ from leadline.scanning.disc import sunflower
 from leadline.simulation.rig import SERVOS, SimulatedRig
 from leadline.surfaces.linear import interpolate_linearly
 
-FIRST_SEED = 100  # the planner was tuned on seeds below 10
-TOLERANCES = dict.fromkeys(MADE, 0.0015) | {"reef": 0.2, "river": 0.04}
+TOLERANCES = dict.fromkeys(MADE, 0.0015) | {
+    "reef": 0.2,
+    "cobbles": 0.2,
+    "river": 0.04,
+    "sand": 0.04,
+}
 MOST_PINGS = 300
 CURVE_BEDS = ("cone", "bank", "dunes", "mounds", "river")
 
@@ -39,15 +46,16 @@ def measure(planner, bed, rig):
     }
 
 
-def scan(
-    bed, seed, beam, strategy="adaptive", marks=(60, 120), told=1.0, false=0.0, travel=0, stop=0
-):
-    """Results at each of `marks` pings, and with `stop` also where the tolerance was met."""
-    rig = SimulatedRig(bed, beam, false_echoes=false, seed=seed)
-    reach, tolerance = SERVOS if travel else Reach(), TOLERANCES[bed.name] if stop else None
-    planner = Planner(
-        bed.radius, told * beam, seed, strategy=strategy, reach=reach, tolerance=tolerance
-    )
+def scan(bed, seed, beam, marks=(60, 120), told=1.0, travel=0, stop=0, faults=(), **settings):
+    """Results at each of `marks` pings, and with `stop` also where the tolerance was met.
+
+    A width that is `told` truly is also known to be exact.
+    """
+    rig = SimulatedRig(bed, beam, seed=seed, **dict(faults))
+    settings["reach"] = SERVOS if travel else Reach()
+    settings["tolerance"] = TOLERANCES[bed.name] if stop else None
+    settings["beam_sigma_deg"] = 0 if told == 1 else None
+    planner = Planner(bed.radius, told * beam, seed, **settings)
     results = {}
     for count in range(1, max(*marks, MOST_PINGS * stop) + 1):
         planner.tell_many([rig.ping(*planner.ask())])
@@ -60,11 +68,25 @@ def scan(
     return results
 
 
-def scans(options, names, seeds, beam, **settings):
+def rescan(bed, seed, beam):
+    """Errors over those of a fresh 120 pings, and coverage, at 40 and 60 pings."""
+    rig, old = (
+        SimulatedRig(bed, beam, seed=seed + 1000),
+        Planner(bed.radius, beam, beam_sigma_deg=0),
+    )
+    for _ in range(120):
+        old.tell_many([rig.ping(*old.ask())])
+    changed = with_new_hole(bed, seed)
+    fresh = scan(changed, seed, beam, (120,))["120"]["rmse"]
+    results = scan(changed, seed, beam, (40, 60), earlier=old.surface())
+    return {mark: each | {"rmse": each["rmse"] / fresh} for mark, each in results.items()}
+
+
+def scans(options, names, seeds, beam, scan=scan, **settings):
     """A list of results for each bed, read from the cache if they are there."""
 
     def one(name, seed):
-        key = "-".join(map(str, (name, seed, beam, *settings.items())))
+        key = "-".join(map(str, (scan.__name__, name, seed, beam, *settings.items())))
         path = options.cache / f"{key}.json" if options.cache else None
         if path and path.exists():
             return json.loads(path.read_text())
@@ -92,20 +114,42 @@ def accuracy(options):
         ours = scans(options, NAMES, options.seeds, beam, stop=1)
         print_ratios(beam, ours, theirs)
         print_stops(ours)
-    clean = table(ours, 120)
-    for label, seeds, settings in (
-        ("5% false echoes", options.seeds, {"false": 0.05}),
-        ("beam width told 30% low", 1, {"told": 0.7}),
-        ("beam width told 30% high", 1, {"told": 1.3}),
-    ):
-        results = scans(options, NAMES, seeds, 5, marks=(120,), **settings)
-        errors = table(results, 120)
-        ratios = errors / clean[:, :seeds]
-        print(
-            f"{label}: RMSE x{geometric(ratios):.2f}, by bed {geometric(ratios, 1).round(2)}, "
-            f"{geometric(errors / table(theirs, 120)[:, :seeds]):.2f} of max-sigma's, "
-            f"covered {table(results, 120, 'covered').mean():.0%}"
-        )
+    fishy = scans(options, NAMES, 1, 5, marks=(120,), faults={"false_echoes": 0.05})
+    ratios = table(fishy, 120) / table(ours, 120)[:, :1]
+    print(f"5% false echoes: RMSE x{geometric(ratios):.2f}, at worst {ratios.max():.2f}", end="")
+    print(f", covered {table(fishy, 120, 'covered').mean():.0%}")
+
+
+def measured(options):
+    theirs = scans(options, REAL, options.seeds, 0, strategy="max-sigma")
+    print_by_bed("80/120", REAL, scans(options, REAL, options.seeds, 0, marks=(80,)), 80, theirs)
+
+
+def beam(options):
+    for edge, faults in (("Sharp", {}), ("Soft", {"faults": {"threshold_db": -13}})):
+        theirs = scans(options, NAMES, options.seeds, 5, strategy="max-sigma", **faults)
+        for told in (0.7, 1.3):
+            ours = scans(options, NAMES, options.seeds, 5, marks=(120,), told=told, **faults)
+            print_by_bed(f"{edge}, told x{told}", NAMES, ours, 120, theirs)
+
+
+def rescans(options):
+    for width in (0, 5):
+        results = scans(options, NAMES, options.seeds, width, rescan)
+        for mark in (40, 60):
+            print_by_bed(f"Beam {width}°, {mark} pings", NAMES, results, mark)
+
+
+def print_by_bed(label, names, ours, mark, theirs=None):
+    ratios = table(ours, mark) / (table(theirs, 120) if theirs else 1)
+    covered, real = table(ours, mark, "covered"), np.isin(names, REAL)
+    print(f"\n{label}: bed, ratio of errors, covered")
+    for name, rows in [
+        *zip(names, range(len(names)), strict=True),
+        ("measured", real),
+        ("all", ...),
+    ]:
+        print(f"| {name} | {geometric(ratios[rows]):.3f} | {covered[rows].mean():.1%} |")
 
 
 def print_ratios(beam, ours, theirs):
@@ -171,13 +215,13 @@ def curves(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, curves)}
+    parts = {part.__name__: part for part in (accuracy, measured, beam, rescans, curves)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("part", choices=parts)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--cache", type=Path, help="keep each scan's results in this folder")
     parser.add_argument("--picture", type=Path, default=Path("docs/images/scanning-curves.png"))
     arguments = parser.parse_args()

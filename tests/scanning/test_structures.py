@@ -56,7 +56,7 @@ def test_clearance_is_the_least_angle_to_a_face_within_range():
 def test_a_structure_that_was_not_given_is_noticed_and_left_out(solid):
     planner = scan(KnownBed("site", lambda xy: np.where(solid(*xy.T), 1.0, -5.0), 6), 70)
     echoes = planner.echoes()
-    assert np.nanmax(echoes[:, 2]) < -4.8 and np.isnan(echoes[:, 2]).sum() < 30
+    assert np.nanmax(echoes[:, 2]) < -4.8 and np.isnan(echoes[-15:, 2]).sum() < 4
     assert Skyline(planner.piles).hides(np.array([(-2, 4.5), (0, -3)])).tolist() == [True, False]
 
 

@@ -16,7 +16,7 @@ from leadline.scanning.setup import Setup
 PLACES_AN_ECHO, LEAST_PLACES, MOST_PLACES = 6, 400, 1000
 FISH_PINGS = 2  # other pings before a second try at an aim, so that a fish may leave
 # The map cannot know of a hole that no ping has touched. So the first pings, and then one in
-# every few, go to the widest gap.
+# every few, go to the widest gap. A rescan needs only the first: with no change, gaps draw it.
 EVEN_PINGS, EXPLORE_EVERY = 20, 4
 # A place's utility is discounted for each failed ping nearer to it than any good one, and enough
 # of them mark it as unseen. Both are milder for a sounder that often fails anywhere.
@@ -57,7 +57,7 @@ class Adaptive:
         axis = self._opening_axis(count) if model is None else self._best_axis(model)
         if due := [ping for ping in self.mapper.open_doubts() if ping + FISH_PINGS < count]:
             axis = self.mapper.echoes.axes[due[0]]
-        elif count in REPEATS and self._last.range_m is not None:
+        elif count in REPEATS and self._last.range_m is not None and not self.mapper.setup.earlier:
             axis = self.mapper.echoes.axes[-1]
         pan, tilt, _ = aim_within(axis, self.reach)
         return float(pan), float(tilt)
@@ -106,7 +106,8 @@ class Adaptive:
         acquisition, failures, seen = self._candidates(model)
         spacing = self.radius / np.sqrt(len(model.echoes))
         to_edge = self.radius - np.hypot(*acquisition.xy.T)
-        if len(model.echoes) < EVEN_PINGS or len(self.mapper.echoes) % EXPLORE_EVERY == 0:
+        explores = len(self.mapper.echoes) % EXPLORE_EVERY == 0 and not model.setup.earlier
+        if len(model.echoes) < EVEN_PINGS or explores:
             utility = np.minimum(acquisition.gap, 1.5 * to_edge + 0.7 * spacing) ** 3
         else:
             utility = acquisition.variance_reduction(seen) * acquisition.gap
