@@ -58,7 +58,7 @@ def by_density(rng, model):
         for _ in range(scenes):
             scene = make_scene(rng, objects=side**2 // 6, side=side, stock=Stock(mix={"tire": 1}))
             heard = at_density(rng, scene, surveys.MULTIBEAM, density)
-            for _, outcome in outcomes(label(scene, *heard, np.zeros(3)), model):
+            for _, outcome in outcomes(label(scene, heard.echoes, heard.met, np.zeros(3)), model):
                 yield density, *outcome
 
 

@@ -19,6 +19,15 @@ Names = Annotated[
 Only = Annotated[
     str | None, typer.Option(metavar="LABEL,...", help="Take only these objects from scans.")
 ]
+Meshes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--mesh",
+        metavar="LABEL=FILE[@METRES]",
+        help="A model of a thing to lay on simulated beds, and its length if the file is not in "
+        "metres. May be repeated.",
+    ),
+]
 Seabed = Annotated[
     str, typer.Option(metavar="curved|plane", help="The bed to remove from flat images.")
 ]

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from leadline import workflows
-from leadline.cli import options
+from leadline.cli import labelling, options
 from leadline.cli.terminal import progress_bar
 
 
@@ -15,8 +15,9 @@ def simulate(
     sensor: Annotated[
         str,
         typer.Option(
-            metavar="tripod|multibeam|varied|pile|harbour",
+            metavar="tripod|multibeam|varied|rough|pile|harbour",
             help="varied draws the sensor, its faults, the bed and the objects from wide ranges; "
+            "rough adds rock fields and a boat's artefacts; "
             "pile is a small crop round bridge piles, on a thick bed; "
             "harbour is a tripod's scan of large tires on a level floor.",
         ),
@@ -25,6 +26,7 @@ def simulate(
         str, typer.Option(metavar="flat|rippled|dunes|rugged|bank|rocky|stony|reef|ledges")
     ] = "rugged",
     objects: Annotated[int, typer.Option(min=0, max=200, help="Objects in each scene.")] = 20,
+    meshes: labelling.Meshes = None,
     seed: options.Seed = 0,
 ) -> None:
     """Write simulated sonar scans, with a label for every point and object."""
@@ -35,6 +37,7 @@ def simulate(
             sensor=sensor,
             bed=bed,
             objects=objects,
+            meshes=meshes or (),
             seed=seed,
             progress=progress,
         )

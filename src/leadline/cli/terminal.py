@@ -26,7 +26,7 @@ def as_flags(text: str) -> str:
 
     def flag(match: re.Match[str]) -> str:
         name, value = match[1].replace("_", "-"), match[2].strip("\"'")
-        name = "arch" if name == "architecture" else name
+        name = {"architecture": "arch", "meshes": "mesh"}.get(name, name)
         if value == "False":
             return "--z-up" if name == "z-down" else f"--no-{name}"
         return f"--{name}" if value in ("", "True") else f"--{name} {shlex.quote(value)}"

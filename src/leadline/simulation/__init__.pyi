@@ -1,6 +1,7 @@
 from .backgrounds import lay_into as lay_into
 from .echoes import Acoustics as Acoustics
 from .holes import KnownHole as KnownHole
+from .meshes import load_mesh as load_mesh
 from .rig import SimulatedRig as SimulatedRig
 from .scene import make_scene as make_scene
 from .sensors import multibeam as multibeam

@@ -16,19 +16,27 @@ BED_KINDS = ("flat", "rippled", "dunes", "rugged", "bank", "rocky", "stony", "re
 
 @dataclass(frozen=True, eq=False)
 class Terrain:
+    """`stones` numbers the cells of each boulder that is part of the bed, from 1."""
+
     grid: Grid
     z: Array
+    stones: Array | None = None
 
     def height(self, xy: Array) -> Array:
         return self.grid.sample(self.z, xy)
 
 
+def square(side: float) -> Grid:
+    """A grid about the origin, at least so many metres across."""
+    cells = fft.next_fast_len(int(side / CELL) + 1, real=True)
+    return Grid(-cells * CELL / 2, -cells * CELL / 2, CELL, cells, cells)
+
+
 def make_terrain(rng: Rng, kind: str, side: float) -> Terrain:
     """A square bed about the origin, of one of `BED_KINDS`."""
-    cells = fft.next_fast_len(int(side / CELL) + 1, real=True)
-    grid = Grid(-cells * CELL / 2, -cells * CELL / 2, CELL, cells, cells)
+    grid = square(side)
     z = _along(rng, grid) * abs(rng.normal(0, 0.02 if kind == "flat" else 0.07))
-    z += _hummocks(rng, grid, rng.uniform(2, 6)) * rng.uniform(0, 0.03 if kind == "flat" else 0.12)
+    z += hummocks(rng, grid, rng.uniform(2, 6)) * rng.uniform(0, 0.03 if kind == "flat" else 0.12)
     if kind == "rippled" or (kind != "flat" and rng.random() < 0.5):
         wavelength = log_uniform(rng, 0.2, 1.2)
         z += _waves(rng, grid, wavelength) * wavelength * rng.uniform(0.03, 0.12)
@@ -37,14 +45,14 @@ def make_terrain(rng: Rng, kind: str, side: float) -> Terrain:
         z += _waves(rng, grid, wavelength) * wavelength * rng.uniform(0.04, 0.11)
     if kind == "rugged" or (kind != "flat" and rng.random() < 0.3):
         for scale in (0.12, 0.35, 1.0):
-            z += _hummocks(rng, grid, scale) * scale * rng.uniform(0.025, 0.085)
+            z += hummocks(rng, grid, scale) * scale * rng.uniform(0.025, 0.085)
     if kind == "bank":
-        across = _along(rng, grid) + _hummocks(rng, grid, 2.5) * 0.5 - rng.uniform(1, side / 3)
+        across = _along(rng, grid) + hummocks(rng, grid, 2.5) * 0.5 - rng.uniform(1, side / 3)
         z += np.clip(across * rng.uniform(0.25, 0.9), 0, log_uniform(rng, 0.4, 4))
     if kind == "rocky" or (kind == "bank" and rng.random() < 0.4):
-        outcrop = np.clip(2 * _hummocks(rng, grid, 2.5) + rng.uniform(-1, 1.5), 0, 1)
+        outcrop = np.clip(2 * hummocks(rng, grid, 2.5) + rng.uniform(-1, 1.5), 0, 1)
         for scale in (0.12, 0.25, 0.55):
-            z += outcrop * np.abs(_hummocks(rng, grid, scale)) * scale * rng.uniform(0.1, 0.4)
+            z += outcrop * np.abs(hummocks(rng, grid, scale)) * scale * rng.uniform(0.1, 0.4)
     if kind in _COVERS:
         z += _COVERS[kind](rng, grid)
     if kind != "flat":
@@ -56,7 +64,7 @@ def scarred(rng: Rng, terrain: Terrain) -> Terrain:
     """The same bed, perhaps with trawl marks, and craters whose raised rims pass for tires."""
     grid, z = terrain.grid, terrain.z.copy()
     for _ in range(rng.poisson(0.3)):
-        across = _along(rng, grid) + _hummocks(rng, grid, 5) * 0.15 - rng.normal(0, 3)
+        across = _along(rng, grid) + hummocks(rng, grid, 5) * 0.15 - rng.normal(0, 3)
         for offset in np.cumsum(rng.uniform(0.4, 2, rng.integers(2, 5))):
             z += _furrow((across - offset) / rng.uniform(0.08, 0.3)) * rng.uniform(0.03, 0.16)
     for _ in range(rng.poisson(rng.choice([0, 0, 4]))):
@@ -77,7 +85,7 @@ def _stones(rng: Rng, grid: Grid) -> Array:
     middles = rng.uniform(grid.west, -grid.west, (int((2 * grid.west / size) ** 2), 2))
     distance, stone = KDTree(middles).query(grid.centres())
     domes = np.sqrt(np.clip(1 - (distance / (0.7 * size)) ** 2, 0, 1))
-    patches = np.clip(3 * _hummocks(rng, grid, 3) + rng.uniform(0, 4), 0, 1)
+    patches = np.clip(3 * hummocks(rng, grid, 3) + rng.uniform(0, 4), 0, 1)
     heights = rng.uniform(0.2, 0.75, len(middles)) * size
     return (domes * heights[stone]).reshape(grid.shape) * patches
 
@@ -86,16 +94,16 @@ def _coral(rng: Rng, grid: Grid) -> Array:
     """Steep-sided heads on one another, with knobbly tops and pits."""
     z = np.zeros(grid.shape, dtype=np.float32)
     for scale in (0.9, 0.4, 0.18):
-        field = _hummocks(rng, grid, scale) + 0.25 * _hummocks(rng, grid, scale / 3)
+        field = hummocks(rng, grid, scale) + 0.25 * hummocks(rng, grid, scale / 3)
         heads = np.clip((field - rng.uniform(0.3, 1.2)) * rng.uniform(1, 4), 0, 1)
-        knobs = 1 + _hummocks(rng, grid, 0.12) * rng.uniform(0.05, 0.3)
+        knobs = 1 + hummocks(rng, grid, 0.12) * rng.uniform(0.05, 0.3)
         z += np.sqrt(heads) * knobs * scale * rng.uniform(0.2, 0.5)
     return z
 
 
 def _ledges(rng: Rng, grid: Grid) -> Array:
     """Steps in layered rock or stiff clay."""
-    level = _hummocks(rng, grid, rng.uniform(1.5, 4)) * 1.5 + _hummocks(rng, grid, 0.3) * 0.08
+    level = hummocks(rng, grid, rng.uniform(1.5, 4)) * 1.5 + hummocks(rng, grid, 0.3) * 0.08
     return (np.floor(level) + np.clip(level % 1 * 10, 0, 1)) * rng.uniform(0.08, 0.25)
 
 
@@ -108,7 +116,7 @@ def _along(rng: Rng, grid: Grid) -> Array:
     return (np.cos(angle) * grid.x + np.sin(angle) * grid.y[:, None]).astype(np.float32)
 
 
-def _hummocks(rng: Rng, grid: Grid, scale: float) -> Array:
+def hummocks(rng: Rng, grid: Grid, scale: float) -> Array:
     """Smooth noise of unit variance, correlated over about `scale` metres."""
     modes = min(grid.rows // 2, int(0.8 * grid.rows * CELL / scale) + 2)
     rows, columns = np.arange(-modes + 1, modes), np.arange(modes)
@@ -123,11 +131,11 @@ def _hummocks(rng: Rng, grid: Grid, scale: float) -> Array:
 
 def _waves(rng: Rng, grid: Grid, wavelength: float) -> Array:
     """Wandering crests of about unit height, rounded or with a steep lee side."""
-    wander = _hummocks(rng, grid, wavelength * rng.uniform(0.7, 3)) * rng.uniform(0, 0.35)
+    wander = hummocks(rng, grid, wavelength * rng.uniform(0.7, 3)) * rng.uniform(0, 0.35)
     phase, crest = (_along(rng, grid) / wavelength + wander) % 1, rng.uniform(0.5, 0.85)
     saw = np.minimum(phase / crest, (1 - phase) / (1 - crest))
     profile = saw if rng.random() < 0.5 else (1 - np.cos(np.pi * saw)) / 2
-    return (profile - 0.5) * (1 + _hummocks(rng, grid, wavelength * 1.5) * rng.uniform(0, 0.35))
+    return (profile - 0.5) * (1 + hummocks(rng, grid, wavelength * 1.5) * rng.uniform(0, 0.35))
 
 
 def _hollows(rng: Rng, grid: Grid) -> Array:

@@ -24,9 +24,9 @@ def drum(rng: Rng) -> Solid:
     return Placed(body, turn=ON_SIDE) if rng.random() < 0.68 else body
 
 
-def pipe(rng: Rng) -> Solid:
+def pipe(rng: Rng, length: float | None = None) -> Solid:
     radius = log_uniform(rng, 0.045, 0.3)
-    length = max(log_uniform(rng, 1.0, 5.5), radius * 7)
+    length = length or max(log_uniform(rng, 1.0, 5.5), radius * 7)
     return Placed(Ring(radius, radius * rng.choice([0, 0.8]), length), turn=ON_SIDE)
 
 
@@ -47,6 +47,21 @@ def rock(rng: Rng, length: float) -> Rock:
 
 def boulder(rng: Rng) -> Solid:
     return rock(rng, log_uniform(rng, 0.3, 2.0))
+
+
+def quarried(rng: Rng, length: float) -> Rock:
+    """Broken along three rough sets of joints, so that it is nearly a block, and then chipped."""
+    radii = length * 0.7 * np.array([1, rng.uniform(0.5, 1), rng.uniform(0.35, 0.9)])
+    joints = np.vstack([np.eye(3), -np.eye(3)]) + rng.normal(0, rng.uniform(0.17, 0.45), (6, 3))
+    facets = np.vstack([joints, rng.normal(size=(rng.integers(3, 16), 3))])
+    reach = np.r_[rng.uniform(0.55, 0.72, 6), rng.uniform(0.6, 0.85, len(facets) - 6)]
+    facets /= (np.linalg.norm(facets, axis=1) * reach)[:, None]
+    return Rock(radii, rng.normal(0, 4, (5, 3)), 0.03, facets, rng.uniform(0, 0.025))
+
+
+def any_rock(rng: Rng) -> Solid:
+    stone = (rock if rng.random() < 0.35 else quarried)(rng, log_uniform(rng, 0.3, 2.2))
+    return Placed(stone, turn=rotation(0, *rng.normal(0, 0.25, 2)))
 
 
 def chain(points: Array) -> Array:
@@ -187,7 +202,6 @@ MAKERS: dict[str, Callable[[Rng], Solid]] = {
     "drum": drum,
     "pipe": pipe,
     "block": block,
-    "boulder": boulder,
     "anchor": anchor,
     "bicycle": bicycle,
     "unknown": odd_shape,

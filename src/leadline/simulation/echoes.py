@@ -11,6 +11,7 @@ from leadline.simulation.scene import Scene
 
 FALSE_ECHO = -2  # in place of an item's index
 SPECKLE_CELL = 0.08
+USUAL_INTENSITY, FADING = 3000, 0.17  # and the sigma of its logarithm from beam to beam
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Acoustics:
             With `footprint` there are no arcs, but a wide beam blurs each range with those
             beside it. With `cells` ranges are rounded to coarse steps, and have heavy tails.
         arc_beams: the mean number of beams in an arc.
+        arc_drift: how far each beam's range leaves its arc's, as a share of the way to its own.
         noise, noise_per_m: sigma of a range at the head, and its growth with range.
         wobble: sigma of the height error shared by a whole fan, or a whole beam.
         dropouts, water_column, multipath, second_echoes: shares of the beams.
@@ -38,18 +40,25 @@ class Acoustics:
     water_column: float = 0.002
     multipath: float = 0.004
     second_echoes: float = 0.0
+    arc_drift: float = 0.0
 
 
 def listen(rng: Rng, scene: Scene, fans: Fans, acoustics: Acoustics) -> tuple[Array, Array]:
-    """Echo positions, and for each the index of the item that made it, `BED` or `FALSE_ECHO`."""
+    """Each echo's x, y, z and intensity, and its item's index, `BED` or `FALSE_ECHO`."""
     bed_ranges = cast_on_bed(scene, fans)
     ranges, met = cast_on_items(scene, fans, bed_ranges)
-    if acoustics.arcs == "speckle":
-        source = _brightest(_brightness(rng, fans, ranges, met), acoustics.arc_beams)
-        ranges, met = ranges.ravel()[source], met.ravel()[source]
-    elif acoustics.arcs == "runs":
-        source = _runs(rng, ranges.shape, acoustics.arc_beams)
-        ranges, met = ranges.ravel()[source], met.ravel()[source]
+    (fading,) = rng.spawn(1)
+    strength: Array = np.zeros(ranges.shape, np.float32)
+    if acoustics.arcs in ("speckle", "runs"):
+        if acoustics.arcs == "speckle":
+            source, strength = _brightest(_brightness(rng, fans, ranges, met), acoustics.arc_beams)
+        else:
+            source = _runs(rng, ranges.shape, acoustics.arc_beams)
+            aside = np.arange(source.size).reshape(source.shape) - source
+            strength = fading.normal(1, 0.5, source.size)[source]
+            strength -= _off_axis(aside, 0.8 * acoustics.arc_beams)
+        own, ranges, met = ranges.clip(max=1e4), ranges.ravel()[source], met.ravel()[source]
+        ranges = ranges + acoustics.arc_drift * (own - ranges).clip(-0.15, 0.15)
     elif acoustics.arcs == "footprint":
         ranges = _blurred(ranges, acoustics.arc_beams)
     elif acoustics.arcs == "cells":
@@ -79,7 +88,8 @@ def listen(rng: Rng, scene: Scene, fans: Fans, acoustics: Acoustics) -> tuple[Ar
     xyz = fans.origins[fan] + fans.directions(fan, beam) * along[:, None]
     for index, count in zip((fan, beam), ranges.shape, strict=True):
         xyz[:, 2] += rng.normal(0, acoustics.wobble, count)[index]
-    return xyz, np.concatenate([who[at] for at, _, who in picked])
+    intensity = USUAL_INTENSITY * np.exp(fading.normal(strength[fan, beam], FADING))
+    return np.column_stack([xyz, intensity]), np.concatenate([who[at] for at, _, who in picked])
 
 
 def _brightness(rng: Rng, fans: Fans, ranges: Array, met: Array) -> Array:
@@ -96,19 +106,24 @@ def _brightness(rng: Rng, fans: Fans, ranges: Array, met: Array) -> Array:
     return np.where(heard, strength, np.float32(-3))
 
 
-def _brightest(strength: Array, arc_beams: float) -> Array:
-    """For each beam, the flat index of the nearby beam whose echo it hears loudest."""
+def _off_axis(beams: Array | int, width: float) -> Array:
+    """How much of its log strength an echo loses in a beam that is so many aside."""
+    return np.asarray(2 * (beams / width) ** 2, np.float32)
+
+
+def _brightest(strength: Array, arc_beams: float) -> tuple[Array, Array]:
+    """For each beam, the flat index of the beam whose echo it hears loudest, and how loud."""
     source = np.arange(strength.size, dtype=np.int32).reshape(strength.shape)
     for axis, width in ((0, arc_beams / 9), (1, arc_beams * 0.8)):
         loudest, winner = strength.copy(), source.copy()
         for shift in range(1, int(width * 1.3) + 1):
             lower, upper = ((slice(None),) * axis + (s,) for s in np.s_[:-shift, shift:])
             for here, there in ((lower, upper), (upper, lower)):
-                heard = strength[there] - np.float32(2 * (shift / width) ** 2)
+                heard = strength[there] - _off_axis(shift, width)
                 np.copyto(winner[here], source[there], where=heard > loudest[here])
                 np.maximum(loudest[here], heard, out=loudest[here])
         strength, source = loudest, winner
-    return source
+    return source, strength
 
 
 def _blurred(ranges: Array, beams: float) -> Array:

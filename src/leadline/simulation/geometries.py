@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,13 @@ from leadline.simulation.rays import Fans, cast_towards
 from leadline.simulation.scene import Scene
 from leadline.simulation.sounding import head_above, hear
 
-Heard = tuple[Array, Array]
-"""Echo positions, and what made each."""
+
+class Heard(NamedTuple):
+    """Rows of x, y, z and perhaps intensity; what made each; and where the sonar stood still."""
+
+    echoes: Array
+    met: Array
+    head: Array | None = None
 
 
 def tripod(rng: Rng, scene: Scene, acoustics: Acoustics, number: int) -> Heard:
@@ -27,7 +33,7 @@ def tripod(rng: Rng, scene: Scene, acoustics: Acoustics, number: int) -> Heard:
     tilts = (-45.0, -15.0) if height < 4 else (-68.0, -30.0)
     fans = sensors.tripod(head, pan_deg, beam_deg, tilts)
     fans += sensors.tripod(head, pan_deg * 2, beam_deg * 2, (20.0,))
-    return hear(rng, scene, fans, _with_arcs(rng, acoustics, beam_deg))
+    return Heard(*hear(rng, scene, fans, _with_arcs(rng, acoustics, beam_deg)), head)
 
 
 def distant(rng: Rng, scene: Scene, acoustics: Acoustics, number: int) -> Heard:
@@ -43,7 +49,8 @@ def distant(rng: Rng, scene: Scene, acoustics: Acoustics, number: int) -> Heard:
         replace(fans, origins=fans.origins[rows], azimuths=fans.azimuths[rows])
         for fans, rows in zip(turns, facing, strict=True)
     ]
-    return hear(rng, scene, sectors, _with_arcs(rng, acoustics, sensors.BV5000_BEAM_STEP_DEG))
+    acoustics = _with_arcs(rng, acoustics, sensors.BV5000_BEAM_STEP_DEG)
+    return Heard(*hear(rng, scene, sectors, acoustics), head)
 
 
 def multibeam(rng: Rng, scene: Scene, acoustics: Acoustics, number: int) -> Heard:
@@ -77,7 +84,7 @@ def camera(rng: Rng, scene: Scene, acoustics: Acoustics, number: int) -> Heard:
         head = _most_open(scene, heads)
         bearing = np.arctan2(-head[1], -head[0]) + rng.normal(0, 0.6)
         frames += sensors.camera(head, bearing, (0.35, 0.6))
-    return hear(rng, scene, frames, _with_arcs(rng, acoustics, 0.6))
+    return Heard(*hear(rng, scene, frames, _with_arcs(rng, acoustics, 0.6)))
 
 
 def scattered(rng: Rng, scene: Scene, acoustics: Acoustics, number: int) -> Heard:
@@ -99,7 +106,7 @@ def at_density(rng: Rng, scene: Scene, acoustics: Acoustics, density: float) -> 
     spikes = rng.random(len(xyz)) < acoustics.water_column
     xyz[spikes, 2] += rng.uniform(-1, 3, np.count_nonzero(spikes))
     inside = (np.abs(xyz[:, :2]).max(axis=1) < scene.side / 2) & (xyz[:, 2] < on_bed[:, 2] + 5)
-    return xyz[inside], np.where(spikes, FALSE_ECHO, met)[inside]
+    return Heard(xyz[inside], np.where(spikes, FALSE_ECHO, met)[inside])
 
 
 def from_above(rng: Rng, count: int, slant: float) -> Array:
@@ -120,11 +127,11 @@ def _most_open(scene: Scene, heads: Array, towards_middle: float = 1.0) -> Array
     return heads[np.sum([np.zeros(len(heads)), *room], axis=0).argmax()]
 
 
-def _weaving(rng: Rng, heard: Heard) -> Heard:
+def _weaving(rng: Rng, heard: tuple[Array, Array]) -> Heard:
     """Half the time, errors in position from the boat's motion."""
     xyz, met = heard
     xyz[:, :2] += rng.normal(0, max(rng.uniform(-0.025, 0.025), 0), (len(xyz), 2))
-    return xyz, met
+    return Heard(xyz, met)
 
 
 GEOMETRIES: dict[str, Callable[[Rng, Scene, Acoustics, int], Heard]] = {

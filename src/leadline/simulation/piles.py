@@ -35,7 +35,7 @@ def simulate_pile(seed: int) -> LabelledScan:
         xyz, met = _pass(rng, scene, bearing + rng.normal(0, 0.45))
         sideways = rng.normal(0, 0.02 * diameter, 2) + rng.normal(0, blur / 3, (len(xyz), 2))
         upward = level * band + rng.normal(0, blur, len(xyz))
-        passes.append((xyz + np.column_stack([sideways, upward]), met))
+        passes.append((xyz[:, :3] + np.column_stack([sideways, upward]), met))
     xyz, met = map(np.concatenate, zip(*passes, strict=True))
     top = np.median(scene.terrain.z) + band + max(diameter * log_uniform(rng, 0.8, 5), 0.9)
     kept = xyz[:, 2] < top

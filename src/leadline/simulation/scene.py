@@ -1,6 +1,6 @@
 """A bed with debris, boulders, piles and a quay wall on it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from leadline.core.arrays import Array, Rng
 from leadline.core.targets import PointClass
 from leadline.simulation import debris, tires
 from leadline.simulation.beds import Terrain, make_terrain, scarred
+from leadline.simulation.meshes import Mesh
 from leadline.simulation.solids import Box, Placed, Ring, Rods, Solid, rotation
 
 MIX = {
@@ -21,6 +22,7 @@ MIX = {
     "bicycle": 0.07,
     "unknown": 0.08,
 }
+NEW_SHARE = 0.12  # of the objects, for the label of a mesh that the mix lacks
 CLEAR_RADIUS = 1.0  # round the origin, where a tripod stands
 
 
@@ -51,6 +53,7 @@ class Stock:
         mix: each label's share of the objects.
         pose: how a tire comes to rest.
         deepest: the greatest share of a thing's height that may be buried.
+        modelled: the chance that a thing is one of `meshes`, if its label has any.
     """
 
     tire: tires.TireMaker = tires.mixed
@@ -59,8 +62,22 @@ class Stock:
     mix: Mapping[str, float] = field(default_factory=MIX.copy)
     pose: Callable[[Rng, Ring], Solid] = tires.at_rest
     deepest: float = 0.5
+    rock: Callable[[Rng], Solid] = debris.boulder
+    meshes: Sequence[Mesh] = ()
+    modelled: float = 0.3
+
+    def with_meshes(self, meshes: Sequence[Mesh]) -> "Stock":
+        """With these models among the things of their labels, which may be new."""
+        mix = {mesh.label: NEW_SHARE for mesh in meshes} | dict(self.mix)
+        shares = {label: share / sum(mix.values()) for label, share in mix.items()}
+        return replace(self, mix=shares, meshes=meshes) if meshes else self
 
     def make(self, rng: Rng, label: str) -> Solid:
+        models = [mesh for mesh in self.meshes if mesh.label == label]
+        if models and (label not in MIX or rng.random() < self.modelled):
+            return models[rng.integers(len(models))].at_rest(rng)
+        if label == "boulder":
+            return self.rock(rng)
         if label == "tire":
             return self.pose(rng, self.tire(rng))
         return self.scrap(rng) if label == "unknown" else debris.MAKERS[label](rng)

@@ -115,18 +115,21 @@ class Rods:
 class Rock:
     """An ellipsoid with `waves` (k, 3) of lumps on it and flat `facets` (m, 3) cut from it.
 
-    A facet is the plane on which its dot product with a point of the unit ball is 1.
+    A facet is the plane on which its dot product with a point of the unit ball is 1. It keeps
+    lumps of a size of its own, `roughness`.
     """
 
     radii: Array
     waves: Array
     lumpiness: float
     facets: Array
+    roughness: float = 0.0
 
     def _radius(self, directions: Array) -> Array:
         phases = np.arange(len(self.waves))[:, None]
-        lumps = 1 + self.lumpiness * np.sin(self.waves @ directions.T + phases).sum(axis=0)
-        return np.minimum(lumps, 1 / (self.facets @ directions.T).max(axis=0, initial=0.1))
+        lumps = np.sin(self.waves @ directions.T + phases).sum(axis=0)
+        cut = (1 + self.roughness * lumps) / (self.facets @ directions.T).max(axis=0, initial=0.1)
+        return np.minimum(1 + self.lumpiness * lumps, cut)
 
     def distance(self, points: Array) -> Array:
         ball = points / self.radii
@@ -137,6 +140,26 @@ class Rock:
         heights = np.linspace(-0.99, 0.99, 11)
         ball = np.concatenate([_CIRCLE * np.sqrt(1 - z * z) + (0, 0, z) for z in heights])
         return ball * self._radius(ball)[:, None] * self.radii
+
+    def surface(self, count: int) -> Array:
+        """So many points all over it, along a Fibonacci spiral."""
+        z, turn = np.linspace(-1, 1, count), np.arange(count) * np.pi * (3 - np.sqrt(5))
+        ball = np.column_stack([*np.sqrt(1 - z * z) * [np.cos(turn), np.sin(turn)], z])
+        return ball * self._radius(ball)[:, None] * self.radii
+
+
+@dataclass(frozen=True, eq=False)
+class Stretched:
+    """A solid scaled by a factor along each axis."""
+
+    solid: Solid
+    factors: Array
+
+    def distance(self, points: Array) -> Array:
+        return self.solid.distance(points / self.factors) * self.factors.min()
+
+    def outline(self) -> Array:
+        return self.solid.outline() * self.factors
 
 
 @dataclass(frozen=True, eq=False)
