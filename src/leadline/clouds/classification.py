@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
+from leadline.clouds.arcs import Arcs, find_arcs
 from leadline.clouds.covers import Cover
 from leadline.clouds.scale import survey_scale
-from leadline.clouds.segmentation import FEWEST_POINTS, segment
+from leadline.clouds.segmentation import FEWEST_POINTS, Segmentation, segment
 from leadline.core.arrays import Array, components, groups
 from leadline.core.cloud import PointCloud, as_cloud
 from leadline.core.stream import Stream, as_stream, extent_of
@@ -32,12 +33,20 @@ class Classification:
         height: of each above the bed.
         solid: the number of the object that each lies on, or -1.
         doubtful: the rows of the shoal noise that could yet be solid.
+        shifts: from each to its echo, if they are a tripod's and its arcs were undone.
     """
 
     classes: Array
     height: Array
     solid: Array
     doubtful: Array = field(default_factory=lambda: np.empty(0, int))
+    shifts: Array | None = None
+
+    def bed_positions(self, xyz: Array) -> Array:
+        """The soundings, with those of the bed moved to their echoes. A solid's stay as shoal."""
+        if self.shifts is None:
+            return xyz
+        return xyz + self.shifts * (self.classes == np.uint8(PointClass.BED))[:, None]
 
 
 def classify(points: PointCloud | ArrayLike, covers: Sequence[Cover] = ()) -> Classification:
@@ -61,7 +70,7 @@ def classify(points: PointCloud | ArrayLike, covers: Sequence[Cover] = ()) -> Cl
     stream = as_stream(as_cloud(points))
     tiling = Job().split(stream, shape := tile_shape(stream))
     covers = (*covers, *find_covers(stream, tiling, shape.margin))
-    return _classify_tiles(tiling, len(stream), covers)
+    return _classify_tiles(tiling, len(stream), covers, find_arcs(stream))
 
 
 def tile_shape(points: Stream, shape: Shape | None = None) -> Shape:
@@ -97,13 +106,18 @@ def find_covers(points: Stream, tiling: Tiling, margin: float = 0.0) -> tuple[Co
     return tuple(filter(None, covers))
 
 
-def _classify_tiles(tiling: Tiling, count: int, covers: Sequence[Cover]) -> Classification:
+def _classify_tiles(
+    tiling: Tiling, count: int, covers: Sequence[Cover], arcs: Arcs | None = None
+) -> Classification:
+    shifts = np.zeros((count, 3)) if arcs else None
     classes, height = np.full(count, PointClass.BED, np.uint8), np.zeros(count)
     solid, doubtful, seen = np.full(count, -1), [np.empty(0, int)], [np.empty((2, 0), int)]
     numbered = 0
-    for rows, core, part in tiling.map(partial(_classify_tile, covers)):
+    for rows, core, part in tiling.map(partial(_classify_tile, covers, arcs)):
         own, numbers = rows[core], np.where(part.solid < 0, -1, part.solid + numbered)
         classes[own], height[own], solid[own] = part.classes[core], part.height[core], numbers[core]
+        if shifts is not None and part.shifts is not None:
+            shifts[own] = part.shifts[core]
         doubtful.append(rows[part.doubtful[core[part.doubtful]]])
         in_margin = ~core & (numbers >= 0)
         seen.append(np.stack([numbers[in_margin], rows[in_margin]]))
@@ -111,17 +125,29 @@ def _classify_tiles(tiling: Tiling, count: int, covers: Sequence[Cover]) -> Clas
     numbers, rows = np.hstack(seen)
     joined = components(numbered, np.stack([numbers, solid[rows]])[:, solid[rows] >= 0])
     solid[solid >= 0] = np.unique(joined[solid[solid >= 0]], return_inverse=True)[1]
-    return Classification(classes, height, solid, np.concatenate(doubtful))
+    return Classification(classes, height, solid, np.concatenate(doubtful), shifts)
 
 
-def _classify_tile(covers: Sequence[Cover], tile: Tile) -> tuple[Array, Array, Classification]:
+def _classify_tile(
+    covers: Sequence[Cover], arcs: Arcs | None, tile: Tile
+) -> tuple[Array, Array, Classification]:
     solid = np.full(len(tile.xyz), -1)
     if len(tile.xyz) < FEWEST_POINTS:
         is_low = np.any([solid >= 0, *(cover.is_under(tile.xyz) for cover in covers)], axis=0)
         classes = np.where(is_low, PointClass.LOW_NOISE, PointClass.BED)
         return tile.rows, tile.core, Classification(classes, np.zeros(len(solid)), solid)
-    found = segment(tile.xyz, covers)
+    if not (echoes := arcs and arcs.undo(tile.xyz, tile.rows)):
+        return tile.rows, tile.core, _numbered(segment(tile.xyz, covers))
+    found, index = _numbered(echoes.segment(echoes.xyz, covers)), echoes.index
+    shifts = echoes.xyz[index] - tile.xyz
+    height, doubtful = found.height[index] - shifts[:, 2], echoes.soundings(found.doubtful)
+    shared = Classification(found.classes[index], height, found.solid[index], doubtful, shifts)
+    return tile.rows, tile.core, shared
+
+
+def _numbered(found: Segmentation) -> Classification:
+    solid = np.full(len(found.classes), -1)
     for number, rows in enumerate(found.solids):
         solid[rows] = number
     doubtful = np.concatenate([np.empty(0, int), *found.doubtful])
-    return tile.rows, tile.core, Classification(found.classes, found.height, solid, doubtful)
+    return Classification(found.classes, found.height, solid, doubtful)

@@ -37,7 +37,7 @@ class Parted:
         elif not bare and len(rows := np.flatnonzero(found.solid >= 0)):
             fitted[rows[_on_top(xyz[rows], ZOrder.of(xyz[fitted], bounds).spacing())]] = True
         return cls(
-            ZOrder.of(xyz.compress(fitted, axis=0), bounds),
+            ZOrder.of(found.bed_positions(xyz).compress(fitted, axis=0), bounds),
             tuple(xyz[rows] for rows in groups(found.solid)),
             xyz[found.classes == PointClass.STRUCTURE],
             xyz[found.doubtful],

@@ -46,7 +46,8 @@ class BareBed:
             nodes = CellMeans(cell_keys(cells.xy, grid.cell), np.c_[cells.xy, z], sigma**2)
         else:
             found = without_heaps(xyz, classify(xyz, covers))
-            nodes = CellMeans.of(xyz.compress(found.classes == PointClass.BED, axis=0), grid.cell)
+            bed = found.bed_positions(xyz).compress(found.classes == PointClass.BED, axis=0)
+            nodes = CellMeans.of(bed, grid.cell)
         solids = CellMeans.of(xyz[np.isin(found.classes, _SOLID)], grid.cell)
         return cls(xyz, found, nodes, solids, grid.cell, scan)
 
