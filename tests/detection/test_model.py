@@ -30,7 +30,7 @@ def test_the_shipped_model_describes_itself():
 
 
 @pytest.mark.parametrize(
-    "changes", [{"format": 3}, {"architecture": "other"}, {"encoder": {"pixel": 0.01}}]
+    "changes", [{"format": 4}, {"architecture": "other"}, {"encoder": {"pixel": 0.01}}]
 )
 def test_a_newer_file_is_refused_rather_than_misread(changes, tmp_path):
     with pytest.raises(LeadlineError, match="newer Leadline"):

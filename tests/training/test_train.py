@@ -18,7 +18,7 @@ from leadline.detection.samples import classify
 from leadline.io.points.shapes import LabelledShape
 from leadline.io.targets.lists import read_targets
 from leadline.training import evaluate, loop, train
-from leadline.training.crops import draw_crop
+from leadline.training.crops import SHADES, draw_crop
 from leadline.training.examples import make_example
 from leadline.training.export import load_weights
 from leadline.training.network import Detector
@@ -50,7 +50,7 @@ def test_trains_matches_pytorch_and_detects(arch, cli, scan_folder, tmp_path, ex
     assert (model.architecture, "tire" in model.labels) == (arch, True)
 
     network, rng = exported[-1], np.random.default_rng(0)
-    shape = {"default": (1, 16, 48, 80)}.get(arch, (1, 1, 416, 416))
+    shape = {"default": (1, 18, 48, 80)}.get(arch, (1, 1, 416, 416))
     inputs = rng.random((3, network.points, 3) if is_classifier else shape, dtype=np.float32)
     if arch == "faster-rcnn":
         inputs[..., 200:, :] *= 3  # or its boxes' scores nearly tie, and their order is chance
@@ -153,9 +153,10 @@ def test_the_shipped_file_restores_the_weights_that_its_eight_bit_graph_follows(
     network, example = Detector(8).eval(), make_example(scans[0])
     load_weights(network, SHIPPED)
     crops = [draw_crop(np.random.default_rng(seed), example, LABELS) for seed in range(8)]
+    images = np.stack([crop.image for crop in crops]) / np.float32(SHADES)
     with torch.no_grad():
-        exact, _ = network(torch.from_numpy(np.stack([crop.image for crop in crops])))
-    small = np.stack([load_model().run(crop.image)[0] for crop in crops])
+        exact, _ = network(torch.from_numpy(images))
+    small = np.stack([load_model().run(image)[0] for image in images])
     voting = np.stack([crop.present for crop in crops]) > 0
     errors = np.abs(small - exact.numpy()).reshape(8, -1, 32 * 32).swapaxes(0, 1)[:, voting]
     assert errors[layout.OFFSET].mean() < 0.01
@@ -171,9 +172,7 @@ def test_going_on_from_a_model_with_a_measured_bed(cli, shared_data, scans, tmp_
     run = cli("train", *choices, "--epochs", 1, "-o", tmp_path / "m.onnx")
     assert run.code == 0, run.err
     model = load_model(tmp_path / "m.onnx")
-    assert model.provenance.endswith(
-        "(16 crops, seed 0). Some objects were laid into a measured bed."
-    )
+    assert model.provenance.endswith("(16 crops, seed 0). The scenes used 1 measured bed(s).")
     assert evaluate(scans, model).scores["tire"].f1 > 0.6
 
 

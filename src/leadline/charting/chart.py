@@ -15,11 +15,11 @@ from leadline.charting.clearance import Clearance, check_clearance
 from leadline.charting.contours import Contours, WaterBelow, draw_contours, water_by_level
 from leadline.charting.design import Design, DesignGrid, read_design
 from leadline.charting.gaps import WIDEST_GAP
-from leadline.charting.lines import LINE_FIELDS, LineOffset, compare_lines, judge_offsets
 from leadline.charting.seabed import Seabed, grid_seabed
 from leadline.charting.sheet import Sheet, lay_out, select_soundings
 from leadline.charting.spots import DOUBTFUL, Spot, list_obstructions
 from leadline.charting.standards import UNCERTAINTY_FIELDS, Evidence, find_order, gather_evidence
+from leadline.clouds.lines import LINE_FIELDS, LineOffset, compare_lines, judge_offsets
 from leadline.core.arrays import Array
 from leadline.core.cloud import PointCloud
 from leadline.core.errors import LeadlineError

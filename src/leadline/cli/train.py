@@ -36,8 +36,13 @@ def train(
         ),
     ] = None,
     background: Annotated[
-        Path | None, typer.Option(help="A survey with no debris, to lay simulated objects into.")
+        list[Path] | None,
+        typer.Option(help="A survey with no debris, to lay simulated objects on. May be repeated."),
     ] = None,
+    meshes: labelling.Meshes = None,
+    afresh: Annotated[
+        bool, typer.Option("--afresh", help="With --mesh, do not start from the shipped detector.")
+    ] = False,
     width: Annotated[
         float | None,
         typer.Option(help="1 is the published size. [default: 0.125 in 2D, 0.25 in 3D]"),
@@ -63,6 +68,8 @@ def train(
             seed=seed,
             start=start,
             background=background,
+            meshes=meshes or (),
+            afresh=afresh,
             width=width,
             points=points,
             seabed=seabed,

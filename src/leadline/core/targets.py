@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 LABELS = ("tire", "drum", "pipe", "block", "boulder", "anchor", "bicycle", "unknown")
 GEOMETRIC_LABELS = ("obstruction", "structure")  # given by size and shape, not by the network
-MAY_BE_NOISE = "may be noise"  # the remark on shoal soundings that were set aside
 NOT_MAN_MADE = ("boulder", "unknown")
 MAY_BE_NOISE = "may be noise"  # the remark on shoal soundings that were rejected but could be solid
+MAY_BE_ARTEFACT = "may be an artefact"  # and on a stripe, a rib or the edge of a step
 
 
 def label_rank(label: str) -> int:

@@ -41,14 +41,21 @@ class Detection:
 
 
 def find_detections(
-    xyz: Array, found: Segmentation, model: Model, covers: Sequence[Cover] = ()
+    xyz: Array,
+    found: Segmentation,
+    model: Model,
+    covers: Sequence[Cover] = (),
+    sonar: Array | None = None,
 ) -> tuple[list[Detection], Ground]:
     """A candidate for each of the network's proposals and for each solid that they leave out.
 
     Also gives the ground, fitted again now that low objects cannot lift it.
+
+    Args:
+        sonar: its x and y, if the points are echoes whose arcs were undone.
     """
     decks = [rows for rows in found.solids if _is_broad(xyz[rows])]
-    proposals, on_object = _run_network(model, xyz, found, decks)
+    proposals, on_object = _run_network(model, xyz, found, decks, sonar)
     candidates = claim_points(
         proposals, model.labels, xyz, np.flatnonzero(on_object > ON_OBJECT_FROM)
     )
@@ -66,7 +73,7 @@ def find_detections(
 
 
 def _run_network(
-    model: Model, xyz: Array, found: Segmentation, decks: list[Array]
+    model: Model, xyz: Array, found: Segmentation, decks: list[Array], sonar: Array | None
 ) -> tuple[list[Proposal], Array]:
     """It sees a broad solid's deck as bed, and so finds what lies on that."""
     if found.ground.scale > 1:  # the soundings are everywhere too sparse to show it a shape
@@ -77,7 +84,7 @@ def _run_network(
         on_deck = (height[rows] - above > LOWEST_DECK) & (above > -LOWEST_DECK)
         height[rows[on_deck]] = above[on_deck]
     if model.architecture == "default":
-        proposals, on_object = propose(model, xyz, height, found.ground)
+        proposals, on_object = propose(model, xyz, height, found.ground, sonar)
     else:
         proposals, on_object = propose_boxes(model, xyz, height)
         on_object[found.classes == np.uint8(PointClass.STRUCTURE)] = NEVER  # a flat box has no top

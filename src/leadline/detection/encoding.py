@@ -13,8 +13,10 @@ BANDS = (-0.45, -0.12, -0.04, 0.03, 0.09, 0.16, 0.25, 0.37, 0.55, 0.8, 1.15, 1.6
 FULL = 8
 """More points than this in one band of one pixel look the same, whatever the sonar's density."""
 BAND_COUNT = len(BANDS) - 1
-CHANNELS = BAND_COUNT + 4
-SETTINGS = {"pixel": PIXEL, "bands": list(BANDS), "full": FULL}
+CHANNELS = BAND_COUNT + 6
+VIEW = slice(-2, None)
+"""The channels that point away from the sonar. A model of format 1 or 2 lacks them."""
+SETTINGS = {"pixel": PIXEL, "bands": list(BANDS), "full": FULL, "view": True}
 
 _SHADES = (np.log1p(np.arange(FULL + 1)) / np.log1p(FULL)).astype(np.float32)
 _BAND_AT_CM = np.searchsorted(BANDS, np.arange(BANDS[0] + 0.005, BANDS[-1], 0.01)) - 1
@@ -44,12 +46,20 @@ def band_of(height: Array) -> Array:
 
 
 def encode(
-    pixel: Array, height: Array, relief: Callable[[Array], Array], shape: tuple[int, int]
+    pixel: Array,
+    height: Array,
+    relief: Callable[[Array], Array],
+    shape: tuple[int, int],
+    sonar: Array | None = None,
 ) -> EncodedImage:
     """Draw points, given by flat pixel index, as counts in height bands and four summaries.
 
     The summaries are whether a pixel was hit, its mean and greatest height, and the bed's own
     `relief` at those pixels, which shows what the bed model has absorbed.
+
+    Args:
+        sonar: its column and row, if it stood still and its arcs were undone. Each pixel then
+            points away from it, the more strongly the further off it is.
     """
     size = shape[0] * shape[1]
     total = np.bincount(pixel, minlength=size)
@@ -73,6 +83,16 @@ def encode(
     image.ravel()[bands * size + pixels] = _SHADES.take(counts[filled], mode="clip")
     counts[filled] = np.arange(len(filled))
     image[BAND_COUNT, hit] = 1
-    for channel, values in zip(image[-3:], (mean, top, relief(hit)), strict=True):
+    for channel, values in zip(
+        image[BAND_COUNT + 1 : VIEW.start], (mean, top, relief(hit)), strict=True
+    ):
         channel[hit] = np.arcsinh(values.astype(np.float32) / 0.1) * 0.7
+    if sonar is not None:
+        east, north = (
+            ((np.arange(count) + 0.5 - at) * PIXEL).astype(np.float32)
+            for count, at in zip(shape[::-1], sonar, strict=True)
+        )
+        north, is_hit = north[:, None], image[BAND_COUNT].reshape(shape)
+        scale = is_hit / (3 * np.sqrt(np.sqrt(east * east + north * north + 0.1)))
+        image[VIEW] = (east * scale).ravel(), (north * scale).ravel()
     return EncodedImage(image.reshape(CHANNELS, *shape), bands, pixels, counts[key])

@@ -30,6 +30,7 @@ class Findings:
         height: of each point above the bed. A survey that stays on disk has none.
         panels: each tile's coverage, or None where it saw no bed.
         method: sentences on how the result was made, and on its limits for this data.
+        warnings: those of them that tell of a fault in the survey.
     """
 
     points: Stream
@@ -40,6 +41,7 @@ class Findings:
     height: Array
     panels: Sequence[Panel | None]
     method: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def of(

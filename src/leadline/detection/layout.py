@@ -9,7 +9,6 @@ would take a quarter of the network's time; a model of format 1 has squares of o
 import numpy as np
 
 from leadline.core.arrays import Array
-from leadline.core.footprint import Footprint
 from leadline.detection.encoding import PIXEL
 
 STRIDE = 4
@@ -33,11 +32,11 @@ def voxel_logits(voxels: Array, rows: int, band: Array, row: Array, column: Arra
     return voxels[channel, row >> bits, column >> bits]
 
 
-def shape_code(box: Footprint) -> Array:
+def shape_code(length: Array, width: Array, angle: Array) -> Array:
     """Size and elongation in a form that stays continuous as a round object turns."""
-    stretch = np.log(box.length / box.width) / 2
-    size = np.log(box.length * box.width) / 2
-    return np.array([size, stretch * np.cos(2 * box.angle), stretch * np.sin(2 * box.angle)])
+    stretch = np.log(length / width) / 2
+    size = np.log(length * width) / 2
+    return np.array([size, stretch * np.cos(2 * angle), stretch * np.sin(2 * angle)])
 
 
 def shape_of(code: Array) -> tuple[Array, Array, Array]:

@@ -15,6 +15,7 @@ from leadline.detection.detections import Detection
 from leadline.detection.measure import measure, with_top
 from leadline.detection.model import LISTED_FROM, Model
 from leadline.detection.nearby import pairs_within
+from leadline.detection.plausibility import is_possible, marked_if_artefact
 from leadline.detection.samples import classify
 from leadline.detection.scores import UNCALIBRATED, by_geometry, is_proud, judge
 
@@ -55,6 +56,7 @@ def list_targets(
             if is_proud(target, ground.at(target.x, target.y)[1]):
                 listed.append(Listed(target, rows))
     listed = _join_fragments(listed, xyz, row)
+    listed = [replace(each, target=marked_if_artefact(each.target)) for each in listed]
     for rows in found.connected(free & (found.classes == np.uint8(PointClass.STRUCTURE))):
         if len(rows) >= FEWEST_ON_STRUCTURE or found.ground.scale > 1:
             target = replace(row(rows), label="structure", remark="")
@@ -72,7 +74,8 @@ def renamed(listed: Listed, classifier: Model, xyz: Array, height: Array) -> Lis
     if listed.kind != PointClass.OBJECT or target.label == "obstruction":
         return listed
     odds = classify(classifier, [np.column_stack([xyz[rows, :2], height[rows]])])[0]
-    label = classifier.labels[odds.argmax()] if odds.max() >= LISTED_FROM else "unknown"
+    label = classifier.labels[odds.argmax()]
+    label = label if odds.max() >= LISTED_FROM and is_possible(label, target) else "unknown"
     chance = 1.0 if label == "unknown" else float(odds.max())
     return replace(listed, target=replace(target, label=label, score=target.score * chance))
 

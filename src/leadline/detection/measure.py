@@ -9,10 +9,10 @@ from leadline.core.arrays import Array
 from leadline.core.footprint import Footprint
 from leadline.core.targets import Target
 from leadline.detection.candidates import Candidate
+from leadline.detection.plausibility import is_possible
 
 TRIM = 0.01  # of the points at each side, as strays
 ROUND = 1.12  # a tire less elongated than this lies flat, and has no heading
-TALLEST = 1.35  # a round thing taller than this, and than it is wide, is the stump of a pile
 LARGE, TALL = (2.2, 1.2), 2.0  # longer and wider, or taller, than what the network was taught
 MEAN_ERROR_TO_SIGMA = 1.4
 
@@ -34,10 +34,9 @@ def measure(candidate: Candidate, xyz: Array, ground: Ground) -> Target:
         bed = float(points[:, 2].min() - 2 * thickness)
     # Noise and arcs lift the highest soundings above the object, as they do above the bed.
     top = max(float(_quantiles(points[:, 2], 0.985)[0]) - 0.9 * thickness, bed + 0.01)
-    stump = candidate.label in ("tire", "drum") and top - bed > max(TALLEST, 1.2 * box.length)
     target = Target(
         id="",
-        label="unknown" if stump else candidate.label,
+        label=candidate.label,
         score=0.0,
         x=box.x,
         y=box.y,
@@ -50,7 +49,8 @@ def measure(candidate: Candidate, xyz: Array, ground: Ground) -> Target:
         points=len(points),
         position_sigma=sigma,
     )
-    return with_top(target, points)
+    label = target.label if is_possible(target.label, target) else "unknown"
+    return with_top(replace(target, label=label), points)
 
 
 def with_top(target: Target, points: Array) -> Target:

@@ -12,7 +12,7 @@ from leadline.core.errors import LeadlineError
 from leadline.detection import encoding
 
 SHIPPED = Path(__file__).with_name("detector.onnx")
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 METADATA_KEY = "leadline"
 BOX_DETECTORS = ("yolov3", "faster-rcnn")
 CLASSIFIERS = ("pointnet", "pointconv")
@@ -55,13 +55,19 @@ class Model:
     encoder: Mapping[str, Any] = field(default_factory=dict)
     named_from: float = LISTED_FROM
 
+    @property
+    def undoes_arcs(self) -> bool:
+        """Whether it was trained on echoes, and knows where the sonar stood."""
+        return "view" in self.encoder
+
     def outputs(self, batch: Array) -> list[Array]:
         session = self.network.session
         return session.run(None, {session.get_inputs()[0].name: batch})
 
     def run(self, image: Array) -> tuple[Array, Array]:
         """A detector's two outputs for one image."""
-        first, second = self.outputs(image[None])
+        is_older = self.architecture == "default" and not self.undoes_arcs
+        first, second = self.outputs(image[None, : encoding.VIEW.start if is_older else None])
         return first[0], second[0]
 
 
@@ -137,4 +143,4 @@ def _is_known(architecture: str, encoder: Mapping[str, Any]) -> bool:
         return encoder.keys() == {"pixel", "window", "seabed", "band"}
     if architecture in CLASSIFIERS:
         return encoder.keys() == {"points", "keeps_size"}
-    return architecture == "default" and encoder == encoding.SETTINGS
+    return architecture == "default" and {"view": True, **encoder} == encoding.SETTINGS

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from leadline.clouds.arcs import find_arcs
 from leadline.clouds.classification import find_covers, tile_shape
 from leadline.clouds.ground import PLANE_BAND, PLANE_TILT_DEG, fit_plane
+from leadline.clouds.lines import LINE_FIELDS, compare_lines, judge_offsets
 from leadline.clouds.orientation import check_upright, upside_down
 from leadline.clouds.region import region_test
 from leadline.clouds.segmentation import FEWEST_POINTS
@@ -27,6 +29,12 @@ from leadline.tiles import Job
 
 PLANE_SAMPLE = 2_000_000  # points of a larger survey that the plane is fitted to
 _NOISE = PointClass.LOW_NOISE, PointClass.HIGH_NOISE
+LINE_SAMPLE, LINE_CELL = 300_000, 1.0  # soundings, and metres, by which lines are compared
+FIELDS = ("intensity", *LINE_FIELDS)  # of a cloud, those that detection uses
+_ARCS_UNDONE = (
+    "The arcs that a tripod sonar draws were undone first. Pictures and least depths keep the "
+    "soundings as recorded."
+)
 _SORTING_SHARE = 0.1  # of the progress bar
 
 
@@ -119,7 +127,10 @@ def search(
     origins = find_origins(tiling, points, shape.margin)
     cell = coverage_cell(points, tiling, shape) if coverage else None
     covers = () if on_plane else find_covers(_kept(points, keep, examined), tiling, shape.margin)
-    in_tile = TileDetector(detector, second, plane, origins, covers, shape.margin, cell, heights)
+    arcs = find_arcs(points) if detector.undoes_arcs and not on_plane else None
+    in_tile = TileDetector(
+        detector, second, plane, origins, covers, shape.margin, cell, heights, arcs
+    )
 
     classes = np.full(len(points), PointClass.UNCLASSIFIED, dtype=np.uint8)
     height, pieces, panels, unjudged = np.zeros(len(points) * heights), [], [], examined
@@ -138,7 +149,12 @@ def search(
     members = [members for _, members in found]
     method = (*_method(on_plane, detector, second), *_cautions(points, classes, unjudged))
     targets = Targets(rows, points.frame)
-    return Findings(points, tiling, targets, members, classes, height, panels, method)
+    if arcs:
+        method += (_ARCS_UNDONE,)
+    warnings = _line_warnings(points, classes)
+    return Findings(
+        points, tiling, targets, members, classes, height, panels, (*method, *warnings), warnings
+    )
 
 
 def level_plane(xyz: Array, source: str) -> Array:
@@ -184,6 +200,15 @@ def _method(on_plane: bool, model: Model, classifier: Model | None) -> list[str]
         if model.calibration and not classifier
         else "A score is the network's own confidence. It is not calibrated, so use it to rank.",
     ]
+
+
+def _line_warnings(points: Stream, classes: Array) -> tuple[str, ...]:
+    """A step between survey lines raises false targets, and makes least depths doubtful."""
+    if not any(name in points.blank for name in LINE_FIELDS):
+        return ()
+    sample = points.with_fields(classification=classes).sample(LINE_SAMPLE)
+    bed = sample.select(sample.fields["classification"] == PointClass.BED)
+    return tuple(judge_offsets(compare_lines(bed, LINE_CELL), None)[1])
 
 
 def _cautions(points: Stream, classes: Array, unjudged: int) -> list[str]:

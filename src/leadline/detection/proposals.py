@@ -39,12 +39,15 @@ class Proposal:
     support: float = 1.0
 
 
-def propose(model: Model, xy: Array, height: Array, bed: Ground) -> tuple[list[Proposal], Array]:
+def propose(
+    model: Model, xy: Array, height: Array, bed: Ground, sonar: Array | None
+) -> tuple[list[Proposal], Array]:
     """Proposals, the surest first, and the logit that each point lies on an object."""
     logits, votes = np.full(len(xy), layout.NEVER, dtype=np.float32), []
     for window, rows, pixel, owned in _windows(xy, encoding.drawable(height)):
         relief = partial(_relief, bed, window)
-        picture = encoding.encode(pixel, height[rows], relief, window.shape)
+        place = None if sonar is None else (sonar - window.corners[0]) / encoding.PIXEL
+        picture = encoding.encode(pixel, height[rows], relief, window.shape, place)
         cells, voxels = _run_augmented(model, picture)
         logits[rows] = np.where(owned.ravel()[pixel], voxels, logits[rows])
         voting = owned[:: layout.STRIDE, :: layout.STRIDE]
@@ -72,7 +75,9 @@ def _run_augmented(model: Model, picture: encoding.EncodedImage) -> tuple[Array,
     cells, voxels = model.run(picture.image)
     logits = layout.voxel_logits(voxels, rows, picture.bands, row, column)
     if sigmoid(cells[layout.PRESENCE].max()) > WORTH_A_SECOND_LOOK:
-        turned_cells, voxels = model.run(np.ascontiguousarray(picture.image[half_turn]))
+        image = np.ascontiguousarray(picture.image[half_turn])
+        image[encoding.VIEW] *= -1
+        turned_cells, voxels = model.run(image)
         turned_cells[layout.OFFSET] *= -1
         cells = (cells + turned_cells[half_turn]) / 2
         turned = picture.bands, rows - 1 - row, columns - 1 - column

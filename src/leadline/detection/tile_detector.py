@@ -1,10 +1,11 @@
 """The work on one tile. It is the same in memory, from a spool and on a cluster's worker."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from leadline.clouds.arcs import Arcs, Echoes
 from leadline.clouds.covers import Cover
 from leadline.clouds.ground import Ground, plane_bed
 from leadline.clouds.segmentation import FEWEST_POINTS, segment
@@ -14,6 +15,7 @@ from leadline.core.targets import PointClass
 from leadline.detection.areas import Panel, cover_tile
 from leadline.detection.detections import find_detections
 from leadline.detection.listing import Listed, list_targets, renamed
+from leadline.detection.measure import with_top
 from leadline.detection.model import Model
 from leadline.detection.nearby import close_boxes, linked_groups
 from leadline.detection.seams import Piece, piece_of
@@ -43,6 +45,7 @@ class TileDetector:
         covers: the broad solids that cross tiles' edges.
         cell: of the coverage to judge, if any.
         heights: whether to give each point's height above the bed.
+        arcs: to undo first.
     """
 
     model: Model
@@ -53,12 +56,17 @@ class TileDetector:
     margin: float
     cell: float | None
     heights: bool
+    arcs: Arcs | None
 
     def __call__(self, tile: Tile) -> TileResult | None:
         if len(tile.xyz) < FEWEST_POINTS:
             return None
-        xyz, corner = _in_millimetres(tile, self.origins[tuple(tile.low.tolist())])
-        listed, classes, height = self.detect(xyz, corner)
+        corner = _corner(tile, self.origins[tuple(tile.low.tolist())])
+        xyz = _in_millimetres(tile.xyz, corner)
+        if echoes := self.arcs and self.arcs.undo(tile.xyz, tile.rows):
+            listed, classes, height = self._detect_echoes(xyz, echoes, corner)
+        else:
+            listed, classes, height = self.detect(xyz, corner)
         pieces = [
             piece_of(each, corner, tile, height[each.rows], self.margin)
             for each in listed
@@ -72,14 +80,35 @@ class TileDetector:
             panel = cover_tile(tile, classes, height, self.cell)
         return TileResult(rows, bare, height[tile.core] if self.heights else None, pieces, panel)
 
-    def detect(self, xyz: Array, corner: Array) -> tuple[list[Listed], Array, Array]:
+    def _detect_echoes(
+        self, xyz: Array, echoes: Echoes, corner: Array
+    ) -> tuple[list[Listed], Array, Array]:
+        """Each sounding shares its echo's fate. Least depths stay those of the soundings."""
+        moved = _in_millimetres(echoes.xyz, corner)
+        listed, classes, height = self.detect(moved, corner, echoes)
+        for number, each in enumerate(listed):
+            rows = tops = echoes.soundings(each.rows)
+            if each.target.z_top > moved[each.rows, 2].max():  # something lies on it
+                top = (each.target.top_x, each.target.top_y, each.target.z_top)
+                tops = np.r_[rows, echoes.soundings(np.flatnonzero((moved == top).all(axis=1)))]
+            target = replace(with_top(each.target, xyz[tops]), points=len(rows))
+            listed[number] = Listed(target, rows, each.kind)
+        return listed, classes[echoes.index], xyz[:, 2] - (moved[:, 2] - height)[echoes.index]
+
+    def detect(
+        self, xyz: Array, corner: Array, echoes: Echoes | None = None
+    ) -> tuple[list[Listed], Array, Array]:
         """Geometry finds what is there, and the network outlines and names the small things.
 
         Gives the targets, and the class and height of points that are counted from a corner.
+        They may be `echoes`, of a sonar at the origin.
         """
         covers = [cover.moved(-corner) for cover in self.covers]
-        found = segment(xyz, covers, self._level_ground(xyz, corner))
-        detections, ground = find_detections(xyz, found, self.model, covers)
+        if echoes:
+            found, sonar = echoes.segment(xyz, covers), -corner
+        else:
+            found, sonar = segment(xyz, covers, self._level_ground(xyz, corner)), None
+        detections, ground = find_detections(xyz, found, self.model, covers, sonar)
         listed = list_targets(detections, found, xyz, ground, self.model)
         height = found.height if ground is found.ground else ground.height(xyz)
         if self.classifier:
@@ -112,15 +141,16 @@ def find_origins(tiling: Tiling, points: Stream, margin: float) -> dict[tuple[fl
     return origins
 
 
-def _in_millimetres(tile: Tile, origin: Array) -> tuple[Array, Array]:
-    """The points, from a corner of the lattice near them, and that corner.
-
-    Whole millimetres are the same in every frame, unit and format.
-    """
+def _corner(tile: Tile, origin: Array) -> Array:
+    """A corner of the lattice near a tile."""
     start = np.rint(origin * 1000)
-    start += np.floor((tile.low * 1000 - start) / _LATTICE_MM).clip(0) * _LATTICE_MM
-    local = np.multiply(tile.xyz.T, 1000, order="C")
+    return (start + np.floor((tile.low * 1000 - start) / _LATTICE_MM).clip(0) * _LATTICE_MM) / 1000
+
+
+def _in_millimetres(xyz: Array, corner: Array) -> Array:
+    """From a corner. Whole millimetres are the same in every frame, unit and format."""
+    local = np.multiply(xyz.T, 1000, order="C")
     np.rint(local, out=local)
-    local[:2] -= start[:, None]
+    local[:2] -= np.rint(corner * 1000)[:, None]
     local /= 1000
-    return local.T, start / 1000
+    return local.T

@@ -14,6 +14,7 @@ from leadline.core.progress import Progress, silent
 from leadline.core.targets import (
     GEOMETRIC_LABELS,
     LABELS,
+    MAY_BE_ARTEFACT,
     MAY_BE_NOISE,
     Resurvey,
     Review,
@@ -127,6 +128,8 @@ def _cautions(standing: Targets) -> list[str]:
     for target in standing:
         if target.why_unnamed == MAY_BE_NOISE:
             ids["Shoal soundings that may be noise, but could be solid"].append(target.id)
+        elif target.why_unnamed == MAY_BE_ARTEFACT:
+            ids["A line that may be the survey's own error, but could be solid"].append(target.id)
         elif target.why_unnamed:
             ids[f"Soundings {target.why_unnamed}, so it may be man-made"].append(target.id)
         if target.is_in_doubt:

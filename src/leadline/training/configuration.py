@@ -12,7 +12,7 @@ import numpy as np
 from leadline.core.arrays import Array, Rng
 from leadline.core.errors import LeadlineError, require
 from leadline.core.targets import LABELS
-from leadline.detection import encoding, layout
+from leadline.detection import encoding
 from leadline.detection.boxes import FlatEncoder
 from leadline.detection.model import SHIPPED, Model, load_model
 from leadline.detection.samples import SampleEncoder
@@ -29,7 +29,8 @@ from leadline.training.recipe import Recipe
 from leadline.training.sources import Labelled, only_scans
 from leadline.training.yolo import Yolo
 
-SCENES, EPOCHS = 3000, 8
+SCENES, EPOCHS, CALIBRATION_SCENES = 3000, 8, 400
+MOST_STEPS, LARGEST_BATCH = 18_000, 128  # a longer run takes larger batches, which suit a GPU
 FINE_TUNING_RATE, FINE_TUNING_STEPS, REHEARSAL_SCENES = 2.5e-4, 600, 150
 OWN_SHARE = 0.35  # of a fine-tuning batch; the rest rehearses
 PAPER_SCENES = 200  # simulated for the paper's networks when no data is given
@@ -62,56 +63,61 @@ class TrainingConfig:
 def simulation(recipe: Recipe, simulate: Simulate) -> TrainingConfig:
     """The default detector on simulated scenes, afresh or from `recipe.start`."""
     scenes, start = recipe.scenes or SCENES, _start(Path(recipe.start)) if recipe.start else None
-    labels = start.labels if start else LABELS
+    examples = list(simulate(scenes))
+    labels = _with_new(start.labels if start else LABELS, examples)
     network = Detector(len(labels))
     if recipe.start:
         load_weights(network, Path(recipe.start))
-    steps, examples = (recipe.epochs or EPOCHS) * scenes, list(simulate(scenes))
+    crops = (recipe.epochs or EPOCHS) * scenes * network.batch
+    network.batch = int(np.clip(crops // MOST_STEPS // 16 * 16, network.batch, LARGEST_BATCH))
+    steps = crops // network.batch
     amount = f"{scenes:,} simulated scans ({steps * network.batch:,} crops, seed {recipe.seed})"
     provenance = f"{start.provenance} Then on {amount}." if start else f"Trained on {amount}."
     return TrainingConfig(
         network,
         lambda rng: draw_crop(rng, examples[rng.integers(len(examples))], labels),
         steps,
-        network.rate / (2 if start else 1),
-        _fingerprint([provenance, *map(_summary, examples[scenes:])]),
+        network.rate * (min(1, steps / MOST_STEPS) ** 0.5 / 2.4 if start else 1),
+        _fingerprint([provenance, *map(_summary, examples[:50])]),
         labels,
         encoding.SETTINGS,
         provenance,
         start.calibration if start else UNCALIBRATED,
-        calibration_scenes=scenes // 8,
+        calibration_scenes=min(scenes // 8, CALIBRATION_SCENES),
     )
 
 
-def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) -> TrainingConfig:
-    """A trained default detector on a user's scans, rehearsing simulated ones as it goes."""
+def fine_tuning(
+    recipe: Recipe, data: Iterable[Labelled] | None, simulate: Simulate
+) -> TrainingConfig:
+    """A trained default detector on a user's scans or meshes, rehearsing as it goes."""
     path = Path(recipe.start or SHIPPED)
     start = _start(path)
-    own = [example for scan in only_scans(data) for example in listed_examples(scan)]
-    _check_taught([example.labels for example in own if example.target.any()])
-    new = sorted({str(name) for example in own for name in example.labels} - {*start.labels})
-    labels = (*start.labels, *new)
-    steps = (recipe.epochs or 0) * len(own) or max(FINE_TUNING_STEPS, EPOCHS * len(own))
+    own = [each for scan in only_scans(data or ()) for each in listed_examples(scan, undo=True)]
+    if data is not None:
+        _check_taught([example.labels for example in own if example.target.any()])
+    scans = len(own) or recipe.scenes or REHEARSAL_SCENES
+    steps = (recipe.epochs or 0) * scans or max(FINE_TUNING_STEPS, EPOCHS * len(own))
     simulated = list(simulate(recipe.scenes or min(REHEARSAL_SCENES, steps)))
-    novel = [(e, e.boxes[is_new]) for e in own if (is_new := np.isin(e.labels, new)).any()]
+    labels = _with_new(start.labels, own + simulated)
+    new = labels[len(start.labels) :]
+    novel = [(e, e.boxes[it]) for e in own + simulated if (it := np.isin(e.labels, new)).any()]
 
     def draw(rng: Rng) -> Crop:
         chance = rng.random()
         if novel and chance < OWN_SHARE / 2:
             example, focus = novel[rng.integers(len(novel))]
             return draw_crop(rng, example, labels, focus)
-        pool = own if chance < OWN_SHARE else simulated
+        pool = own if own and chance < OWN_SHARE else simulated
         example = pool[rng.integers(len(pool))]
         scrap = example.boxes[example.labels == "unknown"]  # what a new label would take first
         return draw_crop(rng, example, labels, scrap if novel and chance > 0.7 else None)
 
     network = Detector(len(labels))
     load_weights(network, path)
-    network.eager = ("cells.weight", "cells.bias")  # or a new label stays close to unknown
-    for values in network.cells.state_dict().values():  # a new thing starts as an unknown one
-        rows = values[layout.FIRST_LABEL :]
-        rows[len(start.labels) :] = rows[labels.index("unknown")]
+    network.prepare_to_teach(len(start.labels), labels.index("unknown"))
     count = sum(len(example.boxes) for example in own)
+    taught = f"{count:,} targets from its user's lists" if own else "its user's meshes"
     return TrainingConfig(
         network,
         draw,
@@ -120,7 +126,7 @@ def fine_tuning(recipe: Recipe, data: Iterable[Labelled], simulate: Simulate) ->
         _fingerprint([recipe, start.provenance, *map(_summary, own + simulated)]),
         labels,
         encoding.SETTINGS,
-        f"{start.provenance} Then taught {count:,} targets from its user's lists.",
+        f"{start.provenance} Then taught {taught}.",
         start.calibration,
     )
 
@@ -200,6 +206,10 @@ def _start(path: Path) -> Model:
     if model.architecture != "default":
         raise LeadlineError(f"{path}: is a {model.architecture}; start from a default detector.")
     return model
+
+
+def _with_new(labels: Sequence[str], examples: Iterable[Example]) -> tuple[str, ...]:
+    return *labels, *sorted({str(name) for each in examples for name in each.labels} - {*labels})
 
 
 def _levelled(data: Iterable[Labelled | Example], encoder: FlatEncoder) -> Iterable[Example]:

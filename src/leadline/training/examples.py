@@ -1,12 +1,13 @@
 """Labelled scans, levelled on their bed and thinned, ready to be cropped for training."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from leadline import tiles
+from leadline.clouds.arcs import find_arcs
 from leadline.clouds.ground import Ground, fit_ground, plane_bed
 from leadline.clouds.orientation import check_upright
 from leadline.core.arrays import Array
@@ -14,19 +15,17 @@ from leadline.core.cloud import PointCloud
 from leadline.core.footprint import Footprint
 from leadline.core.grid import Grid
 from leadline.core.labelled import LabelledScan
+from leadline.core.stream import as_stream
 from leadline.core.targets import Target, Targets
 from leadline.detection import encoding
-from leadline.detection.pipeline import examine, level_plane
+from leadline.detection.pipeline import level_plane
 from leadline.io.points.shapes import LabelledShape
 from leadline.io.staging import staged_file
-from leadline.simulation.backgrounds import lay_into
-from leadline.simulation.families import draw_setting
 from leadline.simulation.piles import simulate_pile
-from leadline.simulation.varied import simulate_varied, varied_stock
+from leadline.simulation.varied import simulate_varied
 
 FEWEST_POINTS = 300
 PILE_EVERY = 25  # one simulated scan in so many is a crop round bridge piles
-BACKGROUND_SIDE, BACKGROUND_EVERY, FEWEST_BACKGROUNDS = 24.0, 30, 20
 FEWEST_SHAPE_POINTS, MOST_SHAPE_POINTS = 30, 8192
 UNSIZED_LENGTH, UNSIZED_HEIGHT = 0.8, 1.0  # for a row that gives only x and y
 
@@ -40,16 +39,28 @@ class Example:
         target: each point's box, counted from 1, or 0.
         boxes: (k, 5) fields of a `Footprint`.
         labels: of the boxes.
+        sonar: its x and y in metres if the points are echoes whose arcs were undone, or NaN.
     """
 
     points: Array
     target: Array
     boxes: Array
     labels: Array
+    sonar: Array = field(default_factory=lambda: np.full(2, np.nan))
 
 
-def make_example(scan: LabelledScan, seabed: str = "curved") -> Example:
-    """For a scan at most 60 m across."""
+def without_arcs(scan: LabelledScan) -> LabelledScan | None:
+    """A scan's echoes, as the default detector sees them, or None if it has no arcs."""
+    arcs = find_arcs(as_stream(scan.cloud))
+    if not (echoes := arcs and arcs.undo(scan.cloud.xyz)):
+        return None
+    return replace(
+        scan, cloud=replace(scan.cloud.select(echoes.order[echoes.starts]), xyz=echoes.xyz)
+    )
+
+
+def make_example(scan: LabelledScan, seabed: str = "curved", undone: bool = False) -> Example:
+    """For a scan at most 60 m across, whose arcs may have been `undone`."""
     xyz, boxes = scan.cloud.xyz, [Footprint.of(target) for target in scan.targets]
     source = scan.cloud.source
     bed = fit_ground(xyz) if seabed == "curved" else plane_bed(xyz, level_plane(xyz, source))
@@ -68,12 +79,17 @@ def make_example(scan: LabelledScan, seabed: str = "curved") -> Example:
         target=target.astype(np.uint16),
         boxes=np.reshape(rows, (-1, 5)),
         labels=np.array([target.label for target in scan.targets], dtype=str),
+        sonar=-middle if undone else np.full(2, np.nan),
     )
 
 
-def listed_examples(scan: LabelledScan, seabed: str = "curved") -> Iterator[Example]:
+def listed_examples(
+    scan: LabelledScan, seabed: str = "curved", undo: bool = False
+) -> Iterator[Example]:
     """Examples from a survey of any size. Without a `target` field, the list labels the points."""
     check_upright(scan.cloud)
+    echoes = without_arcs(scan) if undo else None
+    scan = echoes or scan
     xyz, centres, numbers = scan.cloud.xyz, scan.targets.xy, scan.cloud.fields.get("target")
     sized = [_sized(target) for target in scan.targets]
     for tile in tiles.Job().split(xyz, tiles.Shape(lattice=2, side=52, margin=3, most=len(xyz))):
@@ -87,7 +103,7 @@ def listed_examples(scan: LabelledScan, seabed: str = "curved") -> Iterator[Exam
         fields = {} if numbers is None else {"target": renumbered[numbers[tile.rows]]}
         cloud = PointCloud(points, fields=fields, source=scan.cloud.source)
         targets = Targets(tuple(sized[row] for row in inside))
-        yield make_example(LabelledScan(cloud, targets), seabed)
+        yield make_example(LabelledScan(cloud, targets), seabed, echoes is not None)
 
 
 def is_varied(seed: int) -> bool:
@@ -95,35 +111,18 @@ def is_varied(seed: int) -> bool:
 
 
 def simulated_example(seed: int, cache: Path, seabed: str = "curved") -> Example:
+    """For the paper's networks, which see soundings as they were recorded."""
     path = cache / (f"scene-{seed}.npz" if seabed == "curved" else f"scene-{seed}-{seabed}.npz")
+    simulate = simulate_varied if is_varied(seed) else simulate_pile
+    return cached_example(path, lambda: make_example(simulate(seed), seabed))
+
+
+def cached_example(path: Path, make: Callable[[], Example]) -> Example:
     if not path.exists():
-        scan = simulate_varied(seed) if is_varied(seed) else simulate_pile(seed)
         with staged_file(path) as scratch:
-            np.savez(scratch, **asdict(make_example(scan, seabed)))
+            np.savez(scratch, **asdict(make()))
     with np.load(path) as arrays:
         return Example(**arrays)
-
-
-def background_examples(cloud: PointCloud, scenes: int) -> list[Example]:
-    """Simulated objects in random parts of a measured bed, to go with so many simulated scenes.
-
-    Its own boulders are model-labelled, by the shipped detector, and all else is taught as bed.
-    """
-    findings, examples = examine(cloud), []
-    for seed in range(max(scenes // BACKGROUND_EVERY, min(scenes, FEWEST_BACKGROUNDS))):
-        rng = np.random.default_rng([seed, 4])
-        inside = np.abs(cloud.xyz - rng.choice(cloud.xyz))[:, :2].max(axis=1) < BACKGROUND_SIDE / 2
-        owner = findings.owner[inside]
-        boulders = [
-            n for n in np.unique(owner[owner >= 0]) if findings.targets[n].label == "boulder"
-        ]
-        numbers = np.zeros(len(findings.targets) + 1, dtype=np.uint16)
-        numbers[boulders] = np.arange(len(boulders)) + 1
-        part = PointCloud(cloud.xyz[inside], fields={"target": numbers[owner]}, source=cloud.source)
-        bed = LabelledScan(part, Targets(tuple(findings.targets[n] for n in boulders)))
-        stock = varied_stock(draw_setting(seed).tires)
-        examples.append(make_example(lay_into(rng, bed, rng.choice([0.05, 0.2, 0.3]), stock)))
-    return examples
 
 
 def cut_out(example: Example, only: Collection[str] = ()) -> Iterator[LabelledShape]:

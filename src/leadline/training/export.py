@@ -6,6 +6,7 @@ from pathlib import Path
 
 import onnx
 import torch
+from torch.nn import functional
 
 from leadline.detection import model
 from leadline.training.base import TrainableNetwork
@@ -35,7 +36,10 @@ def export(network: TrainableNetwork, description: str, path: Path) -> None:
 
 
 def load_weights(network: TrainableNetwork, path: Path) -> None:
-    """Start from a model file. Outputs for labels that it lacks keep their fresh weights."""
+    """Start from a model file. Outputs for labels that it lacks keep their fresh weights.
+
+    Inputs that it lacks start with none.
+    """
     state, graph = network.state_dict(), onnx.load(path, load_external_data=False).graph
     stored = {tensor.name: tensor for tensor in graph.initializer if not tensor.external_data}
     for node in graph.node:  # equal tensors are stored once
@@ -43,4 +47,6 @@ def load_weights(network: TrainableNetwork, path: Path) -> None:
             stored[node.output[0]] = stored[node.input[0]]
     for name in stored.keys() & state.keys():
         values = torch.tensor(onnx.numpy_helper.to_array(stored[name]))
+        if values.ndim == 4:
+            values = functional.pad(values, (0, 0, 0, 0, 0, state[name].shape[1] - values.shape[1]))
         state[name][: len(values)] = values

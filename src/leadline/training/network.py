@@ -1,7 +1,7 @@
 """The default detector: a small U-Net on bird's-eye images."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +10,7 @@ from torch.nn import functional
 from leadline.detection import layout
 from leadline.detection.encoding import BAND_COUNT, CHANNELS
 from leadline.training.base import TrainableNetwork
+from leadline.training.crops import SHADES
 
 WIDTHS = (32, 64, 96, 112)  # at strides 2, 4, 8 and 16
 
@@ -49,6 +50,7 @@ class Detector(TrainableNetwork):
 
     output_names = ("cells", "voxels")
     free_axes: ClassVar = {2: "rows", 3: "columns"}
+    is_settled = False
 
     def __init__(self, label_count: int) -> None:
         super().__init__()
@@ -73,8 +75,22 @@ class Detector(TrainableNetwork):
         return self.cells(self.neck(at4)), self.voxels(self.up2(at4, at2))
 
     def features(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        cells, voxels = self(inputs)
+        cells, voxels = self(inputs / SHADES)
         return cells, functional.pixel_shuffle(voxels, 2)
+
+    def prepare_to_teach(self, known: int, unknown: int) -> None:
+        """Guard what it knows: batch norms keep their statistics, and old outputs their weights.
+
+        The output of each label after the `known` ones starts as `unknown`'s, and learns fast.
+        """
+        self.is_settled, self.eager = True, ("cells.weight", "cells.bias")
+        first = layout.FIRST_LABEL + known
+        for values in self.cells.parameters():
+            values.data[first:] = values.data[layout.FIRST_LABEL + unknown]
+            values.register_hook(lambda slope: torch.cat([0 * slope[:first], slope[first:]]))
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self.is_settled)
 
     def example(self) -> Tensor:
         return torch.zeros(1, CHANNELS, 32, 32)
@@ -86,16 +102,14 @@ class Detector(TrainableNetwork):
         presence = functional.binary_cross_entropy_with_logits(
             cells[..., layout.PRESENCE], present, presence_weight, reduction="sum"
         )
-        voting = box_weight > 0
-        votes, box, weight = cells[voting], box[voting], box_weight[voting]
         naming = functional.cross_entropy(
-            votes[:, layout.FIRST_LABEL :], label[voting], reduction="none"
-        )
-        miss = (votes[:, layout.OFFSET] - box[:, :2]).abs().mean(dim=1) / box[:, 2].exp()
-        shape = (votes[:, layout.SHAPE] - box[:, 2:]).abs().sum(dim=1)
-        log_error = votes[:, layout.LOG_ERROR] + layout.LOG_ERROR_START
+            cells[..., layout.FIRST_LABEL :].flatten(0, 1), label.flatten(), reduction="none"
+        ).view_as(label)
+        miss = (cells[..., layout.OFFSET] - box[..., :2]).abs().mean(dim=2) / box[..., 2].exp()
+        shape = (cells[..., layout.SHAPE] - box[..., 2:]).abs().sum(dim=2)
+        log_error = cells[..., layout.LOG_ERROR].clamp(min=-20) + layout.LOG_ERROR_START
         doubt = miss.detach() * torch.exp(-log_error) + log_error + 3
-        objects = (weight * (naming + 4 * miss + 1.2 * shape + 0.15 * doubt)).sum()
+        objects = (box_weight * (naming + 4 * miss + 1.2 * shape + 0.15 * doubt)).sum()
         points = functional.binary_cross_entropy_with_logits(
             voxels.flatten(1).gather(1, voxel).float(), on_object
         )

@@ -12,6 +12,7 @@ from leadline.detection.samples import PAPER_POINTS
 BOX_WIDTH, POINT_WIDTH = 0.125, 0.25  # narrow enough to train on a CPU
 _APPLIES_TO = {
     "start": ("default",),
+    "afresh": ("default",),
     "width": (*BOX_DETECTORS, *CLASSIFIERS),
     "only": (*BOX_DETECTORS, *CLASSIFIERS),
     "seabed": BOX_DETECTORS,
@@ -31,6 +32,7 @@ class Recipe:
             samples as there are objects.
         scenes: how many simulated scenes to train on, or to rehearse.
         start: a default detector to go on from.
+        afresh: with meshes, train a new default detector, and do not teach the shipped one.
         width: the share of the published channels that each layer has.
         only: the labels to take from scans, if not all.
         seabed: `curved`, or the paper's `plane`, to remove before drawing flat images.
@@ -51,6 +53,7 @@ class Recipe:
     seabed: str = "curved"
     band: float | None = None
     points: int | None = None
+    afresh: bool = False
 
     def __post_init__(self) -> None:
         for name, known in (("architecture", ARCHITECTURES), ("seabed", ("curved", "plane"))):

@@ -14,7 +14,7 @@ from leadline.core.progress import Progress, part_of, silent
 from leadline.core.targets import Resurvey, Review, Targets, label_rank
 from leadline.detection.areas import Area, survey_areas
 from leadline.detection.findings import Findings
-from leadline.detection.pipeline import search
+from leadline.detection.pipeline import FIELDS, search
 from leadline.detection.stations import join_stations
 from leadline.io.points.files import open_files, write
 from leadline.io.points.options import ReadOptions
@@ -134,7 +134,7 @@ def detect(
         read_history(folder, review, earlier)
         with Job(folder / WORK, scheduler) as job:
             opening, searching, writing = (part_of(progress, *shares) for shares in _STAGES)
-            fields = None if points else ()
+            fields = None if points else FIELDS
             streams = open_files(paths, scratch=folder, fields=fields, progress=opening, **reading)
             found = search(join_stations(streams), job, seabed, roi, model, classifier, searching)
             delivery = deliver(
@@ -214,7 +214,7 @@ def deliver(
         stale = _set_aside(folder, scratch, names, keep_list=update.had_review)
         obsolete += stale
 
-    notes = list(update.notes)
+    notes = [*findings.warnings, *update.notes]
     if stale:
         moved = ", ".join(file.name for file in stale)
         notes.append(f"Moved {moved}, left by the last run, to {folder / PREVIOUS}.")

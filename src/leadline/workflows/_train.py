@@ -10,6 +10,7 @@ from leadline.core.progress import Progress, silent
 from leadline.detection.model import CLASSIFIERS
 from leadline.io.points.files import read
 from leadline.io.points.options import ReadOptions
+from leadline.simulation.meshes import named_mesh
 from leadline.training.sources import Sources
 
 
@@ -31,7 +32,9 @@ def train(
     scenes: int | None = None,
     seed: int = 0,
     start: Path | str | None = None,
-    background: Path | str | None = None,
+    background: Path | str | Sequence[Path | str] | None = None,
+    meshes: Sequence[str] = (),
+    afresh: bool = False,
     width: float | None = None,
     points: int | None = None,
     seabed: str = "curved",
@@ -47,7 +50,8 @@ def train(
     Args:
         folders: of labelled data; none to train on simulated scenes.
         output: ends in `.onnx`.
-        background: a survey with no debris, to lay simulated objects into.
+        background: one survey with no debris, or several, to lay simulated objects on.
+        meshes: models of things to teach, each as `LABEL=FILE` or `LABEL=FILE@METRES`.
         field, names, reading: as for `Sources`. The rest are as for `Recipe`.
 
     Returns:
@@ -59,12 +63,15 @@ def train(
     True
     """
     sources = Sources(folders, field, names or {}, reading)
-    bed = read(background, **reading) if background else None
+    files = [background] if isinstance(background, Path | str) else background or ()
+    beds = [read(file, **reading) for file in files]
     data = sources.read("train", progress) if folders else None
     require("leadline.training.train", "train").train(
         output,
         data,
-        background=bed,
+        background=beds,
+        meshes=[named_mesh(words) for words in meshes],
+        afresh=afresh,
         architecture=architecture,
         epochs=epochs,
         scenes=scenes,
@@ -77,5 +84,5 @@ def train(
         only=tuple(only),
         progress=progress,
     )
-    notes = (*(bed.notes if bed else ()), *sources.notes)
+    notes = (*(note for bed in beds for note in bed.notes), *sources.notes)
     return TrainedModel(Path(output), architecture in CLASSIFIERS, notes)
