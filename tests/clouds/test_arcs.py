@@ -59,11 +59,13 @@ def test_a_real_fan_gets_flatter(shared_data):
 
 def test_clouds_without_arcs_about_their_origin_are_left_alone():
     arcs, rng = scan().xyz, np.random.default_rng(0)
+    wall = rng.uniform((0, 10, -9), (10, 10.03, -4), (45_000, 3))
     swath = rng.uniform((-15, -15, -4), (15, 15, -3.9), (60_000, 3))
     for xyz in (
         scan(beams=1).xyz,
         *(arcs + np.array([[[7, -3, 0]], [[5e5, 4e6, 0]]])),
         swath,
+        wall,
         arcs[:5],
     ):
         assert find_arcs(as_stream(xyz)) is None

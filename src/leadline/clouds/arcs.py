@@ -27,14 +27,14 @@ LONGEST_ARC = np.radians(3.0)  # a longer run is a face that looks at the sonar
 FEWEST_BEAMS = 3  # in an arc
 MOSTLY = 0.8
 MERGED = 0.06  # metres of an arc whose soundings become one echo
-LEAST_SHARE = 0.4  # of the soundings that graze the bed, which must lie on arcs
+LEAST_SHARE = 0.3  # of the soundings that graze the bed, which must lie on arcs
 FEWEST_GRAZING, MOST_POINTS = 50, 30_000_000  # to judge by; and more than one station gives
 _TICK = 2**-13  # radians, and steps in the logarithm of range; whole ticks sum alike in any order
 _WEDGES = 24  # of a turn, one of which in every so many is enough to judge a scan by
 
 
 @dataclass(frozen=True, eq=False)
-class Echoes:
+class ArcEchoes:
     """Where soundings came from.
 
     Attributes:
@@ -95,7 +95,7 @@ class Arcs:
     length: float
     intensity: Array | None = None
 
-    def undo(self, xyz: Array, rows: Array | slice = slice(None)) -> Echoes | None:
+    def undo(self, xyz: Array, rows: Array | slice = slice(None)) -> ArcEchoes | None:
         """The echoes of some `rows` of the scan, at `xyz`; or None if too few to show a bed."""
         runs = _Runs.of(xyz)
         low, high = runs.ends
@@ -120,13 +120,14 @@ class Arcs:
             np.add.reduceat(each, starts) / counts for each in (runs.pan, runs.tilt, runs.range)
         )
         moved = _positions(pan, tilt.clip(low[run], high[run]), far)
-        return Echoes(moved, runs.order, counts, runs.counts[run] < FEWEST_BEAMS)
+        return ArcEchoes(moved, runs.order, counts, runs.counts[run] < FEWEST_BEAMS)
 
 
 def find_arcs(points: Stream) -> Arcs | None:
     """A scan's arcs, or None if it has none about its origin.
 
-    Where beams graze the bed, neighbours' ranges differ widely unless they share an arc.
+    Where beams graze the bed, neighbours' ranges differ widely unless they share an arc. The
+    arcs of another station lie across the fans, and a wall has no teeth.
     """
     if not 0 < len(points) <= MOST_POINTS:
         return None
@@ -139,13 +140,17 @@ def find_arcs(points: Stream) -> Arcs | None:
     span, depth, width = map(runs.spread, (runs.tilt, runs.range, runs.pan))
     is_square = (runs.counts >= FEWEST_BEAMS) & (depth < 0.8 * span)  # to its beams
     is_face = is_square & (span > LONGEST_ARC / _TICK)
-    is_arc = is_square & ~is_face & (width < 0.08 * span)  # another station's lie across the fans
-    if runs.counts[is_arc].sum() <= LEAST_SHARE * runs.counts[~is_face].sum():
+    arcs = np.flatnonzero(is_square & ~is_face & (width < 0.08 * span))  # and along a fan
+    first, then = runs.starts[arcs[:-1]], runs.starts[arcs[1:]]
+    size, rise = span[arcs[:-1]], runs.tilt[then] - runs.tilt[first]
+    is_tooth = (runs.range[then] - runs.range[first] > size / 2) & (rise > size / 2)
+    teeth = arcs[:-1][is_tooth & (rise < 3 * size)]  # the next arc is just above, and behind
+    if runs.counts[teeth].sum() <= LEAST_SHARE * runs.counts[~is_face].sum():
         return None
     intensity = None
     if "intensity" in points.blank and points.blank["intensity"].dtype.kind in "iuf":
         intensity = np.concatenate([chunk.fields["intensity"] for chunk in points])
-    return Arcs(float(np.median(span[is_arc])) * _TICK, intensity)
+    return Arcs(float(np.median(span[teeth])) * _TICK, intensity)
 
 
 def _grazing(xyz: Array) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leadline.clouds.arcs import Arcs, Echoes
+from leadline.clouds.arcs import ArcEchoes, Arcs
 from leadline.clouds.covers import Cover
 from leadline.clouds.ground import Ground, plane_bed
 from leadline.clouds.segmentation import FEWEST_POINTS, segment
@@ -81,7 +81,7 @@ class TileDetector:
         return TileResult(rows, bare, height[tile.core] if self.heights else None, pieces, panel)
 
     def _detect_echoes(
-        self, xyz: Array, echoes: Echoes, corner: Array
+        self, xyz: Array, echoes: ArcEchoes, corner: Array
     ) -> tuple[list[Listed], Array, Array]:
         """Each sounding shares its echo's fate. Least depths stay those of the soundings."""
         moved = _in_millimetres(echoes.xyz, corner)
@@ -96,7 +96,7 @@ class TileDetector:
         return listed, classes[echoes.index], xyz[:, 2] - (moved[:, 2] - height)[echoes.index]
 
     def detect(
-        self, xyz: Array, corner: Array, echoes: Echoes | None = None
+        self, xyz: Array, corner: Array, echoes: ArcEchoes | None = None
     ) -> tuple[list[Listed], Array, Array]:
         """Geometry finds what is there, and the network outlines and names the small things.
 
