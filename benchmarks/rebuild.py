@@ -1,22 +1,25 @@
-"""Train the shipped detector afresh, from the simulator and public data.
+"""Train the shipped detector, from release 0.2.0's, the simulator and public data.
 
 Only what is named here is trained on. The other meshes and sites are held out for `real_beds.py`.
-It needs the `train` and `formats` extras, and uses a GPU if there is one.
+It needs the `train` extra and the repository's history, and uses a GPU if there is one.
 """
 
 import argparse
-import time
+import subprocess
+import tempfile
 from pathlib import Path
 
 import laspy
 import numpy as np
 import trimesh
 
+from leadline.cli.terminal import progress_bar
 from leadline.core.cloud import PointCloud
 from leadline.simulation.meshes import load_mesh
 from leadline.training.train import train
 
-SCENES, EPOCHS = 4500, 28
+SCENES, EPOCHS = 230, 4
+START = "3db89fa:src/leadline/detection/detector.onnx"
 MESHES = (
     ("anchor", "anchor", 1.0),
     ("anchor", "anchor", 1.7),
@@ -50,27 +53,25 @@ def measured_beds(data):
     ]
 
 
-def show(done, step, shown=set()):  # noqa: B006
-    if (key := (step.split(",")[0], int(done * 25))) not in shown:
-        shown.add(key)
-        print(f"{time.strftime('%X')} {done:4.0%} {step}", flush=True)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
     parser.add_argument("-o", "--output", type=Path, default=Path("detector.onnx"))
     parser.add_argument("--scenes", type=int, default=SCENES)
     parser.add_argument("--epochs", type=int, default=EPOCHS)
-    parser.add_argument("--start", type=Path)
+    parser.add_argument("--afresh", action="store_true", help="from random weights")
     arguments = parser.parse_args()
-    train(
-        arguments.output,
-        meshes=[load_mesh(arguments.data / f"shapes/{n}.ply", *rest) for n, *rest in MESHES],
-        background=[PointCloud(xyz) for xyz in measured_beds(arguments.data)],
-        afresh=True,
-        start=arguments.start,
-        scenes=arguments.scenes,
-        epochs=arguments.epochs,
-        progress=show,
-    )
+    with tempfile.TemporaryDirectory() as folder, progress_bar() as progress:
+        start = None if arguments.afresh else Path(folder, "start.onnx")
+        if start:
+            start.write_bytes(subprocess.check_output(["git", "show", START]))
+        train(
+            arguments.output,
+            meshes=[load_mesh(arguments.data / f"shapes/{n}.ply", *rest) for n, *rest in MESHES],
+            background=[PointCloud(xyz) for xyz in measured_beds(arguments.data)],
+            afresh=True,
+            start=start,
+            scenes=arguments.scenes,
+            epochs=arguments.epochs,
+            progress=progress,
+        )

@@ -32,7 +32,7 @@ class Recipe:
             samples as there are objects.
         scenes: how many simulated scenes to train on, or to rehearse.
         start: a default detector to go on from.
-        afresh: with meshes, train a new default detector, and do not teach the shipped one.
+        afresh: make meshes part of a whole run, and not a short lesson for the shipped detector.
         width: the share of the published channels that each layer has.
         only: the labels to take from scans, if not all.
         seabed: `curved`, or the paper's `plane`, to remove before drawing flat images.
