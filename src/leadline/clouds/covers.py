@@ -52,7 +52,7 @@ class Cover:
         grid = _fringe_grid(xy, FRINGE_CELL * scale)
         index = grid.index(xy)
         counts = np.bincount(index, minlength=grid.size)
-        filled = (counts >= max(3, counts @ counts / len(z) / 30)).reshape(grid.shape)
+        filled = (counts >= max(3.0, float(counts @ counts) / len(z) / 30)).reshape(grid.shape)
         patch, _ = ndimage.label(ndimage.binary_opening(filled, np.ones((3, 3))))
         is_large = np.bincount(patch.ravel(), counts) > min(0.01 * len(z), LARGEST_SHEET)
         swath = ndimage.binary_fill_holes(is_large[patch] & (patch > 0))
