@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 
 import leadline
+from leadline.change import Pile
+from leadline.scanning.acquire import ScanOptions, acquire_simulated
 from leadline.simulation.holes import KnownHole
 from leadline.simulation.rig import SimulatedRig
 from leadline.simulation.tank import PIER_DEPTH, PIER_PILE, pier_bed
@@ -39,12 +41,14 @@ def survey(day, folder, soundings):
 
 
 def scan(day, folder, _):
-    """From 1.5 m off a pile, with a soft 5° beam and fish: 150 pings, and then rescans of 60."""
+    """From 1.5 m off a pile, with a soft 5° beam and fish: 150 pings, and then rescans of 40."""
     faults = {"noise_m": 0.01, "false_echoes": 0.02, "threshold_db": -13}
     rig = SimulatedRig(pier_bed(depth_on(day)), beam_deg=5, seed=day, **faults)
     last, path = max(folder.iterdir(), default=None), folder / str(START + timedelta(day))
-    start = {"earlier": last} if last else {"pile": PIER_PILE, "pings": 150}
-    leadline.scan(rig, path, **start)
+    first = ScanOptions(pings=150, piles=[Pile.round(*PIER_PILE)])
+    options = ScanOptions(pings=40, earlier=last / "pings.csv") if last else first
+    path.mkdir()
+    acquire_simulated(rig, path / "pings.csv", options)
     return path, -PIER_DEPTH - depth_on(day)
 
 
