@@ -74,7 +74,7 @@ def test_a_pier_is_scanned_measured_and_watched_from_one_side(cli, tmp_path, mon
     bed = surface_from_log("a/pings.csv")
     assert len(bed.echoes) > 65
     assert np.abs(bed.echoes[:, 2] - load_bed("pier").height(bed.echoes[:, :2])).max() < 0.1
-    cli("surface", "a/pings.csv", "-o", "bed.tif")
+    cli("surface", "a", "-o", "bed.tif")
     for file in ("a/surface.tif", "bed.tif"):
         with rasterio.open(file) as tif:
             behind, beside = tif.sample([(4, 0), (4, 3)], masked=True)

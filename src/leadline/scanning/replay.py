@@ -191,7 +191,7 @@ def logged_piles(piles: Sequence[Pile], site: Site, radius: float) -> tuple[tupl
 def _note_on(pile: Pile, site: Site) -> str:
     x, y = pile.centre / site.frame.metres_per_unit
     return (
-        f"Noticed a pile or wall at {x:.2f}, {y:.2f}, and left out its echoes and the bed behind."
+        f"Noticed a pile or wall at {x:z.2f}, {y:z.2f}, and left out its echoes and the bed behind."
     )
 
 

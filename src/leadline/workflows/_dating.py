@@ -7,8 +7,8 @@ from pathlib import Path
 
 from leadline.core.errors import LeadlineError
 from leadline.core.origin import date_in
-from leadline.io.pinglogs.reading import PingLog, is_ping_log, read_log
-from leadline.workflows._scan import LOG, SURFACE
+from leadline.io.pinglogs.reading import LOG, PingLog, is_ping_log, read_log
+from leadline.workflows._scan import SURFACE
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from leadline.core.errors import LeadlineError
 from leadline.core.ping import Scanner
 from leadline.core.progress import Progress, silent
 from leadline.devices.rigfile import RigFile, read_rig
-from leadline.io.pinglogs.reading import ScanSettings, read_log
+from leadline.io.pinglogs.reading import LOG, ScanSettings, read_log
 from leadline.io.pinglogs.site import Site
 from leadline.io.staging import output_folder, staged_folder
 from leadline.scanning.acquire import Scan, ScanOptions, acquire, acquire_rig, acquire_simulated
@@ -20,7 +20,7 @@ from leadline.simulation.rig import SimulatedRig
 from leadline.surfaces.piles import Pile
 from leadline.workflows._piles import given_piles
 
-LOG, SURFACE, REPORT = "pings.csv", "surface.tif", "report.html"
+SURFACE, REPORT = "surface.tif", "report.html"
 
 
 def scan(

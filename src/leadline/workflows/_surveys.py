@@ -9,7 +9,7 @@ from leadline.clouds.orientation import check_upright
 from leadline.core.errors import LeadlineError
 from leadline.core.progress import Progress, silent
 from leadline.core.stream import Stream
-from leadline.io.pinglogs.reading import is_ping_log
+from leadline.io.pinglogs.reading import LOG, is_ping_log
 from leadline.io.points.files import open_files
 from leadline.io.points.opening import OPTIONS_UNUSED
 from leadline.surfaces.fit import FittedBed
@@ -28,13 +28,15 @@ def open_survey(
     progress: Progress = silent,
     **options: Any,
 ) -> FittedBed | Stream:
-    """The files' points together or, for a lone ping log, the scanner's own surface.
+    """The files' points together or, for a lone ping log or its folder, the scanner's own surface.
 
     Args:
         rig: a rig file whose calibration replaces the one that a log was made with.
         fields, scratch: as for `leadline.open_points`.
         options: those of `leadline.read`.
     """
+    if len(paths) == 1 and (paths[0] / LOG).is_file():
+        paths = [paths[0] / LOG]
     if len(paths) == 1 and paths[0].is_file() and is_ping_log(paths[0]):
         from leadline.scanning.replay import surface_from_log
 

@@ -104,13 +104,14 @@ def _scanned_face(bed: FittedBed, pile: Pile) -> Face:
     stand_off = pile.distance(bed.soundings[rows, :2]).clip(min=bed.beam_radius)
     clear = xy + 0.02 * pile.diameter * outwards
     sounded = bed.measured(clear) & (gap <= max(pile.diameter, 1.0))
-    # From where the beam reached, the bed may fall away more steeply than the map has it.
+    # From where the beam reached, the bed may fall away more steeply than the map has it, or less.
     edge, doubt = bed.predict(xy + stand_off[:, None] * outwards)
     mapped = np.minimum(z - Z95 * sigma, edge - Z95 * doubt - REPOSE * stand_off * sounded)
     low = np.where(sounded, mapped, np.minimum(mapped, bed.soundings[rows, 2] - _STEEPEST * gap))
     watched = sounded.any() and not (bed.measured.in_view(clear) & ~sounded).any()
     least = float(mapped.min()) if watched else None
-    return Face(pile, xy, z, low, z + Z95 * sigma, sounded, gap, 0.0, least)
+    high = z + np.hypot(Z95 * sigma, (edge - z).clip(min=0) / 2)
+    return Face(pile, xy, z, low, high, sounded, gap, 0.0, least)
 
 
 def _levels(

@@ -25,6 +25,7 @@ from leadline.io.pinglogs.site import Site
 
 # The second marks a log with piles or an earlier map, which a reader of the first would overlook.
 FORMATS = ("leadline-pings-1", "leadline-pings-2")
+LOG = "pings.csv"  # in a scan's folder
 OPTIONAL_COLUMNS = ("beam_sigma_deg", "piles", "earlier")
 COLUMNS = (
     *("ping", "pan_deg", "tilt_deg", "range_m", "seconds", "time_utc"),
@@ -282,12 +283,12 @@ def _settings(row: _Row) -> ScanSettings:
         site=Site(head[0], head[1], head[2], head[3], row.text("crs")),
         beam_sigma_deg=row.optional("beam_sigma_deg"),
         piles=_piles(row),
-        earlier=row.text("earlier"),
+        earlier=row.text("earlier").lower(),
     )
 
 
 def _piles(row: _Row) -> tuple[tuple[float, ...], ...]:
-    number, text = r"-?\d{1,9}(\.\d+)?", row.text("piles")
+    number, text = r"-?\d{1,9}(\.\d+)?", row.text("piles").replace(",", ".")
     if not re.fullmatch(rf"(\((?!-){number}( {number} {number})+\))*", text):
         raise row.fault("piles", "is not a list of (radius x y ...)")
     return tuple(tuple(map(float, pile.split())) for pile in re.findall(r"\((.*?)\)", text))
