@@ -121,20 +121,18 @@ class LocalSurface:
         layer, cell = self._layers[0], cells.grid.cell
         usual = layer.texture.unit * np.sqrt(_SHARED / 4)
         size = int(min(1 + np.sqrt(2) * _OFF_CENTRE[0] * usual / cell, 4))
-        if self._thorough or size == 1:
+        if self._thorough or size == 1 or not len(cells):
             return self.predict(cells.xy)
         squares, square = cells.blocks(size)
-        offsets = cell * (
-            np.indices((size, size), np.float32)[::-1].reshape(2, -1).T - (size - 1) / 2
-        )
+        steps = (cell * (np.arange(size) - (size - 1) / 2)).astype(np.float32)
+        offsets = np.c_[np.tile(steps, size), np.repeat(steps, size)]
         found = in_batches(partial(layer.krige, beside=offsets), squares.xy - self._origin[:2])
         row, column = np.divmod(cells.index, cells.grid.columns)
         place = 5 + row % size * size + column % size
         height, sigma = found[square, place], np.sqrt(found[square, place + size**2])
         height += plane_heights(self._plane, cells.xy - self._origin[:2]) + self._origin[2]
-        serves = (found[:, 4] <= _ONE_SIDED[0]) & (
-            _OFF_CENTRE[1] * found[:, 3] >= np.hypot(*offsets[0])
-        )
+        radius, one_sided = found[:, 3:5].T
+        serves = (one_sided <= _ONE_SIDED[0]) & (_OFF_CENTRE[1] * radius >= np.hypot(*offsets[0]))
         alone = np.flatnonzero(~serves[square])
         if len(alone):
             height[alone], sigma[alone] = self.predict(cells.xy[alone])
