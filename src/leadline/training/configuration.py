@@ -31,7 +31,7 @@ from leadline.training.yolo import Yolo
 
 SCENES, EPOCHS, CALIBRATION_SCENES = 3000, 8, 400
 MOST_STEPS, LARGEST_BATCH = 18_000, 128  # a longer run takes larger batches, which suit a GPU
-FINE_TUNING_RATE, FINE_TUNING_STEPS, REHEARSAL_SCENES = 2.5e-4, 600, 150
+FINE_TUNING_RATE, FINE_TUNING_STEPS, REHEARSAL_SCENES = 2.5e-4, 600, 100
 OWN_SHARE = 0.35  # of a fine-tuning batch; the rest rehearses
 PAPER_SCENES = 200  # simulated for the paper's networks when no data is given
 BOX_STEPS, POINT_STEPS, POINT_EPOCHS = 2000, 600, 30  # at least, unless epochs are given

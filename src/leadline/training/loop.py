@@ -79,7 +79,7 @@ class _Optimiser:
     """Muon for the inner layers, which learn faster by it, and AdamW for the rest."""
 
     def __init__(self, network: TrainableNetwork, quick_bfloat16: bool) -> None:
-        self.weights = list(network.parameters())
+        self.weights = [p for p in network.parameters() if p.requires_grad]
         self.inner = [p for p in self.weights if self._is_inner(p)]
         self.matrices = [nn.Parameter(self._as_matrix(p.data)) for p in self.inner]
         eager = [p for name, p in network.named_parameters() if name in network.eager]

@@ -79,11 +79,13 @@ class Detector(TrainableNetwork):
         return cells, functional.pixel_shuffle(voxels, 2)
 
     def prepare_to_teach(self, known: int, unknown: int) -> None:
-        """Guard what it knows: batch norms keep their statistics, and old outputs their weights.
+        """Guard what it knows: the encoder, batch norms' statistics and old outputs stay fixed.
 
         The output of each label after the `known` ones starts as `unknown`'s, and learns fast.
         """
         self.is_settled, self.eager = True, ("cells.weight", "cells.bias")
+        for level in (self.down2, self.down4, self.down8, self.down16):
+            level.requires_grad_(False)
         first = layout.FIRST_LABEL + known
         for values in self.cells.parameters():
             values.data[first:] = values.data[layout.FIRST_LABEL + unknown]
