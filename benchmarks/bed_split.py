@@ -33,13 +33,14 @@ def splits(cloud, trials):
         (),
         np.isin(classes, (PointClass.OBJECT, PointClass.STRUCTURE)),
     )
-    kept = peers.inliers(cloud.xyz)
+    kept = peers.inliers(cloud.xyz) if trials else None
     for name, (peer, *choices) in trials.items():
         for settings in product(*choices):
             yield name, settings, peer(cloud.xyz, kept, *settings)
 
 
 def compare(title, clouds, standing_class, trials):
+    trials = {} if arguments.alone else trials
     errors = defaultdict(lambda: defaultdict(list))
     for cloud in clouds:
         bed, rest = (cloud.fields["classification"] == c for c in (PointClass.BED, standing_class))
@@ -62,6 +63,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenes", type=int, default=5)
     parser.add_argument("--piles", type=int, default=30)
+    parser.add_argument("--alone", action="store_true", help="leave out the peers")
     arguments = parser.parse_args()
     seeds = range(FIRST_SEED, FIRST_SEED + max(arguments.scenes, arguments.piles))
     usual = (0.12, 0.25), (0.08, 0.13, 0.2)

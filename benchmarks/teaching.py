@@ -40,12 +40,13 @@ if __name__ == "__main__":
     parser.add_argument("--work", type=Path, default=Path("out/teaching"), help="keeps the models")
     parser.add_argument("--scenes", type=int, default=44)
     parser.add_argument("--model", type=Path)
+    parser.add_argument("--routes", nargs="+", default=["lists", "mesh"])
     arguments = parser.parse_args()
     trolley = load_mesh(arguments.data / "shapes/trolley.ply", "trolley", 1.05)
     seeds = range(FIRST_SEED, FIRST_SEED + arguments.scenes)
-    plain, mixed = [*map(sim.simulate, seeds)], [with_trolleys(n, trolley) for n in seeds[::3]]
+    plain, mixed = [*map(sim.simulate, seeds)], [with_trolleys(n, trolley) for n in seeds[::4]]
     before = evaluate(plain, arguments.model).scores
-    for name in ("mesh", "lists"):
+    for name in arguments.routes:
         if not (path := arguments.work / f"{name}.onnx").exists():
             teach(path, trolley, name == "lists", arguments.model)
         new, after = evaluate(mixed, path).scores["trolley"], evaluate(plain, path).scores

@@ -8,7 +8,6 @@ is loudest or, without intensity, near the arc's middle.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import filterfalse
 
 import numpy as np
 
@@ -25,6 +24,7 @@ RANGE_GAP = 0.007  # of the range; a longer step parts two arcs
 BEAM_GAP = np.radians(0.8)  # and so does a wider gap between their beams
 LONGEST_ARC = np.radians(3.0)  # a longer run is a face that looks at the sonar
 FEWEST_BEAMS = 3  # in an arc
+FEWEST_ARCS, FEWEST_LONE = 5, 16  # in a low solid; and soundings on no arc, in any
 MOSTLY = 0.8
 MERGED = 0.06  # metres of an arc whose soundings become one echo
 LEAST_SHARE = 0.3  # of the soundings that graze the bed, which must lie on arcs
@@ -40,12 +40,14 @@ class ArcEchoes:
     Attributes:
         order: the soundings' rows, echo by echo.
         counts: how many soundings each echo stands for.
-        is_lone: whether an echo was on no arc.
+        arc: the number of each one's run of beams.
+        is_lone: whether that was too short for an arc.
     """
 
     xyz: Array
     order: Array
     counts: Array
+    arc: Array
     is_lone: Array
 
     @cached_property
@@ -62,17 +64,20 @@ class ArcEchoes:
     def segment(self, xyz: Array, covers: Sequence[Cover]) -> Segmentation:
         """Class the echoes, at `xyz` in any frame. Anything solid would have drawn arcs.
 
-        So a floating solid of lone soundings is only doubtful, and a doubtful group is noise.
+        Echoes that share an arc are one measurement, so a low solid of a few arcs is bed. Lone
+        soundings were not thinned as the bed was, so a few are noise, and many afloat are doubtful.
         """
-        found = segment(xyz, covers)
-
-        def is_fish(rows: Array) -> bool:
-            is_afloat = np.quantile(found.height[rows], 0.2) > RESTING
-            return self.is_lone[rows].mean() > MOSTLY and bool(is_afloat)
-
-        fish, solids = [*filter(is_fish, found.solids)], [*filterfalse(is_fish, found.solids)]
-        for rows in fish:
-            found.classes[rows] = PointClass.HIGH_NOISE
+        found, solids = segment(xyz, covers), []
+        fish: list[Array] = []
+        for rows in found.solids:
+            height, is_lone = found.height[rows], self.is_lone[rows].mean() > MOSTLY
+            if is_lone and (len(rows) < FEWEST_LONE or np.quantile(height, 0.2) > RESTING):
+                found.classes[rows] = PointClass.HIGH_NOISE
+                fish += [rows] * (len(rows) >= FEWEST_LONE)
+            elif height.max() < RESTING and len(np.unique(self.arc[rows])) < FEWEST_ARCS:
+                found.classes[rows] = PointClass.BED
+            else:
+                solids.append(rows)
         doubtful = [rows for rows in found.doubtful if self.is_lone[rows].mean() <= MOSTLY]
         return replace(found, solids=solids, doubtful=doubtful + fish)
 
@@ -120,7 +125,7 @@ class Arcs:
             np.add.reduceat(each, starts) / counts for each in (runs.pan, runs.tilt, runs.range)
         )
         moved = _positions(pan, tilt.clip(low[run], high[run]), far)
-        return ArcEchoes(moved, runs.order, counts, runs.counts[run] < FEWEST_BEAMS)
+        return ArcEchoes(moved, runs.order, counts, run, runs.counts[run] < FEWEST_BEAMS)
 
 
 def find_arcs(points: Stream) -> Arcs | None:

@@ -97,7 +97,8 @@ def judge(
         return None
     unnamed = by_geometry(target, thickness)
     is_plain = proud or (not proposed and is_proud(target, thickness))
-    return replace(unnamed, score=max(present, unnamed.score * is_plain))
+    # Geometry alone is as sure of a school of fish as of a crate, so the network has half the say.
+    return replace(unnamed, score=max(present, is_plain * (present + unnamed.score) / 2))
 
 
 def is_proud(solid: Target, thickness: float) -> bool:
