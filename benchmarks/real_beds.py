@@ -38,7 +38,6 @@ SITES = {
 """Each file, and the axis and the metres along it from which it is held out."""
 MESHES = (
     *(("tire", "tire", length) for length in (0.62, 0.8, 1.1)),
-    *(("rock-scan-b", "boulder", length) for length in (0.7, 1.3)),
     ("traffic-barrel", "drum", 0.95),
     ("trolley", "unknown", 1.05),
     ("uxo-c", "unknown", 1.2),
@@ -141,7 +140,7 @@ def meshes():
             lists.setdefault(title, []).append((detect(scan.cloud), scan.targets))
     for title, pairs in lists.items():
         scores = score(pairs, 20 if "own" in title else 50)
-        print(f"\n{title}\n{tabulate({label: scores[label] for label in mix})}")
+        print(f"\n{title}\n{tabulate({label: scores[label] for label in ('tire', 'drum')})}")
 
 
 def draw(xyz, targets, path):

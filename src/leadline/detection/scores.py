@@ -15,6 +15,7 @@ from leadline.core.targets import Target
 from leadline.detection.candidates import Candidate
 from leadline.detection.coverage import NOISIEST_BED
 from leadline.detection.measure import unnamed_label
+from leadline.detection.plausibility import RIB_HEIGHT
 from leadline.detection.proposals import sigmoid
 
 NAMED_FROM = 0.45
@@ -23,6 +24,7 @@ NAMED_FROM_BY_LABEL = {
     "block": 0.6,  # real rocks pass for these two more often than simulated ones do
     "drum": 0.6,
 }
+LOW_PIPE_FROM = 0.85  # for one no higher than the line that a mistracking beam draws
 PRESENT_FROM = 0.5
 LEAST_HEIGHT = 0.14  # of a thing with no name; the ribs that a boat's motion draws are lower
 FAINT_FROM = 0.75  # for what is no taller than the noise, of which a long-range scan has a lot
@@ -86,6 +88,8 @@ def judge(
         for kind in ("named", "present" if proposed else "clump")
     )
     least = NAMED_FROM_BY_LABEL.get(target.label, NAMED_FROM)
+    if target.label == "pipe" and target.height < RIB_HEIGHT:
+        least = LOW_PIPE_FROM
     if target.label != "unknown" and named >= least and target.points >= NAMING_POINTS:
         return replace(target, score=named)
     known = Features(*facts)
