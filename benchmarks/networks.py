@@ -9,15 +9,12 @@ import time
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from tire_paper import TEST_SEED, TUNING_SEED, cached
 
 import leadline
 from leadline.detection.evaluation import COUNTED_POINTS, score, tabulate
 from leadline.detection.model import CLASSIFIERS, load_model
-from leadline.simulation import sensors, surveys
-from leadline.simulation.echoes import Acoustics
-from leadline.simulation.scene import make_scene
+from leadline.simulation import simulate
 from leadline.training.evaluation import evaluate
 from leadline.training.examples import cut_out, make_example, simulated_example
 
@@ -42,18 +39,10 @@ def show_progress(done, step):
         print(f"  {done:.0%} {step}", flush=True)
 
 
-def tripod_scan(seed, bed):
-    rng = np.random.default_rng(seed)
-    scene = make_scene(rng, bed, 20)
-    head = surveys.head_above(scene, (0, 0), rng.uniform(1.5, 2.5))
-    return surveys.scan(rng, scene, sensors.tripod(head), Acoustics(), origin=head)
-
-
-def held_out(bed, count=TEST_SCANS):
+def held_out():
     first = TUNING_SEED if options.tuning else TEST_SEED
-    for seed in range(first, first + (count // 3 if options.tuning else count)):
-        path = options.work / f"scan-{bed}-{seed}.pickle"
-        yield cached(path, partial(tripod_scan, seed, bed))
+    for seed in range(first, first + (TEST_SCANS // 3 if options.tuning else TEST_SCANS)):
+        yield cached(options.work / f"scan-rugged-{seed}.pickle", partial(simulate, seed))
 
 
 def debris_shapes():
@@ -63,7 +52,7 @@ def debris_shapes():
 
 def held_out_shapes():
     def cut():
-        shapes = (s for scan in held_out("rugged") for s in cut_out(make_example(scan)))
+        shapes = (s for scan in held_out() for s in cut_out(make_example(scan)))
         return [shape for shape in shapes if len(shape.points) >= COUNTED_POINTS]
 
     return cached(options.work / f"shapes-{options.tuning}.pickle", cut)
@@ -86,7 +75,7 @@ def second_opinion():
     for name in options.networks:
         namer, detector = classifier(name), load_model(options.model)
         lists = {"alone": [], f"renamed by {name}": [], "the surer of the two": []}
-        for scan in held_out("rugged"):
+        for scan in held_out():
             alone = leadline.detect(scan.cloud, model=detector)
             renamed = leadline.detect(scan.cloud, model=detector, classifier=namer)
             twins = {(target.x, target.y): target for target in renamed}
