@@ -1,7 +1,8 @@
-"""The point networks among debris and as a second opinion.
+"""Small point networks: on ModelNet, among debris and as a second opinion.
 
 Scans and trained networks are kept in --work, so a second run only scores. Scans from
-TEST_SEED on were used for neither training nor tuning; --tuning swaps in others.
+TEST_SEED on were used for neither training nor tuning; --tuning swaps in others, and holds out a
+tenth of ModelNet's training split in place of its test split.
 """
 
 import argparse
@@ -9,7 +10,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from tire_paper import TEST_SEED, TUNING_SEED, cached
+from tire_paper import TEST_SEED, TUNING_SEED, cached, modelnet_splits
 
 import leadline
 from leadline.detection.evaluation import COUNTED_POINTS, score, tabulate
@@ -20,7 +21,8 @@ from leadline.training.examples import cut_out, make_example, simulated_example
 
 TEST_SCANS = 44
 DEBRIS_SCENES = 300
-EPOCHS, SAMPLE_POINTS = 6, 256
+EPOCHS = {"modelnet": 30, "debris": 6}
+SAMPLE_POINTS = 256
 
 
 def trained(name, data, **choices):
@@ -58,9 +60,16 @@ def held_out_shapes():
     return cached(options.work / f"shapes-{options.tuning}.pickle", cut)
 
 
-def classifier(name):
-    choices = {"architecture": name, "epochs": options.epochs or EPOCHS, "points": SAMPLE_POINTS}
-    return trained(f"{name}-debris", debris_shapes, **choices)
+def classifier(name, task="debris", data=debris_shapes):
+    epochs = options.epochs or EPOCHS[task]
+    return trained(f"{name}-{task}", data, architecture=name, epochs=epochs, points=SAMPLE_POINTS)
+
+
+def modelnet():
+    train, test = modelnet_splits(options)
+    for name in options.networks:
+        accuracy = evaluate(test, classifier(name, "modelnet", train.copy)).accuracy
+        print(f"{name}: {accuracy:.1%} of {len(test)}", flush=True)
 
 
 def debris():
@@ -96,11 +105,12 @@ def sureness(target):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__.replace("_", "-"): job for job in (debris, second_opinion)}
+    jobs = {job.__name__.replace("_", "-"): job for job in (modelnet, debris, second_opinion)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--networks", nargs="+", choices=CLASSIFIERS, default=CLASSIFIERS)
+    parser.add_argument("--modelnet", type=Path, default=Path("../shared/data/modelnet10"))
     parser.add_argument("--model", type=Path, help="a default detector in place of the shipped one")
     parser.add_argument("--epochs", type=int)
     parser.add_argument("--tuning", action="store_true")
