@@ -134,10 +134,9 @@ def beam(options):
 
 
 def rescans(options):
-    for width in (0, 5):
-        results = scans(options, NAMES, options.seeds, width, rescan)
-        for mark in (40, 60):
-            print_by_bed(f"Beam {width}°, {mark} pings", NAMES, results, mark)
+    results = scans(options, NAMES, options.seeds, options.beam, rescan)
+    for mark in (40, 60):
+        print_by_bed(f"{mark} pings", NAMES, results, mark)
 
 
 def print_by_bed(label, names, ours, mark, theirs=None):
@@ -222,6 +221,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--beam", type=float, default=0, help="for rescans, in degrees")
     parser.add_argument("--cache", type=Path, help="keep each scan's results in this folder")
     parser.add_argument("--picture", type=Path, default=Path("docs/images/scanning-curves.png"))
     arguments = parser.parse_args()

@@ -1,6 +1,7 @@
 """The default strategy: ping where that most lowers the error of the whole map."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from leadline.core.arrays import Array
 from leadline.core.ping import Ping, Reach, direction
@@ -16,12 +17,14 @@ from leadline.scanning.setup import Setup
 PLACES_AN_ECHO, LEAST_PLACES, MOST_PLACES = 6, 400, 1000
 FISH_PINGS = 2  # other pings before a second try at an aim, so that a fish may leave
 # The map cannot know of a hole that no ping has touched. So the first pings, and then one in
-# every few, go to the widest gap. A rescan needs only the first: with no change, gaps draw it.
+# every few, go to the widest gap.
 EVEN_PINGS, EXPLORE_EVERY = 20, 4
+RESCAN_EXPLORES_EVERY = (2, 8)  # until it has found a change, and afterwards
 # A place's utility is discounted for each failed ping nearer to it than any good one, and enough
 # of them mark it as unseen. Both are milder for a sounder that often fails anywhere.
 FAILURE_DISCOUNTS = (0.2, 0.6)
 BLIND_FAILURES = 4
+CHANGE_WEIGHT, CHANGE_REACH = 10.0, 0.2  # what bed near a change counts for, out to so many radii
 BACK_SLOPE_DISCOUNT = 0.1
 REPEATS = (16, 48)  # these pings repeat the last aim, which alone tells noise from roughness
 LEAST_PING_S = 0.1  # were pings free, the head would never move
@@ -106,11 +109,15 @@ class Adaptive:
         acquisition, failures, seen = self._candidates(model)
         spacing = self.radius / np.sqrt(len(model.echoes))
         to_edge = self.radius - np.hypot(*acquisition.xy.T)
-        explores = len(self.mapper.echoes) % EXPLORE_EVERY == 0 and not model.setup.earlier
-        if len(model.echoes) < EVEN_PINGS or explores:
+        changed = model.changed_places()
+        every = RESCAN_EXPLORES_EVERY[len(changed) > 0] if model.setup.earlier else EXPLORE_EVERY
+        if len(model.echoes) < EVEN_PINGS or len(self.mapper.echoes) % every == 0:
             utility = np.minimum(acquisition.gap, 1.5 * to_edge + 0.7 * spacing) ** 3
         else:
             utility = acquisition.variance_reduction(seen) * acquisition.gap
+            # One ping in a new hole looks like noise to the fit, until others land beside it.
+            away = cdist(acquisition.xy, changed).min(axis=1, initial=np.inf) / self.radius
+            utility *= 1 + CHANGE_WEIGHT * np.exp(-((away / CHANGE_REACH) ** 2))
         utility *= np.clip(2 * self._failure_rate, *FAILURE_DISCOUNTS) ** failures
         utility *= np.where(acquisition.facing, 1, BACK_SLOPE_DISCOUNT)
         utility /= self._seconds_to(acquisition)

@@ -23,9 +23,11 @@ from leadline.scanning.setup import Setup
 from leadline.surfaces.gp import GaussianProcess
 from leadline.surfaces.hyperparameters import Fit, Observations, fit_map
 from leadline.surfaces.kernels import Covariance
+from leadline.surfaces.planes import MAD_TO_SIGMA
 
 MAX_SEARCHED = 220  # soundings on which landforms are sought
 MAX_TUNED = 450  # soundings to which parameters are tuned; the map is conditioned on all
+CHANGE_SIGMAS = 3.5
 SLOPE_STEP = 0.01  # radii
 # Real beds are not Gaussian, and the fit favours whichever width smooths them most. So their
 # likelihood is tempered, and the width's sigma is widened.
@@ -74,6 +76,16 @@ class BedModel:
         points = self.radius * self.soundings.xyz
         points[:, 2] += self.setup.baseline(points[:, :2])
         return points
+
+    def changed_places(self) -> Array:
+        """(k, 2): where a rescan's soundings stand out in how they differ from the earlier map."""
+        xy, change = self.bed.xy, self.bed.z - np.median(self.bed.z)
+        if not self.setup.earlier:
+            return xy[:0]
+        scores = np.abs(change) / np.hypot(
+            self.setup.earlier.sigma_at(xy), self.setup.earlier.floor
+        )
+        return xy[scores > CHANGE_SIGMAS * max(1, MAD_TO_SIGMA * np.median(scores))]
 
     def normals(self, xy: Array) -> Array:
         """(n, 3) upward normals of the map, scaled so that z is 1."""
