@@ -56,6 +56,9 @@ def test_a_rescans_folder_alone_rebuilds_and_resumes_it(tmp_path):
     np.testing.assert_array_equal(again.surface.predict(XY), made.surface.predict(XY))
     assert [pile.diameter for pile in again.piles] == [0.05]
 
+    third = leadline.scan(rig, tmp_path / "third", pings=3, earlier=second)
+    assert third.settings.earlier == next(second.glob("earlier-*.npz")).name  # no errors add up
+
     next(second.glob("earlier-*.npz")).write_bytes(b"PK")
     with pytest.raises(LeadlineError, match="earlier map cannot be read"):
         surface_from_log(second / "pings.csv")

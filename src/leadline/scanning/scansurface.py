@@ -93,6 +93,9 @@ def earlier_map(surface: Surface, radius: float) -> EarlierMap:
             raise LeadlineError(
                 f"`earlier=`: covers a radius of {setup.radius:g} m, not {radius:g}; scan afresh."
             )
+        if setup.earlier and setup.piles:
+            # No ping corrects the bed next to a face, where each day's guess would add to the last.
+            return setup.earlier
         beam = setup.half_width, model.beam, model.beam_root
         floor = setup.earlier.floor if setup.earlier else None
         surface = surface.bed.widened(surface.bed.inflation / LEAST_INFLATION)
