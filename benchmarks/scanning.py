@@ -223,7 +223,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--beam", type=float, default=0, help="for rescans, in degrees")
     parser.add_argument("--cache", type=Path, help="keep each scan's results in this folder")
-    parser.add_argument("--picture", type=Path, default=Path("docs/images/scanning-curves.png"))
+    parser.add_argument("--picture", type=Path, default=Path("scanning-curves.png"))
     arguments = parser.parse_args()
     with threadpool_limits(1):
         parts[arguments.part](arguments)
