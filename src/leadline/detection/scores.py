@@ -15,7 +15,6 @@ from leadline.core.targets import Target
 from leadline.detection.candidates import Candidate
 from leadline.detection.coverage import NOISIEST_BED
 from leadline.detection.measure import unnamed_label
-from leadline.detection.plausibility import RIB_HEIGHT
 from leadline.detection.proposals import sigmoid
 
 NAMED_FROM = 0.45
@@ -24,7 +23,6 @@ NAMED_FROM_BY_LABEL = {
     "block": 0.6,  # real rocks pass for these two more often than simulated ones do
     "drum": 0.6,
 }
-LOW_PIPE_FROM = 0.85  # for one no higher than the line that a mistracking beam draws
 PRESENT_FROM = 0.5
 LEAST_HEIGHT = 0.14  # of a thing with no name; the ribs that a boat's motion draws are lower
 FAINT_FROM = 0.75  # for what is no taller than the noise, of which a long-range scan has a lot
@@ -88,11 +86,11 @@ def judge(
         for kind in ("named", "present" if proposed else "clump")
     )
     least = NAMED_FROM_BY_LABEL.get(target.label, NAMED_FROM)
-    if target.label == "pipe" and target.height < RIB_HEIGHT:
-        least = LOW_PIPE_FROM
+    known = Features(*facts)
+    if target.label == "boulder" and known.label > 0 and present >= FAINT_FROM:
+        least = 0  # only its outline is in doubt, and unnamed rocks would join into an obstruction
     if target.label != "unknown" and named >= least and target.points >= NAMING_POINTS:
         return replace(target, score=named)
-    known = Features(*facts)
     thickness = max(target.height, 0.05) / (PROUD_SIGMAS * np.exp(known.prominence))
     proud = target.height >= PROUD_HEIGHT and target.points >= PROUD_POINTS and known.prominence > 0
     likely = present >= (PRESENT_FROM if known.prominence > 0 else FAINT_FROM)
