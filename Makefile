@@ -19,8 +19,7 @@ docs: .venv/.docs
 	$(BIN)/mkdocs build --strict
 
 # The demo and the commands that it leaves out, at the lowest declared version of each dependency.
-lowest: | $(BIN)/python
-	$(BIN)/pip install -q uv
+lowest: | $(BIN)/uv
 	$(BIN)/uv venv -q --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install -q --python $(LOWEST) --resolution lowest-direct -r pyproject.toml .
 	cd $(LOWEST) && bin/leadline --help >/dev/null && bin/leadline demo
@@ -28,6 +27,9 @@ lowest: | $(BIN)/python
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/pip install -q uv
 
 .venv/.plain: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e .
@@ -38,5 +40,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.test: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e ".[test]"
+	$(BIN)/pip install -q --no-compile -e ".[test]"
 	touch $@
