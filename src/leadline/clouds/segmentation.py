@@ -123,7 +123,7 @@ def _assemble(voxels: Voxels, piece: Array, pieces: Pieces, kind: Array, wall: A
     over = beside & (body.ravel()[voxels.column] > 0) & (voxels.on_bed[voxels.column] == 0)
     over &= (rise > 0) & (rise <= width[solid[near]] / voxels.thickness)
     strays = np.bincount(voxels.column[over], voxels.count[over], voxels.grid.size)
-    is_near = rise <= max(1, SPUR / voxels.thickness)
+    is_near = (rise == 1) | ((rise <= SPUR / voxels.thickness) & (width[solid[near]] > 2 * SPUR))
     is_mast = strays[voxels.beside(voxels.column)].sum(axis=1) >= 3
     return np.where((beside & (rise <= 0)) | (over & (is_mast | is_near)), solid[near], -1)
 

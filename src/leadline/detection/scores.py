@@ -99,6 +99,8 @@ def judge(
         return None
     unnamed = by_geometry(target, thickness)
     is_plain = proud or (not proposed and is_proud(target, thickness))
+    if is_plain and unnamed.label == "obstruction":  # larger than anything that the network knows
+        return replace(unnamed, score=max(present, unnamed.score))
     # Geometry alone is as sure of a school of fish as of a crate, so the network has half the say.
     return replace(unnamed, score=max(present, is_plain * (present + unnamed.score) / 2))
 
