@@ -7,10 +7,18 @@ import typer
 
 from leadline import workflows
 from leadline.cli.options import OutputFolder, Sections, reads_points
-from leadline.cli.scour import AsBuilt, Footing, NoPile, OnePile, Piles, Trigger, level_or_file
+from leadline.cli.scour import (
+    AsBuilt,
+    Footing,
+    NoPile,
+    OnePile,
+    Piles,
+    Trigger,
+    level_or_file,
+    pile_table,
+)
 from leadline.cli.surface import Rig
 from leadline.cli.terminal import progress_bar, say
-from leadline.core.errors import LeadlineError
 
 ALARM = 3  # the exit code
 
@@ -47,8 +55,7 @@ def monitor(
     """Follow scour through dated surveys: series.csv and report.html. An alarm exits with 3."""
     from leadline.reporting.monitor import summary
 
-    if no_pile and (pile or piles):
-        raise LeadlineError("piles: are given twice; use one of --pile, --piles and --no-pile.")
+    table = pile_table(pile, piles, no_pile)
     with progress_bar() as progress:
         found = workflows.monitor(
             surveys,
@@ -56,7 +63,7 @@ def monitor(
             dates=" ".join(dates).replace(",", " ").split() if dates else None,
             max_age=max_age,
             pile=pile,
-            piles=[] if no_pile else piles,
+            piles=table,
             footing=footing,
             trigger=trigger,
             reference=level_or_file(reference),

@@ -53,14 +53,13 @@ def scour(
     from leadline.reporting.scour import files_of
     from leadline.reporting.scour_verdict import summary
 
-    if no_pile and (pile or piles):
-        raise LeadlineError("piles: are given twice; use one of --pile, --piles and --no-pile.")
+    table = pile_table(pile, piles, no_pile)
     with progress_bar() as progress:
         found = workflows.scour(
             file,
             output,
             pile=pile,
-            piles=[] if no_pile else piles,
+            piles=table,
             footing=footing,
             trigger=trigger,
             reference=level_or_file(reference),
@@ -72,6 +71,13 @@ def scour(
         )
     wrote = f"Wrote {', '.join(files_of(found))} in {output}"
     say(*found.bed.notes, *found.warnings, *summary(found), wrote)
+
+
+def pile_table(pile: OnePile, piles: Piles, no_pile: bool) -> Path | list[Any] | None:
+    """The `piles=` of a workflow, where an empty list says that there are none."""
+    if no_pile and (pile or piles):
+        raise LeadlineError("piles: are given twice; use one of --pile, --piles and --no-pile.")
+    return [] if no_pile else piles
 
 
 def level_or_file(text: str | None) -> float | str | None:
